@@ -1,0 +1,5 @@
+"""Optimal transport for Keras: the IPOT solver and the feature-mover's distance."""
+
+from fm_gan_tf.ot.layers import IPOT, ConvergenceWarning, FeatureMoversDistance
+
+__all__ = ["IPOT", "ConvergenceWarning", "FeatureMoversDistance"]
