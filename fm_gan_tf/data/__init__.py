@@ -1,0 +1,1 @@
+"""Text, vocabularies, ciphers and data sets."""

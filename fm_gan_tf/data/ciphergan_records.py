@@ -1,0 +1,104 @@
+"""The files of the original CipherGAN: its vocabulary and its TFRecords."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import tensorflow as tf
+from etils import epath
+from google.protobuf.message import DecodeError
+
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.data.text_files import TextReader, normalise
+from fm_gan_tf.data.vocabulary import Vocabulary
+from fm_gan_tf.messages import UserError
+
+
+def separate_vocabulary(plain: Vocabulary) -> Vocabulary:
+    """The cipher's vocabulary with separate domains: the same words, at ids past the plain."""
+    return Vocabulary(plain.tokens + plain.tokens[1:], reserved=len(plain))
+
+
+def format_vocabulary(plain: Vocabulary, separate_domains: bool) -> str:
+    lines = []
+    for i, token in enumerate(plain.tokens):
+        lines.append(f"{i}. {token}\n")
+        if separate_domains and i > 0:
+            lines.append(f"{i + len(plain) - 1}. {token}\n")
+    return "".join(lines)
+
+
+def read_vocabularies(path: epath.Path, reader: TextReader) -> tuple[Vocabulary, Vocabulary]:
+    """The plain and the cipher vocabulary; they differ only with separate domains."""
+    entries = []
+    for number, line in enumerate(reader.lines(str(path), "vocab_filename"), 1):
+        if match := re.fullmatch(r"\s*(\d+)\.\s+(.*?)\s*", line):
+            entries.append((int(match[1]), normalise(match[2])))
+        elif line.strip():
+            raise UserError(f"{path}, line {number}: expected an entry like '2. the'.")
+    if sorted(i for i, _ in entries) != list(range(len(entries))):
+        raise UserError(f"{path}: the ids must run from 0, each one once.")
+    tokens = tuple(token for _, token in sorted(entries))
+    half = (len(tokens) + 1) // 2
+    if tokens[1:half] == tokens[half:]:
+        plain = Vocabulary(tokens[:half])
+        return plain, separate_vocabulary(plain)
+    return Vocabulary(tokens), Vocabulary(tokens)
+
+
+def write_records(
+    paths: list[epath.Path], plain: Sentences, cipher: Sentences, with_set: bool, seed: int
+) -> None:
+    """Shuffles the pairs and deals them to the shards in `paths`."""
+    pairs = list(zip(plain, cipher, strict=True))
+    with contextlib.ExitStack() as stack:
+        writers = [stack.enter_context(tf.io.TFRecordWriter(str(path))) for path in paths]
+        for count, index in enumerate(np.random.default_rng(seed).permutation(len(pairs))):
+            example = tf.train.Example()
+            features = example.features.feature
+            features["X"].int64_list.value.extend(pairs[index][0])
+            features["Y"].int64_list.value.extend(pairs[index][1])
+            if with_set:
+                features["set"].int64_list.value.append(int(index) % 2)
+            writers[count % len(writers)].write(example.SerializeToString())
+
+
+def _examples(path: epath.Path) -> Iterator[dict[str, list[int]]]:
+    try:
+        for batch in tf.data.TFRecordDataset(str(path), buffer_size=1 << 18).batch(4096):
+            for record in batch.numpy():
+                features = tf.train.Example.FromString(record).features.feature
+                yield {name: list(features[name].int64_list.value) for name in ("X", "Y", "set")}
+    except (tf.errors.OpError, DecodeError):
+        raise UserError(f"{path} is truncated, damaged or not a file of TFRecords.") from None
+
+
+def read_records(
+    paths: list[epath.Path], plain: Vocabulary, cipher: Vocabulary, unpaired: bool
+) -> tuple[Sentences, Sentences]:
+    """Plain and cipher sentences.
+
+    Every record holds a pair. With `unpaired`, only the half that `set` names leaves here.
+    """
+    rows: dict[str, list[list[int]]] = {"X": [], "Y": []}
+    for path in paths:
+        for number, example in enumerate(_examples(path), 1):
+            where = f"{path}, record {number},"
+            if unpaired and example["set"] not in ([0], [1]):
+                raise UserError(f"{where} has no `set` of 0 or 1; is it from a training file?")
+            if not unpaired and len(example["X"]) != len(example["Y"]):
+                raise UserError(f"{where} has an X and a Y of different lengths.")
+            for name in "XY"[example["set"][0]] if unpaired else "XY":
+                ids, vocabulary = example[name], plain if name == "X" else cipher
+                if not ids:
+                    raise UserError(f"{where} has no {name}.")
+                if min(ids) < vocabulary.reserved or max(ids) >= len(vocabulary):
+                    raise UserError(
+                        f"{where} has an id outside {vocabulary.reserved} to "
+                        f"{len(vocabulary) - 1}. Does --vocab_filename belong to these records?"
+                    )
+                rows[name].append(ids)
+    if not rows["X"] or not rows["Y"]:
+        raise UserError(f"{', '.join(map(str, paths))}: too few records.")
+    return Sentences.of(rows["X"]), Sentences.of(rows["Y"])

@@ -1,0 +1,79 @@
+"""Sentences of token ids, held flat so that whole corpora can be counted at once."""
+
+import dataclasses
+import functools
+import hashlib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+PAD = 0
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Sentences:
+    ids: np.ndarray  # [tokens], sentence after sentence
+    lengths: np.ndarray  # [sentences]
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> Self:
+        rows = list(rows)
+        ids = np.fromiter(itertools.chain.from_iterable(rows), np.int64)
+        return cls(ids, np.fromiter(map(len, rows), np.int64))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        ids = self.ids.tolist()
+        spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
+        return (ids[start : start + length] for start, length in spans)
+
+    @functools.cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @functools.cached_property
+    def owners(self) -> np.ndarray:
+        """For each token, the index of its sentence."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @functools.cached_property
+    def positions(self) -> np.ndarray:
+        """For each token, its position in its sentence."""
+        return np.arange(len(self.ids)) - self.starts[self.owners]
+
+    def with_ids(self, ids: np.ndarray) -> "Sentences":
+        return Sentences(ids, self.lengths)
+
+    def take(self, selection: np.ndarray | slice) -> "Sentences":
+        lengths = self.lengths[selection]
+        shifts = self.starts[selection] - (np.cumsum(lengths) - lengths)
+        return Sentences(self.ids[np.arange(lengths.sum()) + np.repeat(shifts, lengths)], lengths)
+
+    def cut(self, length: int) -> "Sentences":
+        return Sentences(self.ids[self.positions < length], np.minimum(self.lengths, length))
+
+    def padded(self, length: int) -> np.ndarray:
+        """A matrix [sentences, length]; longer sentences are cut."""
+        kept = self.positions < length
+        matrix = np.full((len(self), length), PAD, np.int32)
+        matrix[self.owners[kept], self.positions[kept]] = self.ids[kept]
+        return matrix
+
+
+def fingerprint(parts: Iterable[Sentences], tokens: Iterable[str]) -> str:
+    """A hash that tells whether a run is resumed on the data that it began with."""
+    digest = hashlib.sha256("\n".join(tokens).encode())
+    for part in parts:
+        digest.update(part.lengths.astype("<i8").tobytes())
+        digest.update(part.ids.astype("<i8").tobytes())
+    return digest.hexdigest()
+
+
+def split_off(count: int, held_out: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Seeded indices, each set in its original order: those kept and those held out."""
+    order = np.random.default_rng(seed).permutation(count)
+    return np.sort(order[held_out:]), np.sort(order[:held_out])

@@ -1,0 +1,1 @@
+"""Text and arrays in, numbers out. Nothing here knows a model."""
