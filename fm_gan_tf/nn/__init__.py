@@ -1,0 +1,1 @@
+"""Layers and noise that tasks share."""

@@ -1,0 +1,55 @@
+"""Stateless randomness, so that a resumed or distributed run draws what a plain one does."""
+
+import dataclasses
+import functools
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+
+@dataclasses.dataclass(frozen=True)
+class Noise:
+    """A source keyed on seed, draw number and name.
+
+    The first axis of every shape is the batch. Each replica takes its rows of the noise for
+    the global batch, so an example meets the same noise at any replica count.
+    """
+
+    seed: int
+    draw: Any = 0
+    replica: Any = 0
+    replicas: int = 1
+
+    def named(self, name: str) -> "Noise":
+        """An independent source. Two draws from one source are equal, so name each."""
+        return dataclasses.replace(self, seed=zlib.crc32(f"{self.seed}/{name}".encode()))
+
+    def shared(self) -> "Noise":
+        """The same source, for tensors that every replica holds whole."""
+        return Noise(self.seed, self.draw)
+
+    @property
+    def key(self) -> tf.Tensor:
+        return tf.stack([tf.constant(self.seed % 2**31), tf.cast(self.draw, tf.int32)])
+
+    def _rows(self, sampler: Any, shape: Sequence[Any]) -> tf.Tensor:
+        if self.replicas == 1:
+            return sampler(shape, self.key, alg="philox")
+        return sampler([self.replicas, *shape], self.key, alg="philox")[self.replica]
+
+    def uniform(self, shape: Sequence[Any]) -> tf.Tensor:
+        return self._rows(tf.random.stateless_uniform, shape)
+
+    def integers(self, shape: Sequence[Any], below: int) -> tf.Tensor:
+        draw = functools.partial(tf.random.stateless_uniform, minval=0, maxval=below, dtype=tf.int32)
+        return self._rows(draw, shape)
+
+    def dropout_mask(self, shape: Sequence[Any], rate: float) -> tf.Tensor:
+        return tf.cast(self.uniform(shape) >= rate, tf.float32) / (1.0 - rate)
+
+
+def shape_of(tensor: tf.Tensor) -> list[Any]:
+    """Each dimension as a number where it is known, and as a tensor where it is not."""
+    return [tf.shape(tensor)[i] if size is None else size for i, size in enumerate(tensor.shape)]

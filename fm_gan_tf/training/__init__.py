@@ -1,0 +1,1 @@
+"""One training loop for every task, with its run folder, checkpoints and summaries."""

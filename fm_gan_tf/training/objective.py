@@ -1,0 +1,70 @@
+"""What a method gives the training loop: named losses, and the variables that each updates."""
+
+import abc
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.training.summaries import Summaries
+
+Tensors = dict[str, tf.Tensor]
+
+
+@dataclasses.dataclass(frozen=True)
+class Player:
+    """Variables that one Adam optimizer updates."""
+
+    weights: Mapping[str, Any]
+    learning_rate: Callable[[tf.Tensor], Any]  # of the step, as a float
+    beta1: float
+    beta2: float
+    weight_decay: float = 0.0
+    clip_norm: float = 0.0
+
+
+# Takes one replica's share of a batch. Returns a loss for each player that moves, and values
+# to log. The loop averages both over replicas.
+Update = Callable[[Any, Noise], tuple[Tensors, Tensors]]
+
+
+class Objective(abc.ABC):
+    players: Mapping[str, Player]
+    updates: Sequence[Update]  # one step runs these in order, each on a batch of its own
+    state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
+    jit_compile = True
+
+    @abc.abstractmethod
+    def batches(self, first: int) -> tf.data.Dataset:
+        """Global batches without end, from batch number `first`; the same ones every time."""
+
+    def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
+        """Scores the model during training. The result is shown beside the progress bar."""
+        return {}
+
+    def before_checkpoint(self) -> None:  # noqa: B027
+        """Brings `state` up to date."""
+
+    def finished(self) -> bool:
+        """Whether to stop before the last step."""
+        return False
+
+
+def gather(local: tf.Tensor) -> tf.Tensor:
+    """Every replica's rows, for losses such as FMD that couple the whole batch."""
+    context = tf.distribute.get_replica_context()
+    if context.num_replicas_in_sync == 1:
+        return local
+    whole = context.all_gather(local, axis=0)
+    rows = local.shape[0] and local.shape[0] * context.num_replicas_in_sync
+    return tf.ensure_shape(whole, [rows, *local.shape[1:]])
+
+
+def global_mean(total: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """A value whose average over replicas is the sum of totals over the sum of counts."""
+    context = tf.distribute.get_replica_context()
+    if context.num_replicas_in_sync > 1:
+        count = context.all_reduce("MEAN", count)
+    return tf.math.divide_no_nan(total, count)

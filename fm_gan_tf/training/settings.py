@@ -1,0 +1,56 @@
+"""Settings that every trained method has."""
+
+import dataclasses
+
+from fm_gan_tf.settings import Settings, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class RunSettings(Settings):
+    """Starting a run"""
+
+    seed: int = setting(0, "Seed of every random choice.", at_least=0, below=2**31)
+    overwrite_output: bool = setting(
+        False, "Remove the run of ours that is in --output_dir and start again.", may_change=True
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class DeviceSettings(Settings):
+    """Devices"""
+
+    distribution_strategy: str = setting(
+        "auto",
+        "How to spread training; auto mirrors it when there are several devices.",
+        choices=("auto", "one_device", "mirrored"),
+        may_change=True,
+    )
+    num_gpus: int | None = setting(
+        None, "GPUs to use; all of them by default.", at_least=0, may_change=True
+    )
+    num_cpu_replicas: int = setting(
+        1, "Train on this many logical CPU devices.", at_least=1, at_most=64, may_change=True
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class LoopSettings(Settings):
+    """Training"""
+
+    train_steps: int = setting(1000, "Step at which training ends.", at_least=0, may_change=True)
+    batch_size: int = setting(64, "Examples in a step, over all replicas.", at_least=1)
+    learning_rate: float = setting(1e-3, "Adam's step size.", above=0)
+    beta1: float = setting(0.9, "Adam's decay of the mean gradient.", at_least=0, below=1)
+    beta2: float = setting(0.999, "Adam's decay of the squared gradient.", at_least=0, below=1)
+    checkpoint_every: int = setting(500, "Steps between checkpoints.", at_least=1, may_change=True)
+    log_every: int = setting(20, "Steps between logged losses.", at_least=1, may_change=True)
+    eval_every: int = setting(200, "Steps between evaluations.", at_least=1, may_change=True)
+
+
+@dataclasses.dataclass(frozen=True)
+class IpotSettings(Settings):
+    """The transport solver"""
+
+    ipot_beta: float = setting(0.1, "IPOT's proximity penalty.", above=0)
+    ipot_iterations: int = setting(50, "IPOT's iterations; few give a smooth plan.", at_least=1)
+    ipot_inner_iterations: int = setting(1, "IPOT's inner iterations (K).", at_least=1)

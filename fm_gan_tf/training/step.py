@@ -1,0 +1,99 @@
+"""One training step of any objective, on any number of replicas."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.training.objective import Objective, Player, Tensors, Update
+
+
+def _optimizer(player: Player) -> keras.optimizers.Optimizer:
+    optimizer = keras.optimizers.Adam(
+        beta_1=player.beta1,
+        beta_2=player.beta2,
+        epsilon=1e-8,
+        weight_decay=player.weight_decay or None,
+    )
+    optimizer.build(list(player.weights.values()))
+    return optimizer
+
+
+class TrainingStep:
+    """Owns the optimizers. Build it, like its objective, inside the strategy's scope."""
+
+    def __init__(self, objective: Objective, strategy: tf.distribute.Strategy, seed: int) -> None:
+        self._objective = objective
+        self._strategy = strategy
+        self._replicas = strategy.num_replicas_in_sync
+        self._seed = seed
+        self._optimizers = {name: _optimizer(p) for name, p in objective.players.items()}
+        # XLA cannot compile around collectives, and one replica needs none.
+        alone = isinstance(strategy, tf.distribute.OneDeviceStrategy)
+        self._on_replica = self._run_updates
+        if alone and objective.jit_compile:
+            self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
+        self.run = tf.function(self._run, autograph=False)
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """Everything that a checkpoint must hold, by name."""
+        named = dict(self._objective.state)
+        for name, player in self._objective.players.items():
+            optimizer = self._optimizers[name]
+            named[f"adam/{name}/iterations"] = optimizer.iterations
+            slots = zip(optimizer._momentums, optimizer._velocities, strict=True)
+            for (path, weight), (mean, square) in zip(player.weights.items(), slots, strict=True):
+                named |= {path: weight, f"adam/{path}/m": mean, f"adam/{path}/v": square}
+        return named
+
+    def _run(self, batches: tf.data.Iterator, step: tf.Tensor) -> Tensors:
+        drawn = [next(batches) for _ in self._objective.updates]
+        logs = self._strategy.run(self._on_replica, (drawn, step))
+        return {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
+
+    def _run_updates(self, batches: list[Any], step: tf.Tensor) -> Tensors:
+        logs: Tensors = {}
+        for number, update in enumerate(self._objective.updates):
+            draw = step * len(batches) + number
+            gradients, update_logs = self.gradients(update, batches[number], draw)
+            logs |= update_logs
+            for name, player_gradients in gradients.items():
+                logs |= self._apply(name, player_gradients, step)
+        return logs
+
+    def gradients(
+        self, update: Update, batch: Any, draw: tf.Tensor
+    ) -> tuple[dict[str, list[tf.Tensor]], Tensors]:
+        """Each moving player's gradient for the global `batch`. Runs in a replica's context."""
+        context = tf.distribute.get_replica_context()
+        noise = Noise(self._seed, draw)
+        if self._replicas > 1:
+            noise = Noise(self._seed, draw, context.replica_id_in_sync_group, self._replicas)
+            batch = tf.nest.map_structure(lambda rows: _share(rows, noise), batch)
+        with tf.GradientTape(persistent=True) as tape:
+            losses, logs = update(batch, noise)
+        gradients = {}
+        for name, loss in losses.items():
+            weights = [weight.value for weight in self._objective.players[name].weights.values()]
+            # Dense, because Adam oversteps on an id that repeats in a sparse gradient.
+            local = [tf.convert_to_tensor(g) for g in tape.gradient(loss, weights)]
+            gradients[name] = context.all_reduce("MEAN", local) if self._replicas > 1 else local
+        return gradients, logs | {f"loss/{name}": loss for name, loss in losses.items()}
+
+    def _apply(self, name: str, gradients: list[tf.Tensor], step: tf.Tensor) -> Tensors:
+        player, optimizer = self._objective.players[name], self._optimizers[name]
+        norm = tf.linalg.global_norm(gradients)
+        if player.clip_norm:
+            gradients, _ = tf.clip_by_global_norm(gradients, player.clip_norm, norm)
+        if self._replicas > 1:  # Keras sums over replicas once more
+            gradients = [gradient / self._replicas for gradient in gradients]
+        rate = tf.cast(player.learning_rate(tf.cast(step, tf.float32)), tf.float32)
+        optimizer.learning_rate = rate
+        optimizer.apply(gradients, list(player.weights.values()))
+        return {f"gradient_norm/{name}": norm, f"learning_rate/{name}": rate}
+
+
+def _share(rows: tf.Tensor, noise: Noise) -> tf.Tensor:
+    return tf.stack(tf.split(rows, noise.replicas))[noise.replica]
