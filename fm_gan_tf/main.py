@@ -1,0 +1,115 @@
+"""The command line: turns flags into settings and hands them to a task."""
+
+import os
+import re
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+
+from fm_gan_tf import tasks
+from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.settings import Options, Settings
+
+USAGE = "Usage: python -m fm_gan_tf.main --task=TASK [--mode=MODE] [--method=METHOD] [flags]"
+_DEFINERS: dict[type, Any] = {
+    bool: flags.DEFINE_boolean,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+}
+
+
+def _define_flags() -> flags.FlagValues:
+    """Every flag defaults to None here, because its real default depends on the method."""
+    values = flags.FlagValues()
+    values.set_gnu_getopt()
+    for groups in tasks.help_sections().values():
+        for group in groups:
+            for name, declaration in group.declarations().items():
+                if name not in values:
+                    define = _DEFINERS[group.value_type(name)]
+                    define(name, None, declaration.help, flag_values=values)
+    return values
+
+
+def _find_flagfile(name: str) -> str:
+    """A path of the user's, or else the name of a flagfile that ships with the package."""
+    package = Path(__file__).parent
+    folder = package / "flagfiles" if (package / "flagfiles").is_dir() else package.parent / "flags"
+    shipped = folder / Path(name.removeprefix("flags/")).with_suffix(".cfg")
+    for candidate in (Path(name).expanduser(), shipped):
+        if candidate.is_file():
+            return str(candidate)
+    known = ", ".join(sorted(path.stem for path in folder.glob("*.cfg")))
+    raise UserError(f"--flagfile: {name} does not exist. These ship with the package: {known}.")
+
+
+def parse(arguments: Sequence[str]) -> Options:
+    values = _define_flags()
+    expanded, remaining = [], iter(arguments)
+    for argument in remaining:
+        if match := re.fullmatch(r"--?flagfile(?:=(.*))?", argument):
+            argument = "--flagfile=" + _find_flagfile(match[1] or next(remaining, "(none)"))
+        expanded.append(argument)
+    try:
+        _, *stray = values(["fm_gan_tf", *expanded])
+    except flags.Error as error:
+        raise UserError(str(error)) from None
+    if stray:
+        raise UserError(f"Unexpected argument {stray[0]!r}. Flags are written --name=value.")
+    return Options({name: values[name].value for name in values if values[name].present})
+
+
+def _describe(group: type[Settings], described: set[str]) -> list[str]:
+    lines, repeated = ["", f"  {(group.__doc__ or '').splitlines()[0]}"], []
+    for name, declaration in group.declarations().items():
+        default = getattr(group, name)
+        usage = f"--{name}" if default is None else f"--{name}={default}"
+        if declaration.help in described:
+            repeated.append(usage)
+            continue
+        described.add(declaration.help)
+        choices = f" One of: {', '.join(declaration.choices)}." if declaration.choices else ""
+        lines += _wrap(f"{usage}  {declaration.help}{choices}")
+    return lines + (_wrap("As above: " + " ".join(repeated)) if repeated else [])
+
+
+def _wrap(text: str) -> list[str]:
+    return textwrap.wrap(
+        text, 100, initial_indent=" " * 4, subsequent_indent=" " * 8, break_on_hyphens=False
+    )
+
+
+def help_text() -> str:
+    lines = [USAGE, "--flagfile=FILE reads flags from a file of yours or one shipped in flags/."]
+    described: set[str] = set()
+    for title, groups in tasks.help_sections().items():
+        lines += ["", title]
+        for group in groups:
+            lines += _describe(group, described)
+    return "\n".join(lines)
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Runs one command and returns its exit status."""
+    if not arguments or {"-h", "--help", "--helpfull", "--helpshort"} & set(arguments):
+        print(help_text())
+        return 0
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    try:
+        tasks.run(parse(arguments))
+    except (UserError, OSError) as error:
+        note(f"Error: {error}")
+        return 1
+    except KeyboardInterrupt as interruption:
+        note(str(interruption) or "Interrupted.")
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,76 @@
+"""What FM-GAN and CipherGAN share as objectives: players, schedules, data and evaluation."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from fm_gan_tf.tasks.decipher.architecture import Architecture
+from fm_gan_tf.tasks.decipher.problem import Unpaired
+from fm_gan_tf.tasks.decipher.settings import GanSettings
+from fm_gan_tf.training.objective import Objective, Player
+from fm_gan_tf.training.summaries import Summaries
+
+# Scores an architecture on held-out text. It keeps that text out of the objective's reach.
+Monitor = Callable[[Architecture, int, Summaries], dict[str, float]]
+
+
+def rate_factor(settings: GanSettings, step: tf.Tensor) -> Any:
+    """CipherGAN's learning-rate schedules, as a share of the full rate."""
+    if settings.lr_scheme == "constant":
+        return 1.0
+    if settings.lr_scheme == "warmup_constant":
+        return 0.01 ** tf.maximum(1.0 - step / settings.warmup_steps, 0.0)
+    start = settings.decay_start if settings.lr_scheme == "delay_lin" else 0
+    return 1.0 - tf.maximum(step - start, 0.0) / max(settings.train_steps - start, 1)
+
+
+class Adversarial(Objective):
+    description: str
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        settings: GanSettings,
+        text: Unpaired,
+        seed: int,
+        monitor: Monitor,
+    ) -> None:
+        self.architecture, self.settings = architecture, settings
+        self._text, self._seed, self._monitor = text, seed, monitor
+        self.jit_compile = architecture.jit_compile
+        self.state = {**architecture.head_weights, **architecture.state}
+        critic_rate = settings.critic_learning_rate or settings.learning_rate
+        self.players = {
+            "generators": self._player(
+                architecture.generator_weights, settings.learning_rate, settings.weight_decay
+            ),
+            "critics": self._player(
+                self.critic_weights(), critic_rate, settings.critic_weight_decay
+            ),
+        }
+        self.prepare()
+
+    def critic_weights(self) -> Mapping[str, Any]:
+        return self.architecture.extractor_weights
+
+    def prepare(self) -> None:
+        """Sets `updates`, and makes whatever they need."""
+        raise NotImplementedError
+
+    def _player(self, weights: Mapping[str, Any], rate: float, decay: float) -> Player:
+        def schedule(step: tf.Tensor) -> Any:
+            return rate * rate_factor(self.settings, step)
+
+        return Player(weights, schedule, self.settings.beta1, self.settings.beta2, decay)
+
+    def batches(self, first: int) -> tf.data.Dataset:
+        return self.architecture.batches(self._text, self.settings.batch_size, self._seed, first)
+
+    def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
+        rate = self.players["generators"].learning_rate(tf.constant(float(step)))
+        summaries.scalars({"cycle_gan/lr": rate}, step)
+        return self._monitor(self.architecture, step, summaries)
+
+    def before_checkpoint(self) -> None:
+        self.architecture.before_checkpoint()
