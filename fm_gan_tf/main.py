@@ -1,10 +1,11 @@
 """The command line: turns flags into settings and hands them to a task."""
 
+import contextlib
 import os
 import re
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,20 @@ def help_text() -> str:
     return "\n".join(lines)
 
 
+@contextlib.contextmanager
+def _silenced_stderr() -> Iterator[None]:
+    """TensorFlow's libraries log while they load, before they read their log level."""
+    kept = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
+            os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
 def main(arguments: Sequence[str]) -> int:
     """Runs one command and returns its exit status."""
     if not arguments or {"-h", "--help", "--helpfull", "--helpshort"} & set(arguments):
@@ -101,7 +116,10 @@ def main(arguments: Sequence[str]) -> int:
         return 0
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
-        tasks.run(parse(arguments))
+        options = parse(arguments)
+        with _silenced_stderr():
+            mode = tasks.find_mode(options)
+        mode(options)
     except (UserError, OSError) as error:
         note(f"Error: {error}")
         return 1

@@ -56,6 +56,9 @@ class Sentences:
     def cut(self, length: int) -> "Sentences":
         return Sentences(self.ids[self.positions < length], np.minimum(self.lengths, length))
 
+    def ending_with(self, token: int) -> "Sentences":
+        return Sentences(np.insert(self.ids, self.starts + self.lengths, token), self.lengths + 1)
+
     def padded(self, length: int) -> np.ndarray:
         """A matrix [sentences, length]; longer sentences are cut."""
         kept = self.positions < length

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def _literal(cell: object) -> object:
@@ -16,3 +16,8 @@ def to_csv(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerows(map(_literal, row) for row in rows)
     return text.getvalue()
+
+
+def records_to_csv(records: Sequence[Mapping[str, object]]) -> str:
+    headings = list(dict.fromkeys(name for record in records for name in record))
+    return to_csv([headings, *([record.get(name, "") for name in headings] for record in records)])

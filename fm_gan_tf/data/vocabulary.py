@@ -9,6 +9,10 @@ from typing import Any, Self
 
 from fm_gan_tf.data.sentences import PAD, Sentences
 
+# The reserved ids of a vocabulary for generating text. END also starts each sentence.
+SPECIAL = ("<pad>", "<end>", "<unk>")
+END, UNKNOWN, FIRST_WORD = 1, 2, 3
+
 
 @dataclasses.dataclass(frozen=True)
 class Vocabulary:

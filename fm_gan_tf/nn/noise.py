@@ -42,6 +42,9 @@ class Noise:
     def uniform(self, shape: Sequence[Any]) -> tf.Tensor:
         return self._rows(tf.random.stateless_uniform, shape)
 
+    def normal(self, shape: Sequence[Any]) -> tf.Tensor:
+        return self._rows(tf.random.stateless_normal, shape)
+
     def integers(self, shape: Sequence[Any], below: int) -> tf.Tensor:
         draw = functools.partial(tf.random.stateless_uniform, minval=0, maxval=below, dtype=tf.int32)
         return self._rows(draw, shape)

@@ -1,11 +1,11 @@
 """The tasks, and the dispatch of a command to one of them.
 
-A task is a package with two modules. `settings` lists its `GROUPS` and `METHODS` without
-importing TensorFlow. `task` has `load` and a function for each of its `MODES`.
+A task is a package. Its `settings` lists its `GROUPS`, `METHODS` and `MODES` without importing
+TensorFlow. `MODES` names the module that has each mode's function, and `task` has `load`.
 """
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -32,7 +32,7 @@ def help_sections() -> dict[str, Sequence[type[Settings]]]:
     return sections
 
 
-def run(options: Options) -> None:
+def find_mode(options: Options) -> Callable[[Options], None]:
     command = options.take(Command)
     if command.task is None:
         raise UserError(f"--task is needed: one of {', '.join(TASKS)}. See --help.")
@@ -41,7 +41,7 @@ def run(options: Options) -> None:
         raise UserError(
             f"--task={command.task} has no mode {command.mode!r}; it has {', '.join(modes)}."
         )
-    getattr(_module(command.task, "task"), command.mode)(options)
+    return getattr(_module(command.task, modes[command.mode]), command.mode)
 
 
 def load_run(folder: str) -> Any:

@@ -11,7 +11,7 @@ from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Options, Settings, setting
 from fm_gan_tf.training.run_folder import RunFolder
 
-TASKS = ("decipher",)
+TASKS = ("decipher", "generate")
 
 
 @dataclasses.dataclass(frozen=True)

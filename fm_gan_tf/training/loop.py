@@ -1,6 +1,7 @@
 """The training loop of every task."""
 
 import contextlib
+import math
 import signal
 import sys
 import threading
@@ -53,11 +54,12 @@ def train(
         checkpoints.save(step)
 
     batches = iter(objective.batches(step * len(objective.updates)))
-    last = settings.train_steps
+    last, allowed = settings.train_steps, 60 * (settings.train_minutes or math.inf)
     with Summaries(run) as summaries, _deferred_signals() as signals, _progress(step, last) as bar:
         if not resumed and last == 0:
             save()
-        while step < last and not objective.finished():
+        ending = step >= last or objective.finished() or (resumed and float(seconds) >= allowed)
+        while not ending:
             logs = training_step.run(batches, tf.constant(step))
             step += 1
             bar.update()
@@ -68,7 +70,7 @@ def train(
                 scores = objective.evaluate(step, summaries)
                 bar.set_postfix({k: f"{v:.4f}" for k, v in scores.items()}, refresh=False)
             stopping = bool(signals)
-            ending = step == last or objective.finished()
+            ending = step == last or objective.finished() or time.monotonic() - origin >= allowed
             if stopping or ending or step % settings.checkpoint_every == 0:
                 save()
             if stopping:

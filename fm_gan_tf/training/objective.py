@@ -40,6 +40,9 @@ class Objective(abc.ABC):
     def batches(self, first: int) -> tf.data.Dataset:
         """Global batches without end, from batch number `first`; the same ones every time."""
 
+    def after_updates(self, step: tf.Tensor) -> None:  # noqa: B027
+        """Runs on each replica, within the step."""
+
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         """Scores the model during training. The result is shown beside the progress bar."""
         return {}

@@ -30,23 +30,29 @@ class RunFolder:
     config: dict[str, Any]
 
     @classmethod
-    def open(cls, folder: str, task: str | None = None) -> "RunFolder":
+    def open(cls, folder: str, task: str | None = None, flag: str = "output_dir") -> "RunFolder":
         path = epath.Path(folder).expanduser()
         config = _read_config(path)
         if config is None:
-            raise UserError(f"--output_dir: {folder} holds no run. Train one first.")
+            raise UserError(f"--{flag}: {folder} holds no run. Train one first.")
         if config["format_version"] > FORMAT_VERSION:
             raise UserError(
                 f"{folder} has format version {config['format_version']}, and this release "
                 f"reads up to {FORMAT_VERSION}. Upgrade fm_gan_tf."
             )
         if task not in (None, config["task"]):
-            raise UserError(f"--output_dir: {folder} holds a {config['task']} run, not {task}.")
+            raise UserError(f"--{flag}: {folder} holds a {config['task']} run, not {task}.")
         return cls(path, config)
 
     @property
     def settings(self) -> dict[str, Any]:
         return self.config["settings"]
+
+    def read_text(self, name: str) -> str:
+        try:
+            return (self.path / name).read_bytes().decode()
+        except ValueError as error:
+            raise UserError(f"{self.path / name} is damaged: {error}") from None
 
     def read_json(self, name: str) -> Any:
         try:

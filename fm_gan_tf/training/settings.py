@@ -38,6 +38,9 @@ class LoopSettings(Settings):
     """Training"""
 
     train_steps: int = setting(1000, "Step at which training ends.", at_least=0, may_change=True)
+    train_minutes: float | None = setting(
+        None, "End training after this long, for equal budgets.", above=0, may_change=True
+    )
     batch_size: int = setting(64, "Examples in a step, over all replicas.", at_least=1)
     learning_rate: float = setting(1e-3, "Adam's step size.", above=0)
     beta1: float = setting(0.9, "Adam's decay of the mean gradient.", at_least=0, below=1)

@@ -61,6 +61,7 @@ class TrainingStep:
             logs |= update_logs
             for name, player_gradients in gradients.items():
                 logs |= self._apply(name, player_gradients, step)
+        self._objective.after_updates(step)
         return logs
 
     def gradients(

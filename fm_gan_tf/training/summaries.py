@@ -9,8 +9,8 @@ from fm_gan_tf.training.run_folder import RunFolder
 
 
 class Summaries:
-    def __init__(self, run: RunFolder) -> None:
-        self._writer = tf.summary.create_file_writer(str(run.path), flush_millis=10_000)
+    def __init__(self, run: RunFolder, subfolder: str = "") -> None:
+        self._writer = tf.summary.create_file_writer(str(run.path / subfolder), flush_millis=10_000)
 
     def __enter__(self) -> "Summaries":
         return self

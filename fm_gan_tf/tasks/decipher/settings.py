@@ -178,7 +178,7 @@ METHODS = {
     "mle": Method(LikelihoodSettings, "decipher.likelihood:solve"),
     "ciphergan": Method(CipherGanSettings, "decipher.ciphergan:CipherGan"),
 }
-MODES = ("train", "evaluate", "predict", "prepare_data")
+MODES = dict.fromkeys(("train", "evaluate", "predict", "prepare_data"), "task")
 GROUPS = (
     OwnFiles,
     RecordFolder,

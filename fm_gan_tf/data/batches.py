@@ -1,0 +1,64 @@
+"""Endless batches of sentences that depend only on the seed and the batch's number."""
+
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data.sentences import PAD, Sentences
+
+_BUCKETS = 8
+
+
+def _rows(text: Sentences) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    ids, starts, lengths = (tf.constant(x, tf.int32) for x in (text.ids, text.starts, text.lengths))
+    return ids, starts, lengths
+
+
+def _padded(rows: tuple[tf.Tensor, ...], chosen: tf.Tensor, width: tf.Tensor | int) -> tf.Tensor:
+    ids, starts, lengths = rows
+    inside = tf.range(width) < tf.gather(lengths, chosen)[:, None]
+    places = tf.where(inside, tf.gather(starts, chosen)[:, None] + tf.range(width), 0)
+    return tf.where(inside, tf.gather(ids, places), PAD)
+
+
+def bucket_widths(lengths: np.ndarray) -> np.ndarray:
+    """A few widths, since each is a shape to compile. Each added one saves the most padding."""
+    kinds, counts = np.unique(lengths, return_counts=True)
+    padded = np.full(len(kinds), kinds[-1])
+    for _ in range(_BUCKETS - 1):
+        trials = [np.where(kinds <= width, np.minimum(padded, width), padded) for width in kinds]
+        padded = min(trials, key=lambda trial: trial @ counts)
+    return np.unique(padded)
+
+
+def bucketed(text: Sentences, size: int, seed: int, first: int) -> tf.data.Dataset:
+    """Batches [size, width] of sentences of like length. Each epoch draws them anew."""
+    rows, widths = _rows(text), tf.constant(bucket_widths(text.lengths), tf.int32)
+    buckets = tf.searchsorted(widths, rows[2])
+    per_epoch = max(len(text) // size, 1)
+    repeated = tf.range(max(len(text), size)) % len(text)
+
+    def epoch(number: tf.Tensor) -> tf.data.Dataset:
+        keys = tf.random.experimental.stateless_split(tf.stack([tf.cast(seed, tf.int64), number]))
+        chosen = tf.random.experimental.stateless_shuffle(repeated, keys[0])[: per_epoch * size]
+        chosen = tf.gather(chosen, tf.argsort(tf.gather(buckets, chosen), stable=True))
+        batches = tf.reshape(chosen, [per_epoch, size])
+        batches = tf.random.experimental.stateless_shuffle(batches, keys[1])
+        return tf.data.Dataset.from_tensor_slices(batches)
+
+    def pad(chosen: tf.Tensor) -> tf.Tensor:
+        width = widths[tf.reduce_max(tf.gather(buckets, chosen))]
+        return tf.ensure_shape(_padded(rows, chosen, width), [size, None])
+
+    numbers = tf.data.Dataset.counter(first // per_epoch)
+    return numbers.flat_map(epoch).skip(first % per_epoch).map(pad).prefetch(4)
+
+
+def uniform(text: Sentences, size: int, width: int, seed: int, first: int) -> tf.data.Dataset:
+    """Batches [size, width] drawn with replacement, for losses that compare distributions."""
+    rows = _rows(text)
+
+    def draw(number: tf.Tensor) -> tf.Tensor:
+        key = tf.stack([tf.cast(seed, tf.int64), number])
+        return _padded(rows, tf.random.stateless_uniform([size], key, 0, len(text), tf.int32), width)
+
+    return tf.data.Dataset.counter(first).map(draw).prefetch(4)

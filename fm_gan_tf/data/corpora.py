@@ -1,0 +1,113 @@
+"""The public corpora of sentences: where each comes from, and how it becomes lines of tokens."""
+
+import dataclasses
+import io
+import json
+import zipfile
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from fm_gan_tf.data.downloads import Pinned
+from fm_gan_tf.data.tokenizer import Tokenizer
+
+Splits = dict[str, list[str]]
+
+_GITHUB = "https://raw.githubusercontent.com/"
+_FALLING_SHORT = (
+    f"{_GITHUB}pclucas14/GansFallingShort/e6be915b1aed7843d83f7d543bfb8de9f3d3461f/"
+    "real_data_experiments/data/"
+)
+_MMVAE = f"{_GITHUB}iffsid/mmvae/54398d75c144e9b6c06ef5c33a0ee9a162638b7d/data/cub/"
+
+
+def _as_they_are(files: Mapping[str, bytes]) -> Splits:
+    return {split: content.decode().splitlines() for split, content in files.items()}
+
+
+def _tokenised(files: Mapping[str, bytes]) -> Splits:
+    words = Tokenizer("words", lowercase=True)
+    return {
+        split: [" ".join(words(line)) for line in lines]
+        for split, lines in _as_they_are(files).items()
+    }
+
+
+def _sampled_captions(files: Mapping[str, bytes]) -> Splits:
+    """As many captions as Chen et al. use, from separate images for training and testing."""
+    with zipfile.ZipFile(io.BytesIO(files["captions"])) as archive:
+        images = json.loads(archive.read("dataset_coco.json"))["images"]
+    splits = {}
+    for split, count in (("train", 120_000), ("test", 10_000)):
+        captions = [
+            " ".join([*sentence["tokens"], "."])
+            for image in images
+            if (image["split"] == "test") == (split == "test")
+            for sentence in image["sentences"]
+        ]
+        # NumPy keeps the legacy generator's stream the same in every version.
+        order = np.random.RandomState(0).permutation(len(captions))
+        splits[split] = [captions[i] for i in order[:count]]
+    return splits
+
+
+@dataclasses.dataclass(frozen=True)
+class PublicCorpus:
+    description: str
+    sources: Mapping[str, Pinned]
+    convert: Callable[[Mapping[str, bytes]], Splits] = _as_they_are
+    # What --data_dir holds in place of the download, by split.
+    files: Mapping[str, str] = dataclasses.field(
+        default_factory=lambda: {"train": "train.txt", "test": "test.txt"}
+    )
+
+    def download(self) -> Splits:
+        return self.convert({name: source.fetch() for name, source in self.sources.items()})
+
+
+CORPORA = {
+    "coco_small": PublicCorpus(
+        "10,000 + 10,000 captions (COCO Consortium, CC BY 4.0), split as by Caccia et al.",
+        {
+            "train": Pinned(
+                f"{_FALLING_SHORT}coco/train.txt", "0b4e0916b7530f8319ed8263545a2147f3c7e3ff"
+            ),
+            "test": Pinned(
+                f"{_FALLING_SHORT}coco/test.txt", "d94a772f212e796f45f79dcb58a81b32c8bee068"
+            ),
+        },
+    ),
+    "coco": PublicCorpus(
+        "120,000 + 10,000 captions (COCO Consortium, CC BY 4.0), from Karpathy's files.",
+        {
+            "captions": Pinned(
+                "https://cs.stanford.edu/people/karpathy/deepimagesent/caption_datasets.zip",
+                "4cfd70132527b80933105e5829dc9034eaab9573482e2e680abbab6130244817",
+            )
+        },
+        _sampled_captions,
+    ),
+    "news": PublicCorpus(
+        "EMNLP2017 WMT News (for research use), split as by Caccia et al.",
+        {
+            "train": Pinned(
+                f"{_FALLING_SHORT}news/train.txt", "66abc879b4d72f13de02183b71cffb8f3e83b5bd"
+            ),
+            "test": Pinned(
+                f"{_FALLING_SHORT}news/test.txt", "1d4c71fd6800b039ca000f5209ceff31a5fc5797"
+            ),
+        },
+    ),
+    "cub": PublicCorpus(
+        "Descriptions of birds (Reed et al. 2016), split by species.",
+        {
+            "train": Pinned(
+                f"{_MMVAE}text_trainvalclasses.txt", "de172dbd09a07014c94b1c86f340b26fbf150092"
+            ),
+            "test": Pinned(
+                f"{_MMVAE}text_testclasses.txt", "e392e3dee667707764994624ac0e842606d932e0"
+            ),
+        },
+        _tokenised,
+    ),
+}

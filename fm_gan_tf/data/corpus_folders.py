@@ -1,0 +1,37 @@
+"""Reads a public corpus from a folder of the user's, or through its TFDS builder."""
+
+from etils import epath
+
+from fm_gan_tf.data.corpora import CORPORA, Splits
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.messages import UserError
+
+
+def find_files(data_dir: str, name: str, files: list[str]) -> epath.Path:
+    """The folder that holds `files`: `data_dir`, or its subfolder for the data set."""
+    root = epath.Path(data_dir).expanduser()
+    for folder in (root / name, root):
+        if folder.is_dir() and all((folder / file).exists() for file in files):
+            return folder
+    raise UserError(f"--data_dir: neither {root} nor {root / name} holds {' and '.join(files)}.")
+
+
+def read_folder(name: str, data_dir: str, reader: TextReader) -> Splits:
+    files = CORPORA[name].files
+    folder = find_files(data_dir, name, list(files.values()))
+    return {split: reader.lines(str(folder / file), "data_dir") for split, file in files.items()}
+
+
+def load_corpus(name: str, data_dir: str | None, reader: TextReader) -> Splits:
+    if data_dir:
+        return read_folder(name, data_dir, reader)
+    from fm_gan_tf.data import builders  # TFDS takes seconds to import
+
+    try:
+        return builders.load(name)
+    except UserError as error:
+        files = " and ".join(CORPORA[name].files.values())
+        raise UserError(
+            f"{error} With no network, give --data_dir a folder that holds {name}'s {files}, "
+            "or choose --dataset=demo or --dataset=oracle, which need no download."
+        ) from None

@@ -1,0 +1,49 @@
+"""Every measure of generated text that needs no model."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.metrics import bleu
+from fm_gan_tf.metrics.copying import TrainingIndex
+from fm_gan_tf.metrics.ngrams import Numbering, count_orders
+
+Rows = Iterable[Sequence[str]]
+_LONGEST_DISTINCT = 4
+
+
+@dataclasses.dataclass
+class Scores:
+    by_sentence: dict[str, np.ndarray]  # kept apart, for the bootstrap
+    overall: dict[str, float]
+
+    def summary(self) -> dict[str, float]:
+        return {name: float(each.mean()) for name, each in self.by_sentence.items()} | self.overall
+
+
+class TextScorer:
+    """Scores sets of samples against the same references and training text."""
+
+    def __init__(self, references: Rows | None, training: Rows | None = None) -> None:
+        self._number = Numbering()
+        self._references = None if references is None else self._number(references)
+        self._training = None if training is None else TrainingIndex(self._number(training))
+
+    def __call__(self, rows: Rows) -> Scores:
+        samples = self._number(rows)
+        by_sentence = bleu.sentence_scores(samples, self._references)
+        by_sentence["mean_length"] = samples.lengths
+        if self._training:
+            by_sentence |= self._training.copies(samples)
+        overall = {
+            f"distinct_{n}": order.kinds / max(int(order.samples.counts.sum()), 1)
+            for n, order in enumerate(count_orders(samples, Sentences.of([]), _LONGEST_DISTINCT), 1)
+        }
+        counts = {
+            "num_samples": len(samples),
+            "num_empty_samples": int((samples.lengths == 0).sum()),
+            "num_references": len(self._references or ()),
+        }
+        return Scores(by_sentence, {**overall, **counts})

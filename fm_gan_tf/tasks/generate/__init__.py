@@ -1,0 +1,1 @@
+"""Unconditional text generation, and the temperature sweep that judges it."""

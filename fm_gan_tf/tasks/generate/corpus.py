@@ -1,0 +1,104 @@
+"""The text that a generator learns from and is judged by. A run keeps its own copy."""
+
+import dataclasses
+import functools
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from fm_gan_tf.data.sentences import Sentences, split_off
+from fm_gan_tf.data.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
+from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.tasks.generate.settings import TextLimits
+from fm_gan_tf.training.run_folder import RunFolder
+
+Rows = list[list[str]]
+SPLITS = ("train", "validation", "test")
+VOCABULARY_FILE = "vocabulary.json"
+_SPLIT_SEED = 0  # not --seed, so that every run on a text holds out the same sentences
+
+
+def to_text(rows: Iterable[Sequence[str]]) -> str:
+    return "".join(" ".join(row) + "\n" for row in rows)
+
+
+def read_rows(run: RunFolder, name: str) -> Rows:
+    return [line.split() for line in run.read_text(name).split("\n")[:-1]]
+
+
+def digest(rows: Iterable[Sequence[str]]) -> str:
+    return hashlib.sha256(to_text(rows).encode()).hexdigest()
+
+
+def hold_out(rows: Rows, share: float, most: int) -> tuple[Rows, Rows]:
+    count = min(max(int(share * len(rows)), 1), most)
+    kept, held = split_off(len(rows), count, _SPLIT_SEED)
+    return [rows[i] for i in kept], [rows[i] for i in held]
+
+
+@dataclasses.dataclass(frozen=True)
+class Corpus:
+    train: Rows
+    validation: Rows
+    test: Rows
+    vocabulary: Vocabulary
+    ends: bool = True  # False where every sentence has the same length, and so no end token
+
+    @classmethod
+    def split(cls, train: Rows, test: Rows | None, limits: TextLimits, source: str) -> Self:
+        """Takes validation text, and test text if there is none, from the training text."""
+        needed = 2 if test else 3
+        if len(train) < needed:
+            raise UserError(f"{source} has {len(train)} sentences; at least {needed} are needed.")
+        longest = max(map(len, [*train, *(test or [])]))
+        if longest > limits.max_tokens:
+            raise UserError(
+                f"{source} has a line of {longest:,} tokens; the limit is {limits.max_tokens:,} "
+                "(--max_tokens). Put one sentence on each line."
+            )
+        if not test:
+            train, test = hold_out(train, 0.1, 10_000)
+            note(f"No --test_file: {len(test):,} sentences, drawn with a fixed seed, stand for it.")
+        train, validation = hold_out(train, 0.05, 1000)
+        vocabulary = Vocabulary.from_text(train, SPECIAL, limits.vocab_size)
+        if len(vocabulary.index) > limits.max_vocab_size:
+            raise UserError(
+                f"{source} has {len(vocabulary.index):,} distinct words; the limit is "
+                f"{limits.max_vocab_size:,} (--max_vocab_size). --vocab_size keeps the commonest."
+            )
+        return cls(train, validation, test, vocabulary)
+
+    @classmethod
+    def load(cls, run: RunFolder) -> Self:
+        train, validation, test = (read_rows(run, f"data/{split}.txt") for split in SPLITS)
+        vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
+        return cls(train, validation, test, vocabulary, run.config["facts"]["ends"])
+
+    def save(self, run: RunFolder) -> None:
+        run.write_json(VOCABULARY_FILE, self.vocabulary.to_json())
+        for split in SPLITS:
+            run.write(f"data/{split}.txt", to_text(getattr(self, split)))
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        return digest([self.vocabulary.tokens, *self.train, [], *self.validation])
+
+    @property
+    def facts(self) -> dict[str, int | bool]:
+        return {"ends": self.ends, "sample_length": max(map(len, self.train)) + self.ends}
+
+    def encode(self, rows: Rows) -> Sentences:
+        text = self.vocabulary.encode(rows, UNKNOWN)
+        return text.ending_with(END) if self.ends else text
+
+    def whole_training_text(self) -> Rows:
+        """As it was before validation text was taken from it, so that it splits alike again."""
+        rows = self.train + self.validation
+        places = np.concatenate(split_off(len(rows), len(self.validation), _SPLIT_SEED))
+        return [rows[i] for i in np.argsort(places)]
+
+    def real_samples(self, count: int) -> Rows:
+        """Training sentences that stand for a perfect generator's."""
+        return hold_out(self.train + self.validation, 1.0, count)[1]

@@ -1,0 +1,79 @@
+"""The things that --mode=compare sets side by side: runs, sample files and given curves."""
+
+import csv
+import dataclasses
+import math
+from collections.abc import Iterable
+
+from etils import epath
+
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.tasks.generate.corpus import Corpus, Rows, read_rows
+from fm_gan_tf.tasks.generate.display import REAL
+from fm_gan_tf.tasks.generate.scoring import TextFiles
+from fm_gan_tf.tasks.generate.sweep_files import RESULTS, samples_file
+from fm_gan_tf.training.run_folder import RunFolder
+
+# What a sweep knows that its samples cannot show.
+_FROM_SWEEP = ("temperature", "nll_test", "nll_oracle")
+
+
+@dataclasses.dataclass(frozen=True)
+class System:
+    samples: list[Rows]  # for each point; none for a given curve
+    given: list[dict[str, float]]  # for each point
+    corpus: Corpus | None = None
+
+
+def parse_inputs(inputs: str | None) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for entry in filter(None, map(str.strip, (inputs or "").split(","))):
+        name, _, path = entry.partition("=")
+        if not path or epath.Path(entry).expanduser().exists():
+            name, path = epath.Path(entry).name.removesuffix(".txt").removesuffix(".csv"), entry
+        if name in (*named, REAL):
+            raise UserError(f"--inputs: two systems are named {name!r}. Write NAME=PATH.")
+        named[name] = path
+    if not named:
+        raise UserError("--inputs is needed: run folders and sample files, with commas.")
+    return named
+
+
+def load_system(path: str, files: TextFiles, reader: TextReader) -> System:
+    if epath.Path(path).expanduser().is_dir():
+        return _from_run(RunFolder.open(path, "generate", flag="inputs"), files)
+    if path.lower().endswith(".csv"):
+        return System([], _read_curve(path, reader.lines(path, "inputs")))
+    return System([list(files.samples(path, "inputs"))], [{}])
+
+
+def _from_run(run: RunFolder, files: TextFiles) -> System:
+    if not (run.path / RESULTS).exists():
+        raise UserError(f"--inputs: {run.path} has no sweep yet. Run --mode=sweep on it first.")
+    results = run.read_json(RESULTS)
+    measured = run.read_json("metrics.json") if (run.path / "metrics.json").exists() else results
+    if measured["step"] != results["step"]:
+        note(f"Warning: {run.path} has trained further since its sweep.")
+    points = results["points"]
+    samples = [files.retokenised(read_rows(run, samples_file(p["temperature"]))) for p in points]
+    given = [{name: point[name] for name in _FROM_SWEEP if name in point} for point in points]
+    return System(samples, given, Corpus.load(run))
+
+
+def _read_curve(path: str, lines: Iterable[str]) -> list[dict[str, float]]:
+    """A row for each point, under headings as in sweep.csv."""
+    points = []
+    for number, row in enumerate(csv.DictReader(filter(str.strip, lines), restval=""), 2):
+        if row.get("temperature") == "real":
+            continue
+        try:
+            points.append({name.strip(): float(cell) for name, cell in row.items() if cell.strip()})
+            if not all(map(math.isfinite, points[-1].values())):
+                raise ValueError
+        except (ValueError, AttributeError):
+            raise UserError(
+                f"--inputs: {path}, row {number}, must hold a number for each heading, with "
+                "commas between them."
+            ) from None
+    return points

@@ -1,0 +1,85 @@
+"""The modes of the generate task that train or apply one generator."""
+
+from etils import epath
+
+from fm_gan_tf.data.text_files import write_lines
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.settings import Options
+from fm_gan_tf.tasks.command import (
+    Output,
+    PredictFiles,
+    choose_method,
+    open_run,
+    tensorboard_command,
+)
+from fm_gan_tf.tasks.generate import fitting, oracle
+from fm_gan_tf.tasks.generate.corpus import to_text
+from fm_gan_tf.tasks.generate.display import score_table
+from fm_gan_tf.tasks.generate.evaluation_settings import PredictSampling, Sampling
+from fm_gan_tf.tasks.generate.generator import Generator
+from fm_gan_tf.tasks.generate.judging import Judge
+from fm_gan_tf.tasks.generate.settings import METHODS
+from fm_gan_tf.tasks.generate.sources import Source
+from fm_gan_tf.training.checkpoints import read_weight, training_progress
+from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.settings import DeviceSettings, LoopSettings, RunSettings
+from fm_gan_tf.training.strategy import make_strategy
+
+load = Generator.of_run
+
+
+def train(options: Options) -> None:
+    method, folder = choose_method(options, METHODS)
+    options.take(RunSettings)
+    source, sampling = Source(options), options.take(Sampling)
+    settings, devices = options.take(METHODS[method].settings), options.take(DeviceSettings)
+    options.refuse_rest(f"--method={method} on this data")
+    assert isinstance(settings, LoopSettings)
+    strategy = make_strategy(devices, settings.batch_size)
+    corpus, oracle_weights = source.load()
+    with fitting.start(folder, options, method, corpus) as run:
+        if oracle_weights:
+            run.write_arrays(oracle.FILE, oracle_weights)
+        fitting.fit(run, corpus, settings, strategy)
+        _report(run, sampling)
+    print(f"\nOne temperature says little; --mode=sweep draws the curve. To see the run:")
+    print(f"  {tensorboard_command(run)}")
+
+
+def _report(run: RunFolder, sampling: Sampling) -> None:
+    judge, temperature = Judge(run), sampling.temperature
+    samples = judge.generator.sample(sampling)
+    metrics = judge(samples).summary() | judge.test_likelihoods([temperature]).get(temperature, {})
+    rows = {run.config["method"]: metrics, "real text": judge.real(len(samples))[1].summary()}
+    print(score_table(rows, "system"), "", to_text(samples[:5]), sep="\n", end="")
+    metrics |= {name: getattr(sampling, name) for name in ("temperature", "top_k", "top_p")}
+    metrics |= training_progress(run) | {"best_step": int(read_weight(run, "best_step"))}
+    run.write_json("metrics.json", metrics)
+    run.write("samples.txt", to_text(samples))
+
+
+def evaluate(options: Options) -> None:
+    sampling = options.take(Sampling)
+    _report(open_run(options, METHODS), sampling)
+
+
+def predict(options: Options) -> None:
+    options.refuse(["input_file"], "--task=generate --mode=predict, which writes new text")
+    files, sampling = options.take(PredictFiles), options.take(PredictSampling)
+    generator = load(open_run(options, METHODS))
+    write_lines(files.output_file, generator.predict(detokenize=files.detokenize, **vars(sampling)))
+
+
+def prepare_data(options: Options) -> None:
+    """Writes tokenised train.txt and test.txt, as --data_dir and --mode=score read them."""
+    source, output = Source(options), options.take(Output)
+    options.refuse(["method"], "--mode=prepare_data")
+    options.refuse_rest("--mode=prepare_data")
+    folder = epath.Path(output.output_dir or f"tmp/dataset/{source.name or 'text'}").expanduser()
+    paths = [folder / "train.txt", folder / "test.txt"]
+    for path in filter(lambda path: path.exists(), paths):
+        raise UserError(f"--output_dir already holds {path}. Choose a new folder.")
+    corpus, _ = source.load()
+    for path, rows in zip(paths, (corpus.whole_training_text(), corpus.test), strict=True):
+        write_lines(str(path), map(" ".join, rows))
+        print(path)
