@@ -59,6 +59,8 @@ def uniform(text: Sentences, size: int, width: int, seed: int, first: int) -> tf
 
     def draw(number: tf.Tensor) -> tf.Tensor:
         key = tf.stack([tf.cast(seed, tf.int64), number])
-        return _padded(rows, tf.random.stateless_uniform([size], key, 0, len(text), tf.int32), width)
+        return _padded(
+            rows, tf.random.stateless_uniform([size], key, 0, len(text), tf.int32), width
+        )
 
     return tf.data.Dataset.counter(first).map(draw).prefetch(4)

@@ -42,4 +42,7 @@ class TrainingIndex:
         copied = _among(whole, self._whole)
         edited = _among(blanked, self._blanked) | _among(shortened, self._whole)
         near = np.bincount(samples.owners, edited, len(samples)) > 0
-        return {"copied": copied, "copied_or_nearly": copied | near | _among(whole, self._shortened)}
+        return {
+            "copied": copied,
+            "copied_or_nearly": copied | near | _among(whole, self._shortened),
+        }

@@ -46,7 +46,9 @@ class Noise:
         return self._rows(tf.random.stateless_normal, shape)
 
     def integers(self, shape: Sequence[Any], below: int) -> tf.Tensor:
-        draw = functools.partial(tf.random.stateless_uniform, minval=0, maxval=below, dtype=tf.int32)
+        draw = functools.partial(
+            tf.random.stateless_uniform, minval=0, maxval=below, dtype=tf.int32
+        )
         return self._rows(draw, shape)
 
     def dropout_mask(self, shape: Sequence[Any], rate: float) -> tf.Tensor:

@@ -83,4 +83,6 @@ def _read(run: RunFolder, names: list[str]) -> dict[str, np.ndarray]:
             for name in names
         }
     except _DAMAGE as error:
-        raise UserError(f"The last checkpoint in {run.path / _FOLDER} is damaged: {error}") from None
+        raise UserError(
+            f"The last checkpoint in {run.path / _FOLDER} is damaged: {error}"
+        ) from None

@@ -31,5 +31,3 @@ class Summaries:
     def image(self, tag: str, png: bytes, step: int) -> None:
         with self._writer.as_default(step):
             tf.summary.image(tag, tf.io.decode_png(png)[None])
-
-

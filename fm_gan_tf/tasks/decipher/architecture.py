@@ -72,5 +72,5 @@ class Architecture(abc.ABC, Generic[Text]):
     def probabilities(self, into: Side, text: Sentences, targets: Sentences) -> np.ndarray:
         """The probability of each token of `targets`."""
 
-    def before_checkpoint(self) -> None:  # noqa: B027
+    def before_checkpoint(self) -> None:
         """Brings `state` up to date."""

@@ -54,12 +54,12 @@ class ArchitectureChoice(Settings):
 class GanSettings(LoopSettings):
     train_steps: int = 3000
     batch_size: int = 1024
-    learning_rate: float = 0.03
+    learning_rate: float = 0.015
     beta1: float = 0.5
     critic_learning_rate: float | None = setting(
         0.01, "The critics' step size; --learning_rate with CipherGAN's networks.", above=0
     )
-    weight_decay: float = setting(0.1, "Weight decay of the generators.", at_least=0)
+    weight_decay: float = setting(0.03, "Weight decay of the generators.", at_least=0)
     critic_weight_decay: float = setting(0.3, "Weight decay of the critics.", at_least=0)
     critic_steps: int = setting(1, "Critic updates for each generator update (J).", at_least=1)
     cycle_weight: float = setting(0.02, "Weight of the cycle loss.", at_least=0)
@@ -107,7 +107,7 @@ class TableSettings(Settings):
         "frequency", "The tables' start.", choices=("frequency", "uniform", "word_fmd")
     )
     rarity: float = setting(
-        0.75, "Windows are drawn by count over symbol frequencies to this power.", at_least=0
+        0.5, "Windows are drawn by count over symbol frequencies to this power.", at_least=0
     )
     hidden_size: int = setting(64, "Width of the embedding.", at_least=1)
     feature_size: int = setting(64, "Width of a window's feature.", at_least=1)
@@ -160,7 +160,9 @@ class OriginalFlags(Settings):
     """CipherGAN's training flags"""
 
     hparam_sets: str | None = setting(
-        None, "vigenere_brown_vocab_200 or simple_cipher; the first of several wins.", may_change=True
+        None,
+        "vigenere_brown_vocab_200 or simple_cipher; the first of several wins.",
+        may_change=True,
     )
     hparams: str | None = setting(None, "Its settings, as name=value,...", may_change=True)
     model: str | None = setting(

@@ -94,7 +94,9 @@ def _from_files(files: OwnFiles, reader: TextReader, seed: int) -> CipherData:
     tokenizer = Tokenizer("characters" if files.char_level else "whitespace", files.lowercase)
 
     def read(flag: str) -> list[list[str]]:
-        return [row for line in reader.lines(getattr(files, flag), flag) if (row := tokenizer(line))]
+        return [
+            row for line in reader.lines(getattr(files, flag), flag) if (row := tokenizer(line))
+        ]
 
     def limit(rows: list[list[str]]) -> list[list[str]]:
         return rows if kept is None else [[t if t in kept else UNKNOWN for t in r] for r in rows]

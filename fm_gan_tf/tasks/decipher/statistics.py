@@ -58,7 +58,9 @@ class Statistics:
         """|log f(cipher symbol) - log f(plain symbol)|, [period, size, size]."""
         plain = self.counts(Side.PLAIN)[:, :-1].sum(axis=0, keepdims=True)
         cipher = self.counts(Side.CIPHER)[:, :-1]
-        plain, cipher = (np.log((n + 0.5) / (n + 0.5).sum(1, keepdims=True)) for n in (plain, cipher))
+        plain, cipher = (
+            np.log((n + 0.5) / (n + 0.5).sum(1, keepdims=True)) for n in (plain, cipher)
+        )
         return np.abs(cipher[:, :, None] - plain[:, None, :]).astype(np.float32)
 
     def slots(self, side: Side) -> np.ndarray:

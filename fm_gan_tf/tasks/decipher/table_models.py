@@ -46,7 +46,9 @@ class WindowExtractor(keras.Model):
         normal = keras.initializers.RandomNormal
         shape = (phases, symbols, hidden)
         self.embedding = self.add_weight(shape, normal(stddev=0.2), name="embedding")
-        self.kernel = self.add_weight((hidden, 2 * width), normal(stddev=hidden**-0.5), name="kernel")
+        self.kernel = self.add_weight(
+            (hidden, 2 * width), normal(stddev=hidden**-0.5), name="kernel"
+        )
         self.bias = self.add_weight((width,), "zeros", name="bias")
         self.built = True
 

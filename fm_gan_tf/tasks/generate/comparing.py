@@ -39,7 +39,10 @@ def compare(options: Options) -> None:
         usable = {name: list(filter(plane.holds, each)) for name, each in scores.items()}
         if usable := {name: each for name, each in usable.items() if each}:
             rng = np.random.default_rng(0)
-            report += ["", *_verdicts({n: Curve.of(p, plane, rng) for n, p in usable.items()}, plane)]
+            report += [
+                "",
+                *_verdicts({n: Curve.of(p, plane, rng) for n, p in usable.items()}, plane),
+            ]
             outputs[f"compare_{title}.png"] = display.plot(points | real, plane)
             drawn |= usable.keys()
     for name in systems.keys() - drawn:
@@ -60,7 +63,9 @@ def _real_text(
     """References, training text and the corpus behind them: the flags', or else the first run's."""
     corpora = {name: system.corpus for name, system in systems.items() if system.corpus}
     corpus = next(iter(corpora.values()), None)
-    references = list(files.real("reference_file") or files.retokenised(corpus.test if corpus else []))
+    references = list(
+        files.real("reference_file") or files.retokenised(corpus.test if corpus else [])
+    )
     training = list(files.real("train_file") or files.retokenised(corpus.train if corpus else []))
     if not references and any(system.samples for system in systems.values()):
         raise UserError("--reference_file is needed when no input is a run.")
@@ -88,7 +93,10 @@ def _score(
         models = lm_scorer(dataclasses.replace(source, test=references), lm_settings)
     scores = {}
     for name, system in systems.items():
-        scores[name] = [_point(*point, scorer, models) for point in zip(system.samples, system.given, strict=False)]
+        scores[name] = [
+            _point(*point, scorer, models)
+            for point in zip(system.samples, system.given, strict=False)
+        ]
         if not system.samples:
             note(f"Warning: {name} is drawn as given; its references and models may be others.")
             scores[name] = [Scores({}, given) for given in system.given]

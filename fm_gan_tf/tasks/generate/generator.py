@@ -48,7 +48,10 @@ class Generator:
 
     @classmethod
     def of_run(cls, run: RunFolder) -> Self:
-        vocabulary, facts = Vocabulary.from_json(run.read_json(VOCABULARY_FILE)), run.config["facts"]
+        vocabulary, facts = (
+            Vocabulary.from_json(run.read_json(VOCABULARY_FILE)),
+            run.config["facts"],
+        )
         model = build_model(ModelSettings.pick(run.settings), len(vocabulary), facts["ends"])
         restore_weights(run, named_weights(kept=[model]))
         return cls(model, vocabulary, facts["sample_length"])
@@ -64,7 +67,9 @@ class Generator:
         temperature = tf.constant(float(sampling.temperature)) if sampling.temperature else 0.0
         rows: Rows = []
         for number in range(-(-sampling.num_samples // size)):
-            uniform = Noise(sampling.sample_seed, number).named("samples").uniform([size, self.length])
+            uniform = (
+                Noise(sampling.sample_seed, number).named("samples").uniform([size, self.length])
+            )
             ids = self._draw(uniform, temperature, sampling.top_k, sampling.top_p).numpy()
             rows += self.vocabulary.decode(row[row >= FIRST_WORD].tolist() for row in ids)
         return rows[: sampling.num_samples]

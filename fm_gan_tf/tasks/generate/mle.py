@@ -51,7 +51,9 @@ class Mle(Objective):
 
     def _update(self, ids: tf.Tensor, noise: Noise) -> tuple[Tensors, Tensors]:
         settings = self._settings
-        dropout = Dropout(noise, settings.dropout, settings.recurrent_dropout, settings.word_dropout)
+        dropout = Dropout(
+            noise, settings.dropout, settings.recurrent_dropout, settings.word_dropout
+        )
         nats = surprisal(self.model.logits(self.model(ids, dropout=dropout)), ids)
         # By the corpus's mean length: the batch's own would favour buckets of short sentences.
         loss = tf.reduce_mean(tf.reduce_sum(nats, -1)) / self._text.lengths.mean()

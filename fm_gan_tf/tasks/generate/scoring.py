@@ -38,7 +38,9 @@ class TextFiles:
 
     def retokenised(self, rows: Rows) -> Rows:
         """A run's text, split by the same rule as the files."""
-        return rows if self.tokenizer == Tokenizer() else [self.tokenizer(" ".join(r)) for r in rows]
+        return (
+            rows if self.tokenizer == Tokenizer() else [self.tokenizer(" ".join(r)) for r in rows]
+        )
 
     def corpus(self) -> Corpus:
         train, test = self.real("train_file"), self.real("reference_file")

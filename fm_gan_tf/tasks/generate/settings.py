@@ -25,7 +25,9 @@ class NamedData(Settings):
 class OwnText(Settings):
     """Training on your own text"""
 
-    train_file: str | None = setting(None, "Text to learn from, a sentence a line.", may_change=True)
+    train_file: str | None = setting(
+        None, "Text to learn from, a sentence a line.", may_change=True
+    )
     test_file: str | None = setting(
         None, "Text to score against; a tenth of --train_file by default.", may_change=True
     )

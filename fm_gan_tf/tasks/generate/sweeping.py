@@ -49,7 +49,9 @@ def run_sweep(
         scores = judge(samples)
         if models:
             models.add_to(scores, samples)
-        points.append({"temperature": temperature} | scores.summary() | likelihoods.get(temperature, {}))
+        points.append(
+            {"temperature": temperature} | scores.summary() | likelihoods.get(temperature, {})
+        )
     rows, scores = judge.real(settings.num_samples)
     if models:
         models.add_to(scores, rows)
@@ -77,7 +79,9 @@ def _save(run: RunFolder, results: dict[str, Any], drawn: dict[float, Rows]) -> 
         for outdated in folder.glob(pattern):
             outdated.unlink()
     systems = {run.config["method"]: points, display.REAL: [results["real"]]}
-    run.write(f"{FOLDER}/sweep.csv", records_to_csv([*points, {"temperature": "real"} | results["real"]]))
+    run.write(
+        f"{FOLDER}/sweep.csv", records_to_csv([*points, {"temperature": "real"} | results["real"]])
+    )
     with Summaries(run, FOLDER) as summaries:
         for point in points:
             temperature = point["temperature"]

@@ -42,7 +42,7 @@ def train(options: Options) -> None:
             run.write_arrays(oracle.FILE, oracle_weights)
         fitting.fit(run, corpus, settings, strategy)
         _report(run, sampling)
-    print(f"\nOne temperature says little; --mode=sweep draws the curve. To see the run:")
+    print("\nOne temperature says little; --mode=sweep draws the curve. To see the run:")
     print(f"  {tensorboard_command(run)}")
 
 

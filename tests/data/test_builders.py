@@ -1,0 +1,97 @@
+import dataclasses
+import functools
+import hashlib
+import http.server
+import json
+import subprocess
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from fm_gan_tf.data import builders
+from fm_gan_tf.data.corpora import CORPORA
+from fm_gan_tf.data.corpus_folders import load_corpus
+from fm_gan_tf.data.downloads import Pinned
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.messages import UserError
+
+
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    """Points a corpus at files of this folder, on a loopback server."""
+    monkeypatch.setenv("no_proxy", "*")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+
+        def pin(name, *files):
+            address = f"http://127.0.0.1:{server.server_port}"
+            digests = {file: hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in files}
+            sources = {file: Pinned(f"{address}/{file}", digests[file]) for file in files}
+            monkeypatch.setitem(CORPORA, name, dataclasses.replace(CORPORA[name], sources=sources))
+
+        yield pin
+        server.shutdown()
+
+
+def write(**files):
+    for name, text in files.items():
+        Path(name).write_text(text)
+
+
+@pytest.mark.parametrize("name", ["coco_small", "news"])
+def test_download_keeps_order_and_is_cached(serve, name):
+    lines = [f"Line {i} ." for i in range(50)]
+    write(train="\n".join(lines), test="held out")
+    serve(name, "train", "test")
+    assert load_corpus(name, None, TextReader()) == {"train": lines, "test": ["held out"]}
+    Path("train").unlink()
+    assert load_corpus(name, None, TextReader())["train"] == lines
+
+
+def test_cub_is_tokenised(serve):
+    write(train="A bird, red.\n", test="b\n")
+    serve("cub", "train", "test")
+    assert load_corpus("cub", None, TextReader())["train"] == ["a bird , red ."]
+
+
+def test_coco_takes_test_captions_from_test_images(serve):
+    images = [{"split": s, "sentences": [{"tokens": ["a", s]}]} for s in ("restval", "test")]
+    with zipfile.ZipFile("captions", "w") as archive:
+        archive.writestr("dataset_coco.json", json.dumps({"images": images}))
+    serve("coco", "captions")
+    assert load_corpus("coco", None, TextReader()) == {
+        "train": ["a restval ."],
+        "test": ["a test ."],
+    }
+
+
+def test_altered_or_missing_source_is_refused_with_the_alternatives(serve):
+    write(train="a", test="b")
+    serve("news", "train", "test")
+    write(train="altered")
+    with pytest.raises(UserError, match="pinned checksum"):
+        load_corpus("news", None, TextReader())
+    Path("train").unlink()
+    with pytest.raises(UserError, match=r"127\.0\.0\.1.*--data_dir.*train\.txt.*--dataset=demo"):
+        load_corpus("news", None, TextReader())
+
+
+def test_edited_source_folder_gives_fresh_data():
+    for text in ("before", "after"):
+        write(**{"train.txt": text, "test.txt": "x"})
+        builder = builders.builder("news", source_dir=".")
+        builder.download_and_prepare()
+        assert next(iter(builder.as_dataset(split="train")))["text"] == text
+
+
+def test_pins_are_git_blob_ids():
+    blob = subprocess.run(["git", "hash-object", "--stdin"], input=b"text", capture_output=True)
+    assert Pinned("", blob.stdout.decode().strip()).matches(b"text")
+
+
+def test_coco_small_pins_match_the_real_files(real_data):
+    for split, source in CORPORA["coco_small"].sources.items():
+        assert source.matches((real_data / "coco_small" / f"{split}.txt").read_bytes())

@@ -1,0 +1,103 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import fm_gan_tf
+
+W10 = "--task=decipher --vocab_size=10 --vigenere_key=271 --output_dir=run"
+SMALL = "--batch_size=256 --hidden_size=16 --feature_size=16"
+
+
+def metrics(folder="run"):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+@pytest.mark.parametrize("method", ["fm_gan", "ciphergan"])
+def test_adversaries_learn_a_key_from_a_uniform_start(cli, tags_of, method):
+    output = cli(W10, SMALL, f"--method={method} --init=uniform --train_steps=600 --eval_every=600")
+    assert metrics()["accuracy"] > 0.93 > metrics()["constant_accuracy"]
+    assert output.out.startswith("Objective: FMD" if method == "fm_gan" else "Objective: CipherGAN")
+    assert all(
+        row in output.out for row in ("always <unk>", "frequency", "word_fmd", "tensorboard")
+    )
+    original = ["transforms/X_groundtruth_acc", "Y_reconstr_err", "generator_loss_X", "lr"]
+    own = {"fm_gan": "marginal_error/plain", "ciphergan": "cycle_gan/discriminators/X_wass_penalty"}
+    expected = {"held_out/accuracy", "deciphered", "key", own[method]}
+    assert expected | {f"cycle_gan/{tag}" for tag in original} <= tags_of("run")
+
+
+def test_hidden_halves_of_training_pairs_change_nothing(cli, weights_of):
+    cli("--task=decipher --mode=prepare_data --num_train=300 --sample_length=8 --output_dir=data")
+    shutil.copytree("data", "scrambled")
+    rng = np.random.default_rng(0)
+    with tf.io.TFRecordWriter("scrambled/data-train-1of1") as writer:
+        for record in tf.data.TFRecordDataset("data/data-train-1of1").as_numpy_iterator():
+            example = tf.train.Example.FromString(record)
+            features = example.features.feature
+            hidden = features["YX"[features["set"].int64_list.value[0]]].int64_list
+            hidden.value[:] = rng.integers(1, 11, rng.integers(1, 20))
+            writer.write(example.SerializeToString())
+    for data in ("data", "scrambled"):
+        cli(f"--task=decipher --data_dir={data} --output_dir={data}-run --train_steps=5", SMALL)
+    np.testing.assert_equal(weights_of("data-run"), weights_of("scrambled-run"))
+    assert weights_of("data-run")["adam:generator:plain:logits:m"].any()
+
+
+def test_own_files_are_read_by_a_moved_run_in_a_new_process(cli, own_cipher):
+    cli(own_cipher, "--method=word_fmd --test_cipher_file=secret --test_plain_file=truth")
+    trained = metrics()
+    assert trained["period"] == 2
+    assert trained["accuracy"] > trained["frequency_accuracy"]
+    shutil.move("run", "moved")
+    Path("plain").unlink()
+    cli("--task=decipher --mode=evaluate --output_dir=moved")
+    assert metrics("moved") == trained
+    lines = [*Path("secret").read_text().splitlines(), "", "never seen"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    process = cli.start("--task=decipher --mode=predict --output_dir=moved", text=True, **pipes)
+    out, err = process.communicate("\n".join(lines))
+    assert out.splitlines() == fm_gan_tf.load("moved").predict(lines)
+    assert out.splitlines()[-2:] == ["", "<?> <?>"]
+    assert err.count("\n") == 1 and "2 of" in err
+    truth = Path("truth").read_text().split()
+    assert np.mean(np.array(out.split()[:-2]) == truth) == pytest.approx(
+        trained["accuracy"], abs=0.02
+    )
+    assert Path("moved/key.tsv").read_text().startswith("phase\tcipher\tplain\tcount\n0\tS")
+
+
+@pytest.mark.parametrize("method", ["frequency", "word_fmd", "mle"])
+def test_vocabularies_of_different_sizes_and_no_truth(cli, own_cipher, method):
+    assert "Holding out" in cli(own_cipher, f"--method={method} --vocab_size=20").err
+    assert "accuracy" not in metrics()
+    assert 0 < metrics()["familiar_pairs"] <= 1
+
+
+def test_characters_keep_their_spacing(cli):
+    Path("plain").write_text("aaa bb c\n" * 5)
+    Path("cipher").write_text("XXXYYZ\n" * 5)
+    cli("--task=decipher --method=word_fmd --plain_file=plain --cipher_file=cipher --char_level")
+    run = fm_gan_tf.load("runs/decipher-word_fmd")
+    assert run.predict(["ZX  Y"]) == ["c a b"]
+    assert run.predict(["ZX  Y"], detokenize=True) == ["ca  b"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--cipher_file=gone", "--cipher_file: gone does not exist"),
+        ("--max_table_size=100", "--max_table_size"),
+        ("--period=200", "longer than every line"),
+        ("--method=frequency --train_steps=5", "--train_steps has no effect"),
+        ("--test_cipher_file=secret --test_plain_file=plain", "line for line"),
+        ("--vigenere_key=12", "--vigenere_key has no effect"),
+    ],
+)
+def test_mistakes_get_one_message_and_leave_no_run(cli, own_cipher, flags, message):
+    assert message in cli.error(own_cipher, flags)
+    assert not Path("run").exists()

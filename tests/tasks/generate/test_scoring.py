@@ -1,0 +1,48 @@
+import json
+from pathlib import Path
+
+import pytest
+
+SCORE = "--task=generate --mode=score"
+
+
+@pytest.fixture
+def score_seqgan(cli, real_data):
+    samples = real_data / "published" / "coco_small_samples" / "seqgan.txt"
+    files = f"--input_file={samples} --reference_file={real_data / 'coco_small' / 'test.txt'}"
+    return lambda *flags: json.loads(cli(SCORE, files, *flags).out)
+
+
+def test_published_seqgan_samples(score_seqgan):
+    scores = score_seqgan()
+    assert (scores["bleu_4"], scores["self_bleu_4"]) == pytest.approx((0.2955, 0.6703), abs=5e-5)
+
+
+def test_nltk_tokens_reproduce_texygens_table(score_seqgan):
+    scores = score_seqgan("--tokenizer=nltk")
+    ours = [scores[f"bleu_{n}"] for n in range(2, 6)]
+    assert ours == pytest.approx([0.745, 0.498, 0.294, 0.180], abs=0.002)
+
+
+def test_blank_lines_score_zero_and_are_counted(cli):
+    Path("text").write_text("a b\n\n")
+    scores = json.loads(cli(SCORE, "--input_file=text --reference_file=text").out)
+    assert (scores["bleu_2"], scores["num_samples"], scores["num_references"]) == (0.5, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--mode=score --input_file=one", "at least two"),
+        ("--mode=score --input_file=two --scoring_size=8", "no --lm_scores"),
+        ("--mode=score --input_file=two --lm_scores", "--train_file"),
+        ("--mode=compare --inputs=two", "--reference_file"),
+        ("--mode=compare --inputs=two,./two", "NAME=PATH"),
+        ("--mode=compare --inputs=bad.csv", "row 2"),
+        ("--mode=compare --inputs=.", "holds no run"),
+    ],
+)
+def test_mistakes_get_one_message(cli, flags, message):
+    for name, text in (("one", "a\n"), ("two", "a\nb\n"), ("bad.csv", "bleu_4;self_bleu_4\n1;2\n")):
+        Path(name).write_text(text)
+    assert message in cli.error("--task=generate", flags)
