@@ -13,7 +13,7 @@ from fm_gan_tf.data.corpus_folders import read_folder
 from fm_gan_tf.data.text_files import TextReader
 
 
-class SentenceBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class SentenceBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Downloads and verifies a corpus, or reads it from `source_dir`."""
 
     VERSION = tfds.core.Version("1.0.0")

@@ -5,6 +5,7 @@ import importlib.resources
 import io
 import itertools
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def nltk_sentences(name: str) -> Iterable[Sequence[str]]:
     """The sentences of an NLTK corpus, which is downloaded if NLTK does not have it."""
     import nltk  # takes a second, which the embedded data need not wait
 
-    reader = getattr(nltk.corpus, name, None)
+    reader: Any = getattr(nltk.corpus, name, None)
     if not issubclass(type(reader), nltk.corpus.LazyCorpusLoader | nltk.corpus.CorpusReader):
         raise UserError(f"--corpus: NLTK has no corpus named {name!r}.")
     try:

@@ -51,7 +51,8 @@ def sentence_scores(samples: Sentences, references: Sentences | None) -> dict[st
             (against_others, _limits_among_others(order)),
         ):
             matches.append(np.bincount(own.sentences, np.minimum(own.counts, limits), len(samples)))
-    scores, lengths = {}, samples.lengths
+    scores: dict[str, np.ndarray] = {}
+    lengths = samples.lengths
     if references:
         closest = _closest_lengths(lengths, references.lengths, leave_own=False)
         scores |= _scores("bleu", against_references, lengths, closest)

@@ -29,6 +29,8 @@ def _hashes(text: Sentences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    if not len(known):
+        return np.zeros(len(values), bool)
     return known[np.searchsorted(known[:-1], values)] == values
 
 

@@ -16,7 +16,7 @@ _DAMAGE = (tf.errors.OpError, ValueError, RuntimeError, IndexError)
 
 def named_weights(**groups: Iterable[Any]) -> dict[str, Any]:
     """The weights of groups of Keras layers, as `keyword/innermost layer/weight`."""
-    named = {}
+    named: dict[str, Any] = {}
     for prefix, layers in groups.items():
         for weight in (weight for layer in layers for weight in layer.weights):
             name = "/".join([prefix, *weight.path.split("/")[-2:]])

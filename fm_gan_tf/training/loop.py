@@ -36,7 +36,7 @@ def train(
     keras.utils.set_random_seed(seed)
     with strategy.scope():
         objective = build()
-        training_step = TrainingStep(objective, strategy, seed)
+        training_step = TrainingStep(objective, strategy, seed, settings.jit_compile)
     saved_step, seconds = tf.Variable(0), tf.Variable(0.0, dtype=tf.float64)
     variables = {**training_step.variables, "step": saved_step, "seconds": seconds}
     checkpoints = Checkpoints(run, variables)

@@ -34,7 +34,6 @@ class Objective(abc.ABC):
     players: Mapping[str, Player]
     updates: Sequence[Update]  # one step runs these in order, each on a batch of its own
     state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
-    jit_compile = True
 
     @abc.abstractmethod
     def batches(self, first: int) -> tf.data.Dataset:

@@ -45,6 +45,9 @@ class LoopSettings(Settings):
     learning_rate: float = setting(1e-3, "Adam's step size.", above=0)
     beta1: float = setting(0.9, "Adam's decay of the mean gradient.", at_least=0, below=1)
     beta2: float = setting(0.999, "Adam's decay of the squared gradient.", at_least=0, below=1)
+    jit_compile: bool = setting(
+        True, "Compile the step with XLA: slower to start, faster to run.", may_change=True
+    )
     checkpoint_every: int = setting(500, "Steps between checkpoints.", at_least=1, may_change=True)
     log_every: int = setting(20, "Steps between logged losses.", at_least=1, may_change=True)
     eval_every: int = setting(200, "Steps between evaluations.", at_least=1, may_change=True)

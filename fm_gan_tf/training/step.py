@@ -23,7 +23,9 @@ def _optimizer(player: Player) -> keras.optimizers.Optimizer:
 class TrainingStep:
     """Owns the optimizers. Build it, like its objective, inside the strategy's scope."""
 
-    def __init__(self, objective: Objective, strategy: tf.distribute.Strategy, seed: int) -> None:
+    def __init__(
+        self, objective: Objective, strategy: tf.distribute.Strategy, seed: int, jit_compile: bool
+    ) -> None:
         self._objective = objective
         self._strategy = strategy
         self._replicas = strategy.num_replicas_in_sync
@@ -32,7 +34,7 @@ class TrainingStep:
         # XLA cannot compile around collectives, and one replica needs none.
         alone = isinstance(strategy, tf.distribute.OneDeviceStrategy)
         self._on_replica = self._run_updates
-        if alone and objective.jit_compile:
+        if alone and jit_compile:
             self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
         self.run = tf.function(self._run, autograph=False)
 

@@ -92,6 +92,5 @@ def test_pins_are_git_blob_ids():
     assert Pinned("", blob.stdout.decode().strip()).matches(b"text")
 
 
-def test_coco_small_pins_match_the_real_files(real_data):
-    for split, source in CORPORA["coco_small"].sources.items():
-        assert source.matches((real_data / "coco_small" / f"{split}.txt").read_bytes())
+def test_news_pin_matches_the_real_file(real_data):
+    assert CORPORA["news"].sources["test"].matches((real_data / "news" / "test.txt").read_bytes())

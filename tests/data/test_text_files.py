@@ -69,7 +69,8 @@ def test_words_rule_splits_raw_text_and_leaves_tokens_alone(line, tokens):
 
 
 def test_detokenize_attaches_punctuation():
-    assert detokenize(["i", "do", "n't", "(", "really", ")", "know", ",", "no", "."]) == "i don't (really) know, no."
+    tokens = ["i", "do", "n't", "(", "really", ")", "know", ",", "no", "."]
+    assert detokenize(tokens) == "i don't (really) know, no."
 
 
 def test_words_spelled_like_special_tokens_stay_words():

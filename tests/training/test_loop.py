@@ -8,8 +8,9 @@ import filelock
 import numpy as np
 import pytest
 
-TABLE = "--task=decipher --vocab_size=10 --batch_size=32 --hidden_size=4 --feature_size=4"
-MLE = "--task=generate --method=mle --dataset=demo --hidden_size=8 --batch_size=8 --num_samples=20"
+SMALL = "--batch_size=8 --hidden_size=8 --nojit_compile"
+TABLE = f"--task=decipher --vocab_size=10 --feature_size=4 {SMALL}"
+MLE = f"--task=generate --method=mle --dataset=demo --num_samples=20 {SMALL}"
 
 
 def wait_for_checkpoint(process, folder):

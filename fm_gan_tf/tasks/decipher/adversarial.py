@@ -38,7 +38,6 @@ class Adversarial(Objective):
     ) -> None:
         self.architecture, self.settings = architecture, settings
         self._text, self._seed, self._monitor = text, seed, monitor
-        self.jit_compile = architecture.jit_compile
         self.state = {**architecture.head_weights, **architecture.state}
         critic_rate = settings.critic_learning_rate or settings.learning_rate
         self.players = {

@@ -27,7 +27,6 @@ class Architecture(abc.ABC, Generic[Text]):
     extractor_weights: Mapping[str, Any]
     head_weights: Mapping[str, Any]  # turn features into scores; FMD has no use for them
     state: Mapping[str, Any] = {}
-    jit_compile = True
 
     @abc.abstractmethod
     def batches(self, text: Unpaired, size: int, seed: int, first: int) -> tf.data.Dataset: ...

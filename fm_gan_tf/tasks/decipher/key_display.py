@@ -48,7 +48,7 @@ class Readings:
         drawn = min(self.period, _PHASES_DRAWN)
         figure, plain_ranks = new_figure(3.2 * drawn + 1, 3.5), _ranks(plain_counts)
         panels = figure.subplots(1, drawn, squeeze=False, sharey=True)[0]
-        side = min(_SYMBOLS_DRAWN, np.count_nonzero(plain_counts))
+        side = min(_SYMBOLS_DRAWN, int(np.count_nonzero(plain_counts)))
         for phase, axes in enumerate(panels):
             chosen = self.entries[:, 0] == phase
             (_, cipher, plain), counts = self.entries[chosen].T, self.counts[chosen]

@@ -18,6 +18,7 @@ from fm_gan_tf.tasks.decipher.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.settings import (
     METHODS,
     NETWORK_TRAINING,
+    UNIFORM_START,
     ArchitectureChoice,
     GanSettings,
     NetworkSettings,
@@ -64,7 +65,11 @@ class Plan:
             context += f" --architecture={architecture}"
             networks: TableSettings | NetworkSettings
             if architecture == "table":
-                networks, presets = options.take(TableSettings), {}
+                uniform = options.given.get("init") == "uniform"
+                networks, presets = (
+                    options.take(TableSettings, UNIFORM_START if uniform else {}),
+                    {},
+                )
             else:
                 presets = NETWORK_TRAINING | presets
                 networks = options.take(NetworkSettings, presets)
@@ -79,7 +84,7 @@ class Plan:
     def statistics(self, data: CipherData) -> Statistics:
         cipher, period = data.training.cipher, self.problem.period
         if period is None:
-            period = estimate_period(cipher)
+            period = estimate_period(data.training)
             note(f"The ciphertext shows a period of {period}; --period overrides it.")
         if period > cipher.lengths.max():
             raise UserError(f"--period={period} is longer than every line of ciphertext.")

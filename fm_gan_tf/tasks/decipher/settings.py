@@ -52,15 +52,15 @@ class ArchitectureChoice(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class GanSettings(LoopSettings):
-    train_steps: int = 3000
+    train_steps: int = 2400
     batch_size: int = 1024
-    learning_rate: float = 0.015
+    learning_rate: float = 0.012
     beta1: float = 0.5
     critic_learning_rate: float | None = setting(
         0.01, "The critics' step size; --learning_rate with CipherGAN's networks.", above=0
     )
-    weight_decay: float = setting(0.03, "Weight decay of the generators.", at_least=0)
-    critic_weight_decay: float = setting(0.3, "Weight decay of the critics.", at_least=0)
+    weight_decay: float = setting(0.04, "Weight decay of the generators.", at_least=0)
+    critic_weight_decay: float = setting(0.15, "Weight decay of the critics.", at_least=0)
     critic_steps: int = setting(1, "Critic updates for each generator update (J).", at_least=1)
     cycle_weight: float = setting(0.02, "Weight of the cycle loss.", at_least=0)
     lr_scheme: str = setting(
@@ -107,7 +107,9 @@ class TableSettings(Settings):
         "frequency", "The tables' start.", choices=("frequency", "uniform", "word_fmd")
     )
     rarity: float = setting(
-        0.5, "Windows are drawn by count over symbol frequencies to this power.", at_least=0
+        0.6,
+        "Windows are drawn by count over frequency to this power; 0.4 with --init=uniform.",
+        at_least=0,
     )
     hidden_size: int = setting(64, "Width of the embedding.", at_least=1)
     feature_size: int = setting(64, "Width of a window's feature.", at_least=1)
@@ -135,6 +137,9 @@ class NetworkSettings(Settings):
         None, "A checkpoint of CipherGAN's, or its run folder, to start from.", may_change=True
     )
 
+
+# With no frequencies to start from, the common symbols must be found first.
+UNIFORM_START = {"rarity": 0.4}
 
 # The training defaults of --architecture=ciphergan.
 NETWORK_TRAINING: dict[str, Any] = {
@@ -181,7 +186,7 @@ METHODS = {
     "ciphergan": Method(CipherGanSettings, "decipher.ciphergan:CipherGan"),
 }
 MODES = dict.fromkeys(("train", "evaluate", "predict", "prepare_data"), "task")
-GROUPS = (
+GROUPS: tuple[type[Settings], ...] = (
     OwnFiles,
     RecordFolder,
     Recipe,

@@ -99,10 +99,12 @@ def _from_files(files: OwnFiles, reader: TextReader, seed: int) -> CipherData:
         ]
 
     def limit(rows: list[list[str]]) -> list[list[str]]:
-        return rows if kept is None else [[t if t in kept else UNKNOWN for t in r] for r in rows]
+        if files.vocab_size is None:
+            return rows
+        return [[token if token in kept else UNKNOWN for token in row] for row in rows]
 
     plain_rows, cipher_rows = read("plain_file"), read("cipher_file")
-    kept = files.vocab_size and Vocabulary.from_text(plain_rows, size=files.vocab_size).index
+    kept = Vocabulary.from_text(plain_rows, size=files.vocab_size).index
     plain_rows = limit(plain_rows)
     alphabets = Alphabets(
         Vocabulary.from_text(plain_rows), Vocabulary.from_text(cipher_rows), tokenizer

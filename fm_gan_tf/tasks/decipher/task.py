@@ -42,6 +42,8 @@ def train(options: Options) -> None:
         strategy = make_strategy(plan.devices, plan.settings.batch_size)
     data = load_data(plan.source, plan.reader, plan.seed)
     statistics = plan.statistics(data)
+    if plan.checkpoint:  # one that does not fit is refused before the run folder is touched
+        plan.build_networks(data.alphabets, statistics.period)
     facts, hashed = {"period": statistics.period}, data.fingerprint
     with start_run(plan.folder, options, "decipher", plan.method, hashed, facts) as run:
         run.write_json(ALPHABETS_FILE, data.alphabets.to_json())

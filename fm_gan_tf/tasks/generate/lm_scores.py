@@ -38,6 +38,7 @@ class LmScorer:
             "word_dropout": 0.02,
             "average_decay": 0.99,
             "patience": 1,
+            "jit_compile": False,  # compiling takes longer than it saves on so small a model
         }
         name = digest([[corpus.fingerprint, json.dumps(self._recipe)]])[:12]
         if folder := settings.scoring_dir:

@@ -17,8 +17,6 @@ from fm_gan_tf.training.summaries import Summaries
 
 
 class Mle(Objective):
-    jit_compile = False  # on CPUs, compiling for each bucket costs more than it saves
-
     def __init__(self, corpus: Corpus, settings: MleSettings, seed: int) -> None:
         self._corpus, self._settings, self._seed = corpus, settings, seed
         self._text, symbols = corpus.encode(corpus.train), len(corpus.vocabulary)

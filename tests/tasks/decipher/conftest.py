@@ -24,5 +24,6 @@ def own_cipher():
 def tiny_network():
     return (
         "--architecture=ciphergan --network_length=6 --hidden_size=4 --generator_filters=2 "
-        "--residual_blocks=0 --critic_filters=2 --critic_layers=1 --critic_width=3 --batch_size=8"
+        "--residual_blocks=0 --critic_filters=2 --critic_layers=1 --critic_width=3 --batch_size=8 "
+        "--nojit_compile"
     )

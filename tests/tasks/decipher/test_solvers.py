@@ -14,9 +14,14 @@ from fm_gan_tf.tasks.decipher.sources import load_data
 from fm_gan_tf.tasks.decipher.statistics import Statistics
 
 
+def period_of(text, key):
+    plain, hidden = (text.take(slice(start, None, 2)) for start in (0, 1))
+    return estimate_period(Unpaired(plain, ciphers.substitute(hidden, key)))
+
+
 def solved(method, **recipe):
     data = load_data(dataclasses.replace(Recipe(**BROWN_W200), **recipe), TextReader(), 21)
-    period = estimate_period(data.training.cipher)
+    period = estimate_period(data.training)
     sizes = dict.fromkeys(Side, len(data.alphabets.plain))
     statistics = Statistics.count(data.training, period, sizes, 0)
     key = statistics.key(METHODS[method].load()(statistics, METHODS[method].settings()))
@@ -46,14 +51,22 @@ def test_word_fmd_reads_characters(brown):
 def test_period_is_found(period, sentences, length):
     text = plaintext.embedded_brown_w200()[0].take(slice(sentences)).cut(length)
     key = ciphers.random_key(period, 202, np.random.default_rng(period))
-    assert estimate_period(ciphers.substitute(text, key)) == period
+    assert period_of(text, key) == period
 
 
 @pytest.mark.parametrize("period", [1, 2, 3, 5])
 def test_period_is_found_in_short_formulaic_sentences(period):
     text, vocabulary = plaintext.index_corpus(map(str.split, demo.sentences(2000, None, 0)), 200)
     key = ciphers.random_key(period, len(vocabulary), np.random.default_rng(period))
-    assert estimate_period(ciphers.substitute(text, key)) == period
+    assert period_of(text, key) == period
+
+
+@pytest.mark.parametrize("shifts", [[3, 3, 3, 3, 4], [1, 2, 1, 3], [3, 4, 5]])
+@pytest.mark.parametrize("lines", [1, 2000])
+def test_period_is_found_when_shifts_repeat_or_there_is_one_line(shifts, lines):
+    ids = plaintext.embedded_brown_w200()[0].ids[:60_000]
+    text = plaintext.Sentences(ids, np.full(2 * lines, 30_000 // lines))
+    assert period_of(text, ciphers.shift_key(shifts, 202)) == len(shifts)
 
 
 def test_order_of_ids_gives_nothing_away():

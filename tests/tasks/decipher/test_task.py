@@ -43,7 +43,11 @@ def test_hidden_halves_of_training_pairs_change_nothing(cli, weights_of):
             hidden.value[:] = rng.integers(1, 11, rng.integers(1, 20))
             writer.write(example.SerializeToString())
     for data in ("data", "scrambled"):
-        cli(f"--task=decipher --data_dir={data} --output_dir={data}-run --train_steps=5", SMALL)
+        cli(
+            f"--task=decipher --data_dir={data} --output_dir={data}-run --train_steps=5",
+            SMALL,
+            "--nojit_compile",
+        )
     np.testing.assert_equal(weights_of("data-run"), weights_of("scrambled-run"))
     assert weights_of("data-run")["adam:generator:plain:logits:m"].any()
 

@@ -12,7 +12,7 @@ from fm_gan_tf.main import main
 from fm_gan_tf.tasks.generate import oracle
 from fm_gan_tf.tasks.generate.evaluation_settings import Sampling
 
-MLE = "--task=generate --method=mle --num_samples=300"
+MLE = "--task=generate --method=mle --num_samples=300 --nojit_compile"
 TINY = f"{MLE} --hidden_size=8 --train_steps=2 --output_dir=run"
 SWEEP = "--task=generate --mode=sweep --output_dir=run --num_samples=300"
 
@@ -79,13 +79,12 @@ def test_sweep_trades_quality_for_diversity_and_compare_ranks_it(cli, run, tags_
 
 
 def test_lm_scores_tell_collapse_from_noise(cli, run):
-    cli(SWEEP, "--temperatures=0.05,1,4 --lm_scores --scoring_size=24 --scoring_steps=150")
+    scoring = "--lm_scores --scoring_size=24 --scoring_steps=150"
+    cli(SWEEP, "--temperatures=0.05,1,4", scoring)
     cold, plain, hot = read_json("run/sweep/sweep.json")["points"]
     assert cold["lm_score"] < plain["lm_score"] < hot["lm_score"]
     assert plain["reverse_lm_score"] < min(cold["reverse_lm_score"], hot["reverse_lm_score"])
-    streams = cli(
-        "--task=generate --mode=compare --inputs=run --lm_scores --scoring_size=24 --scoring_steps=150"
-    )
+    streams = cli("--task=generate --mode=compare --inputs=run", scoring)
     assert "Training a reverse model" not in streams.err
     assert f"{plain['lm_score']:.3f}" in streams.out
 

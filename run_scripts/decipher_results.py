@@ -1,0 +1,131 @@
+"""Reproduces the decipher tables of docs/results.md."""
+
+import argparse
+import statistics
+from collections.abc import Mapping
+
+from experiments import arguments, print_table, train_all
+
+TASK = "--task=decipher"
+SEEDS = (0, 1, 2)  # settings were tuned on seeds 11 and 12, and never on key 345
+# Gomez et al. (2018), for shift and then Vigenère.
+PUBLISHED = {"W10": ("100", "99.7"), "W200": ("98.7", "75.7"), "C": ("99.8", "99.0")}
+
+
+def percent(metrics: Mapping[str, float], name: str = "accuracy") -> str:
+    return f"{100 * metrics[name]:.2f}"
+
+
+def over_seeds(cases: Mapping[str, list[str]], options: argparse.Namespace) -> None:
+    runs = {f"{n}-{s}": [TASK, *cases[n], f"--seed={s}"] for n in cases for s in SEEDS}
+    results = train_all(runs, options)
+    rows = [["Run", "Mean accuracy", "Seeds 0, 1, 2", "Without `<unk>`", "Key recovered"]]
+    for name in cases:
+        seeds = [results[f"{name}-{seed}"] for seed in SEEDS]
+        mean = {metric: statistics.mean(seed[metric] for seed in seeds) for metric in seeds[0]}
+        others = [percent(mean, metric) for metric in ("accuracy_without_unk", "key_recovered")]
+        rows.append([name, percent(mean), ", ".join(map(percent, seeds)), *others])
+    print_table(rows)
+
+
+def seeds(options: argparse.Namespace) -> None:
+    cases = {
+        "vigenere-W200-fm_gan": [],
+        "substitution-W200-fm_gan": ["--cipher=substitution"],
+        "vigenere-W200-uniform": ["--init=uniform"],
+        "substitution-W200-uniform": ["--cipher=substitution", "--init=uniform"],
+    }
+    over_seeds(cases, options)
+
+
+def losses(options: argparse.Namespace) -> None:
+    cases = {
+        "vigenere-W200-no-cycle": ["--cycle_weight=0"],
+        "vigenere-W200-no-fmd": ["--fmd_weight=0"],
+        "vigenere-W200-ciphergan": ["--method=ciphergan"],
+    }
+    over_seeds(cases, options)
+
+
+def table(options: argparse.Namespace) -> None:
+    texts = {"W10": ["--vocab_size=10"], "W200": [], "C": ["--char_level"]}
+    cases = [(cipher, text) for cipher in ("shift", "vigenere") for text in texts]
+    runs = {
+        f"{cipher}-{text}-{method}-0": [
+            TASK,
+            f"--cipher={cipher}",
+            f"--method={method}",
+            *texts[text],
+        ]
+        for cipher, text in cases
+        for method in ("fm_gan", "ciphergan", "mle")
+    }
+    results = train_all(runs, options)
+    rows = [["Method", *(f"{cipher} {text}" for cipher, text in cases)]]
+    for method in ("fm_gan", "ciphergan", "mle"):
+        rows.append([method, *(percent(results[f"{c}-{t}-{method}-0"]) for c, t in cases)])
+    for baseline in ("word_fmd", "frequency", "constant"):  # every run scores these too
+        scores = (percent(results[f"{c}-{t}-mle-0"], f"{baseline}_accuracy") for c, t in cases)
+        rows.append([baseline, *scores])
+    rows.append(["CipherGAN (published)", *(PUBLISHED[t][c == "vigenere"] for c, t in cases)])
+    print_table(rows)
+
+
+def corpora(options: argparse.Namespace) -> None:
+    if not options.data:
+        print("The part on other corpora needs --data.\n")
+        return
+    periods = {"news/train.txt": 7, "coco/train.txt": 2, "yelp/sentiment.train.1": 4}
+    runs = {
+        f"{file.split('/')[0]}-period-{period}": [
+            *(TASK, "--cipher=substitution", f"--key_period={period}"),
+            f"--corpus_file={options.data / file}",
+        ]
+        for file, period in periods.items()
+    }
+    columns = ("accuracy", "word_fmd_accuracy", "frequency_accuracy", "constant_accuracy")
+    rows = [["Corpus", "Period found", "fm_gan", "word_fmd", "frequency", "constant"]]
+    for name, metrics in train_all(runs, options).items():
+        rows.append([name, str(metrics["period"]), *(percent(metrics, c) for c in columns)])
+    print_table(rows)
+
+
+def solvers(options: argparse.Namespace) -> None:
+    cases = {
+        "W200": [],
+        "W1000": ["--vocab_size=1000"],
+        "W200-period-16": ["--cipher=substitution", "--key_period=16"],
+    }
+    runs = {
+        f"{case}-{method}": [TASK, f"--method={method}", *flags]
+        for case, flags in cases.items()
+        for method in ("word_fmd", "mle")
+    }
+    results = train_all(runs, options)
+    rows = ([name, percent(m), f"{m['seconds']:.1f}"] for name, m in results.items())
+    print_table([["Run", "Accuracy", "Seconds of solving"], *rows])
+
+
+def narrow(options: argparse.Namespace) -> None:
+    runs = {
+        "narrow-fm_gan": ["--flagfile=decipher_narrow"],
+        "narrow-ciphergan": ["--flagfile=decipher_narrow_ciphergan"],
+    }
+    results = train_all(runs, options)
+    rows = [["Run", "Accuracy", "Always `<unk>`", "Steps", "Minutes"]]
+    for name, m in results.items():
+        cells = [percent(m), percent(m, "constant_accuracy"), f"{m['step']:,}"]
+        rows.append([name, *cells, f"{m['seconds'] / 60:.1f}"])
+    print_table(rows)
+    from training_curves import plot  # imports TensorFlow
+
+    folders = {name: options.runs / name for name in runs}
+    floor = ("always <unk>", results["narrow-fm_gan"]["constant_accuracy"])
+    plot(folders, "held_out/accuracy", floor, options.runs / "decipher_narrow.png")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (seeds, losses, table, corpora, solvers, narrow)}
+    chosen = arguments(__doc__, parts)
+    for part in chosen.parts:
+        parts[part](chosen)

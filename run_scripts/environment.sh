@@ -1,0 +1,21 @@
+# Sourced by the other scripts: makes .venv (or $VENV) and installs the given requirement files.
+set -euo pipefail
+ROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+VENV="${VENV:-$ROOT/.venv}"
+export PYTHONPATH="$ROOT${PYTHONPATH:+:$PYTHONPATH}"
+
+install() {
+  if [[ ! -x "$VENV/bin/pip" ]]; then
+    "${PYTHON:-python3}" -c 'import sys; sys.exit(sys.version_info < (3, 11) and
+      "Python 3.11 or later is needed. Set PYTHON to one.")'
+    "${PYTHON:-python3}" -m venv "$VENV"
+  fi
+  for file in "$@"; do
+    # The copy records what was installed, so that later runs need no network.
+    if ! cmp -s "$ROOT/$file" "$VENV/$file"; then
+      echo "Installing $file into $VENV" >&2
+      "$VENV/bin/pip" install --quiet --disable-pip-version-check -r "$ROOT/$file" >&2
+      cp "$ROOT/$file" "$VENV/$file"
+    fi
+  done
+}

@@ -1,0 +1,46 @@
+"""What the result scripts share: running commands, and reading what they stored."""
+
+import argparse
+import concurrent.futures
+import json
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+
+def arguments(description: str | None, parts: Iterable[str]) -> argparse.Namespace:
+    parser, parts = argparse.ArgumentParser(description=description), list(parts)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--runs", type=Path, default=Path("runs/results"), help="output folder")
+    parser.add_argument("--data", type=Path, help="folder of corpora; docs/results.md lists it")
+    parser.add_argument("--jobs", type=int, default=1, help="runs to train at once")
+    return parser.parse_args()
+
+
+def command(*flags: str, **streams: Any) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run([sys.executable, "-m", "fm_gan_tf.main", *flags], check=True, **streams)
+
+
+def train_all(
+    runs: Mapping[str, Sequence[str]], options: argparse.Namespace
+) -> dict[str, dict[str, Any]]:
+    """Each run's metrics. Finished runs are skipped, and interrupted ones resume."""
+
+    def train(name: str) -> dict[str, Any]:
+        folder = options.runs / name
+        if not (folder / "metrics.json").exists():
+            print(f"Training {name}", file=sys.stderr)
+            command(*runs[name], f"--output_dir={folder}", stdout=sys.stderr)
+        return json.loads((folder / "metrics.json").read_text())
+
+    with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
+        return dict(zip(runs, pool.map(train, runs), strict=True))
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """In Markdown, as the docs show it."""
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("|", " | ".join(row), "|")
+    print(flush=True)

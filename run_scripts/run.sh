@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# Installs what is missing, then runs the program with the given flags.
+source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
+install requirements.txt
+exec "$VENV/bin/python" -m fm_gan_tf.main "$@"
