@@ -32,6 +32,7 @@ class LmScorer:
             "seed": _SEED,
             "hidden_size": settings.scoring_size,
             "train_steps": settings.scoring_steps,
+            "batch_size": 32,
             "learning_rate": 0.01,
             "dropout": 0.2,
             "recurrent_dropout": 0.0,
