@@ -17,6 +17,6 @@ def test_every_flag_of_a_shipped_file_is_used(name):
         Plan.from_options(options)
     else:
         options.take(NamedData)
-        options.take(METHODS[options.given.pop("method", "mle")].settings)
+        options.take(METHODS[options.given.pop("method", "fm_gan")].settings)
     assert options.given.keys() <= options.resolved.keys()
     assert options.resolved["batch_size"] == 2

@@ -40,5 +40,5 @@ def test_help_and_scoring_do_not_import_tensorflow():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     help_text, scores = done.stdout.split("~")
-    assert "--task=decipher" in help_text and "--temperature=1.0" in help_text
+    assert "--task=decipher" in help_text and "--top_p=1.0" in help_text
     assert json.loads(scores)["bleu_2"] == 1

@@ -45,14 +45,16 @@ class LanguageModel(keras.Model):
         tied: bool = True,
         ends: bool = True,
         latent_size: int = 0,
+        name: str = "words",
     ) -> None:
-        super().__init__(name="words")
+        super().__init__(name=name)
         self.symbols, self.size, self.ends, self.latent_size = symbols, size, ends, latent_size
         shape, normal = (symbols, size), keras.initializers.RandomNormal
         self.embedding = self.add_weight(shape, normal(stddev=0.1), name="embedding")
         self.decoder = None if tied else self.add_weight(shape, normal(stddev=0.1), name="decoder")
         self.bias = self.add_weight((symbols,), "zeros", name="bias")
-        self.lstms = [Lstm(size, size, name=f"lstm{i}") for i in range(depth)]
+        prefix = "" if name == "words" else f"{name}_"
+        self.lstms = [Lstm(size, size, name=f"{prefix}lstm{i}") for i in range(depth)]
         if latent_size:
             self.from_latent = self.add_weight((latent_size, 4 * size), name="from_latent")
         ids = np.arange(symbols)

@@ -26,6 +26,10 @@ class Noise:
         """An independent source. Two draws from one source are equal, so name each."""
         return dataclasses.replace(self, seed=zlib.crc32(f"{self.seed}/{name}".encode()))
 
+    def at(self, time: Any, length: int) -> "Noise":
+        """An independent source for each turn of a loop of `length` turns."""
+        return dataclasses.replace(self, draw=self.draw * length + time)
+
     def shared(self) -> "Noise":
         """The same source, for tensors that every replica holds whole."""
         return Noise(self.seed, self.draw)

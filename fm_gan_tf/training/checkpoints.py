@@ -59,6 +59,14 @@ def has_checkpoint(run: RunFolder) -> bool:
     return (run.path / _FOLDER / "checkpoint").exists()
 
 
+def copy_checkpoint(source: RunFolder, target: RunFolder) -> None:
+    """Copies the latest one. The file that points to it goes last."""
+    name = f"ckpt-{training_progress(source)['step']}"
+    for file in (source.path / _FOLDER).glob(f"{name}.*"):
+        target.write(f"{_FOLDER}/{file.name}", file.read_bytes())
+    target.write(f"{_FOLDER}/checkpoint", f'model_checkpoint_path: "{name}"\n')
+
+
 def read_weight(run: RunFolder, name: str) -> np.ndarray:
     return _read(run, [name])[name]
 

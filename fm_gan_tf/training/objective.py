@@ -30,9 +30,17 @@ class Player:
 Update = Callable[[Any, Noise], tuple[Tensors, Tensors]]
 
 
+@dataclasses.dataclass(frozen=True)
+class Staged:
+    """An update whose `draw` runs first, with no gradient, and gives `update` its batch."""
+
+    draw: Callable[[Any, Noise], Any]
+    update: Update
+
+
 class Objective(abc.ABC):
     players: Mapping[str, Player]
-    updates: Sequence[Update]  # one step runs these in order, each on a batch of its own
+    updates: Sequence[Update | Staged]  # a step runs them in order, each on a batch of its own
     state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
 
     @abc.abstractmethod

@@ -17,17 +17,18 @@ def copy_weights(source: Weights, target: Weights) -> None:
 class Selection:
     """Follows the `live` weights with two more sets of the same shapes and order."""
 
-    def __init__(
-        self, live: Weights, average: Weights, kept: Weights, decay: float, patience: float
-    ) -> None:
+    def __init__(self, live: Weights, average: Weights, kept: Weights, decay: float) -> None:
         self._live, self._average, self._kept = live, average, kept
-        self._decay, self._patience = decay, patience
+        self._decay = decay
         self._best = tf.Variable(tf.float32.max, trainable=False)
         self._best_step = tf.Variable(0, trainable=False)
         self._misses = tf.Variable(0, trainable=False)
-        copy_weights(live, average)
+        self.restart()
         counters = {"best_score": self._best, "best_step": self._best_step, "misses": self._misses}
         self.state = {**average, **kept, **counters}
+
+    def restart(self) -> None:
+        copy_weights(self._live, self._average)
 
     def follow(self, step: tf.Tensor) -> None:
         """Moves the average. Early on it forgets faster, so that the start does not linger."""
@@ -51,5 +52,7 @@ class Selection:
         if not int(self._best_step):
             copy_weights(self._average, self._kept)
 
-    def exhausted(self) -> bool:
-        return int(self._misses) >= self._patience
+    @property
+    def misses(self) -> int:
+        """Offers since the best one."""
+        return int(self._misses)

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from fm_gan_tf.nn.noise import Noise
-from fm_gan_tf.training.objective import Objective, Player, Tensors, Update
+from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors, Update
 
 
 def _optimizer(player: Player) -> keras.optimizers.Optimizer:
@@ -67,7 +67,7 @@ class TrainingStep:
         return logs
 
     def gradients(
-        self, update: Update, batch: Any, draw: tf.Tensor
+        self, update: Update | Staged, batch: Any, draw: tf.Tensor
     ) -> tuple[dict[str, list[tf.Tensor]], Tensors]:
         """Each moving player's gradient for the global `batch`. Runs in a replica's context."""
         context = tf.distribute.get_replica_context()
@@ -75,13 +75,19 @@ class TrainingStep:
         if self._replicas > 1:
             noise = Noise(self._seed, draw, context.replica_id_in_sync_group, self._replicas)
             batch = tf.nest.map_structure(lambda rows: _share(rows, noise), batch)
+        if isinstance(update, Staged):
+            batch = update.draw(batch, noise)
+            update = update.update
         with tf.GradientTape(persistent=True) as tape:
             losses, logs = update(batch, noise)
         gradients = {}
         for name, loss in losses.items():
             weights = [weight.value for weight in self._objective.players[name].weights.values()]
             # Dense, because Adam oversteps on an id that repeats in a sparse gradient.
-            local = [tf.convert_to_tensor(g) for g in tape.gradient(loss, weights)]
+            local = [
+                tf.zeros_like(weight) if found is None else tf.convert_to_tensor(found)
+                for weight, found in zip(weights, tape.gradient(loss, weights), strict=True)
+            ]
             gradients[name] = context.all_reduce("MEAN", local) if self._replicas > 1 else local
         return gradients, logs | {f"loss/{name}": loss for name, loss in losses.items()}
 

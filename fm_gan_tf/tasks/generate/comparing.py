@@ -19,7 +19,7 @@ from fm_gan_tf.tasks.generate import display
 from fm_gan_tf.tasks.generate.corpus import Corpus, Rows, hold_out
 from fm_gan_tf.tasks.generate.evaluation_settings import CompareSettings, LmScoreSettings
 from fm_gan_tf.tasks.generate.scoring import TextFiles, lm_scorer, take_lm_settings
-from fm_gan_tf.tasks.generate.systems import System, load_system, parse_inputs
+from fm_gan_tf.tasks.generate.systems import System, load_systems, parse_inputs
 
 _COUNT_TOLERANCE = 0.01  # a smaller gap in the sample count moves Self-BLEU by under 0.002
 
@@ -29,7 +29,9 @@ def compare(options: Options) -> None:
     lm_settings, reader = take_lm_settings(options), options.take(TextReader)
     options.refuse_rest("--mode=compare")
     inputs = parse_inputs(settings.inputs)
-    systems = {name: load_system(path, files, reader) for name, path in inputs.items()}
+    systems: dict[str, System] = {}
+    for name, path in inputs.items():
+        systems |= load_systems(name, path, files, reader)
     scores, real = _score(systems, files, lm_settings)
     points = {name: [point.summary() for point in each] for name, each in scores.items()}
     report = [display.score_table(_one_row_each(points | real), "system")]
@@ -115,12 +117,13 @@ def _point(samples: Rows, given: dict[str, float], scorer: TextScorer, models: A
 
 
 def _one_row_each(points: Mapping[str, list[dict[str, float]]]) -> dict[str, display.Point]:
-    """A curve is shown by its point nearest temperature 1."""
+    """A curve is shown by its point nearest temperature, or scale of z, 1."""
     rows: dict[str, display.Point] = {}
     for name, each in points.items():
         if each:
-            point = min(each, key=lambda point: abs(point.get("temperature", 1) - 1))
-            rows[f"{name} at {point['temperature']:g}" if "temperature" in point else name] = point
+            point = min(each, key=lambda point: abs((display.knob_value(point) or 0) - 1))
+            value = display.knob_value(point)
+            rows[name if value is None else f"{name} at {value:g}"] = point
     return rows
 
 

@@ -37,6 +37,11 @@ def planes(bleu_orders: Sequence[int]) -> dict[str, Plane]:
     }
 
 
+def knob_value(point: Point) -> float | None:
+    """The temperature or scale of z that a point of a sweep was drawn at."""
+    return point.get("temperature", point.get("latent_scale"))
+
+
 def label(metric: str) -> str:
     return _LABELS.get(metric) or metric.replace("self_", "Self-").replace("bleu_", "BLEU-")
 
@@ -65,10 +70,10 @@ def plot(systems: Mapping[str, Sequence[Point]], plane: Plane) -> bytes:
         else:
             (line,) = axes.plot(x, y, "o-", markersize=3)
         for point, *place in zip(points, x, y, strict=True):
-            if point.get("temperature") == 1:
+            if knob_value(point) == 1:
                 axes.plot(*place, "o", color=line.get_color(), markersize=8)
-            if "temperature" in point and len(systems) <= 2:
-                text = f"{point['temperature']:g}"
+            if knob_value(point) is not None and len(systems) <= 3:
+                text = f"{knob_value(point):g}"
                 axes.annotate(text, place, (5, -11), textcoords="offset points", fontsize=8)
         handles.append(line)
         names.append(name)

@@ -27,7 +27,10 @@ class Draws(Settings):
 class Sampling(Draws):
     """Samples in --mode=train, evaluate and predict"""
 
-    temperature: float = setting(1.0, "Divides the logits; 0 is greedy.", at_least=0)
+    temperature: float | None = setting(
+        None, "Divides the logits; 0 is greedy. By default 1, or 0 if z decides all.", at_least=0
+    )
+    latent_scale: float = setting(1.0, "Standard deviation of z.", at_least=0)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,13 +46,17 @@ class SweepSettings(Draws):
 
     temperatures: str = setting("0.5,0.6,0.7,0.8,0.9,0.95,1,1.05,1.1", "Values, with commas.")
 
-    def values(self) -> list[float]:
+    latent_scales: str = setting(
+        "0.6,0.8,1,1.2,1.5", "The same for z, decoded greedily, if the generator has one."
+    )
+
+    def values(self, flag: str) -> list[float]:
         try:
-            values = sorted({float(x) for x in self.temperatures.split(",") if x.strip()})
+            values = sorted({float(x) for x in getattr(self, flag).split(",") if x.strip()})
         except ValueError:
             values = []
         if not values or not all(0 <= value < math.inf for value in values):
-            raise UserError("--temperatures must be numbers from 0 up, such as 0.5,0.8,1.")
+            raise UserError(f"--{flag} must be numbers from 0 up, such as 0.5,0.8,1.")
         return values
 
 

@@ -1,7 +1,7 @@
 """A trained generator: draws sentences, and says how likely others are."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,21 +10,25 @@ import tensorflow as tf
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
-from fm_gan_tf.nn import sampler
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.nn import reinforce, sampler
 from fm_gan_tf.nn.language_model import LanguageModel, predicted, surprisal
+from fm_gan_tf.nn.leaked_model import LeakedModel
 from fm_gan_tf.nn.noise import Noise
 from fm_gan_tf.tasks.generate.corpus import VOCABULARY_FILE, Rows
 from fm_gan_tf.tasks.generate.evaluation_settings import Sampling
-from fm_gan_tf.tasks.generate.settings import ModelSettings
 from fm_gan_tf.training.checkpoints import named_weights, restore_weights
 from fm_gan_tf.training.run_folder import RunFolder
 
 _LOGITS_AT_ONCE = 4_000_000
+_SENTENCES_FOR_ENTROPY = 100
 
 
-def build_model(settings: ModelSettings, symbols: int, ends: bool) -> LanguageModel:
-    sizes = (symbols, settings.hidden_size, settings.num_layers)
-    return LanguageModel(*sizes, tied=settings.tie_weights, ends=ends)
+def build_model(settings: Mapping[str, Any], symbols: int, ends: bool) -> LanguageModel:
+    kind = LeakedModel if settings.get("leak") else LanguageModel
+    sizes = (symbols, settings["hidden_size"], settings["num_layers"])
+    latent_size = settings.get("latent_size", 0)
+    return kind(*sizes, tied=settings["tie_weights"], ends=ends, latent_size=latent_size)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +44,11 @@ class Likelihood:
 
 
 class Generator:
-    def __init__(self, model: LanguageModel, vocabulary: Vocabulary, length: int) -> None:
+    def __init__(
+        self, model: LanguageModel, vocabulary: Vocabulary, length: int, temperature: float = 1.0
+    ) -> None:
+        self.own_temperature = temperature
+        self._entropy = tf.function(self._mean_entropy, autograph=False)
         self.model, self.vocabulary, self.length = model, vocabulary, length
         self._draw = tf.function(self._draw_batch, autograph=False)
         signature = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
@@ -52,34 +60,60 @@ class Generator:
             Vocabulary.from_json(run.read_json(VOCABULARY_FILE)),
             run.config["facts"],
         )
-        model = build_model(ModelSettings.pick(run.settings), len(vocabulary), facts["ends"])
+        model = build_model(run.settings, len(vocabulary), facts["ends"])
         restore_weights(run, named_weights(kept=[model]))
-        return cls(model, vocabulary, facts["sample_length"])
+        temperature = 0.0 if run.settings.get("decoding") == "argmax" else 1.0
+        return cls(model, vocabulary, facts["sample_length"], temperature)
 
-    def _draw_batch(self, uniform: tf.Tensor, temperature: Any, top_k: int, top_p: float) -> Any:
-        decoding = sampler.Decoding(temperature, top_k, top_p)
-        memory = self.model.begin(uniform.shape[0])
-        return sampler.sample(self.model.step, memory, uniform, decoding, drop_finished=True)
+    def _noise(self, noise: Noise, size: int, scale: float) -> tuple[tf.Tensor, tf.Tensor | None]:
+        width = self.model.latent_size
+        latent = scale * noise.named("prior").normal([size, width]) if width else None
+        return noise.named("samples").uniform([size, self.length]), latent
+
+    def _draw_batch(self, uniform: tf.Tensor, latent: Any, *decoding: Any) -> tf.Tensor:
+        step, memory = self.model.step, self.model.begin(uniform.shape[0], latent)
+        return sampler.sample(
+            step, memory, uniform, sampler.Decoding(*decoding), drop_finished=True
+        )
+
+    def temperature(self, sampling: Sampling) -> float:
+        return self.own_temperature if sampling.temperature is None else sampling.temperature
 
     def sample(self, sampling: Sampling) -> Rows:
         """Asking for more sentences leaves the first ones as they were."""
+        if sampling.latent_scale != 1 and not self.model.latent_size:
+            raise UserError("--latent_scale has no effect on a generator with no z.")
         size = int(np.clip(_LOGITS_AT_ONCE // len(self.vocabulary), 32, 500))
-        temperature = tf.constant(float(sampling.temperature)) if sampling.temperature else 0.0
+        value = float(self.temperature(sampling))
+        decoding = (value and tf.constant(value), sampling.top_k, sampling.top_p)
         rows: Rows = []
         for number in range(-(-sampling.num_samples // size)):
-            uniform = (
-                Noise(sampling.sample_seed, number).named("samples").uniform([size, self.length])
-            )
-            ids = self._draw(uniform, temperature, sampling.top_k, sampling.top_p).numpy()
+            noise = self._noise(Noise(sampling.sample_seed, number), size, sampling.latent_scale)
+            ids = self._draw(*noise, *decoding).numpy()
             rows += self.vocabulary.decode(row[row >= FIRST_WORD].tolist() for row in ids)
         return rows[: sampling.num_samples]
 
     def predict(
-        self, num_samples: int = 10, temperature: float = 1.0, detokenize: bool = False, **more: Any
+        self,
+        num_samples: int = 10,
+        temperature: float | None = None,
+        detokenize: bool = False,
+        **more: Any,
     ) -> list[str]:
-        """New sentences. `more` may set `top_k`, `top_p` and `sample_seed`."""
+        """New sentences. `more` may set `top_k`, `top_p`, `latent_scale` and `sample_seed`."""
         rows = self.sample(Sampling(num_samples, temperature=temperature, **more))
         return list(map(join_words if detokenize else " ".join, rows))
+
+    def _mean_entropy(self) -> tf.Tensor:
+        uniform, latent = self._noise(Noise(0), _SENTENCES_FOR_ENTROPY, 1.0)
+        ids = self._draw_batch(uniform, latent, 1.0)
+        ids = ids[:, : tf.reduce_max(tf.math.count_nonzero(ids, 1))]
+        entropies = reinforce.entropy(self.model.logits(self.model(ids, latent)))
+        return tf.reduce_sum(entropies * predicted(ids)) / tf.reduce_sum(predicted(ids))
+
+    def entropy(self) -> float:
+        """Nats per token of its own samples at temperature 1, given z if it has one."""
+        return float(self._entropy())
 
     def _batch_nats(self, ids: tf.Tensor, temperatures: tf.Tensor) -> tf.Tensor:
         logits = self.model.logits(self.model(ids))

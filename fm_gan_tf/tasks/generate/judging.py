@@ -36,9 +36,9 @@ class Judge:
         return rows, scores
 
     def test_likelihoods(self, temperatures: Sequence[float]) -> dict[float, dict[str, float]]:
-        """Greedy decoding gives the test text no likelihood, so 0 has no entry."""
+        """Greedy decoding gives the test text no likelihood, and with z it is intractable."""
         usable = [temperature for temperature in temperatures if temperature > 0]
-        if not usable:
+        if not usable or self.generator.model.latent_size:
             return {}
         likelihood = self.generator.likelihood(self.corpus.test, usable)
         unknown = {"num_unknown_test_tokens": int(likelihood.unknown.sum())}

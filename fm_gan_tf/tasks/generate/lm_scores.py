@@ -15,7 +15,7 @@ from fm_gan_tf.tasks.generate import fitting
 from fm_gan_tf.tasks.generate.corpus import Corpus, Rows, digest, hold_out
 from fm_gan_tf.tasks.generate.evaluation_settings import LmScoreSettings
 from fm_gan_tf.tasks.generate.generator import Generator, Likelihood
-from fm_gan_tf.tasks.generate.settings import MleSettings
+from fm_gan_tf.tasks.generate.model_settings import MleSettings
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 from fm_gan_tf.training.strategy import make_strategy

@@ -4,8 +4,8 @@ import dataclasses
 
 from fm_gan_tf.settings import Settings, setting
 from fm_gan_tf.tasks.command import Method
-from fm_gan_tf.tasks.generate import evaluation_settings
-from fm_gan_tf.training.settings import LoopSettings
+from fm_gan_tf.tasks.generate import evaluation_settings, gan_settings
+from fm_gan_tf.tasks.generate.model_settings import MleSettings, VaeSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,36 +52,14 @@ class TextLimits(Settings):
     )
 
 
-@dataclasses.dataclass(frozen=True)
-class ModelSettings(Settings):
-    """The generator"""
-
-    hidden_size: int = setting(256, "Width of the embedding and the LSTM.", at_least=1)
-    num_layers: int = setting(1, "LSTM layers.", at_least=1)
-    tie_weights: bool = setting(True, "Decode with the embedding.")
-
-
-@dataclasses.dataclass(frozen=True)
-class MleSettings(ModelSettings, LoopSettings):
-    """--method=mle"""
-
-    train_steps: int = 4000
-    learning_rate: float = 3e-3
-    dropout: float = setting(0.5, "Variational dropout around each layer.", at_least=0, below=1)
-    recurrent_dropout: float = setting(0.2, "The same, on the LSTM's state.", at_least=0, below=1)
-    word_dropout: float = setting(0.05, "Share of input words hidden.", at_least=0, below=1)
-    weight_decay: float = setting(0.1, "Decoupled weight decay.", at_least=0)
-    clip_norm: float = setting(1.0, "Limit on the gradient's norm; 0 is none.", at_least=0)
-    average_decay: float = setting(
-        0.997, "Decay of the weights' moving average, which is the model.", at_least=0, below=1
-    )
-    patience: int = setting(
-        3, "Stop after this many evaluations with no better score.", at_least=1, may_change=True
-    )
-
-
 METHODS = {
+    "fm_gan": Method(gan_settings.FmGanSettings, "generate.feature_gan:FmGan"),
     "mle": Method(MleSettings, "generate.mle:Mle"),
+    "vae": Method(VaeSettings, "generate.vae:Vae"),
+    "rl_gan": Method(gan_settings.RlGanSettings, "generate.rl_gan:RlGan"),
+    "seqgan": Method(gan_settings.SeqGanSettings, "generate.rl_gan:RlGan"),
+    "textgan": Method(gan_settings.FeatureGanSettings, "generate.feature_gan:TextGan"),
+    "gsgan": Method(gan_settings.GsGanSettings, "generate.feature_gan:GsGan"),
 }
 MODES = {
     **dict.fromkeys(("train", "evaluate", "predict", "prepare_data"), "task"),

@@ -16,7 +16,7 @@ from fm_gan_tf.tasks.generate.evaluation_settings import LmScoreSettings, Sampli
 from fm_gan_tf.tasks.generate.judging import Judge
 from fm_gan_tf.tasks.generate.scoring import lm_scorer, take_lm_settings
 from fm_gan_tf.tasks.generate.settings import METHODS
-from fm_gan_tf.tasks.generate.sweep_files import FOLDER, RESULTS, samples_file
+from fm_gan_tf.tasks.generate.sweep_files import FOLDER, RESULTS, curve_name, samples_file
 from fm_gan_tf.training.checkpoints import training_progress
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.summaries import Summaries
@@ -27,31 +27,39 @@ def sweep(options: Options) -> None:
     if settings.num_samples < 2:
         raise UserError("--num_samples must be at least 2 for Self-BLEU.")
     run = open_run(options, METHODS)
-    results = run_sweep(run, settings, lm_settings)
-    rows = {f"{point['temperature']:g}": point for point in results["points"]}
-    print(display.score_table(rows | {display.REAL: results["real"]}, "temperature"), "", sep="\n")
+    judge = Judge(run)
+    if not judge.generator.model.latent_size:
+        options.refuse(["latent_scales"], "a generator with no z")
+    results = _measure(run, judge, settings, lm_settings)
+    for knob, points in results["curves"].items():
+        rows = {f"{point[knob]:g}": point for point in points}
+        print(display.score_table(rows | {display.REAL: results["real"]}, knob), "", sep="\n")
     for metric, temperature in results["temperature_matching_real"].items():
         where = "no temperature swept" if temperature is None else f"temperature {temperature:.3f}"
         print(f"{display.label(metric)} equals real text's at {where}.")
     print(f"Plots, sweep.csv and samples are in {run.path / FOLDER}.")
 
 
-def run_sweep(
-    run: RunFolder, settings: SweepSettings, lm_settings: LmScoreSettings
+def _measure(
+    run: RunFolder, judge: Judge, settings: SweepSettings, lm_settings: LmScoreSettings
 ) -> dict[str, Any]:
-    temperatures, judge = settings.values(), Judge(run)
+    temperatures = settings.values("temperatures")
+    places = [("temperature", value) for value in temperatures]
+    if judge.generator.model.latent_size:
+        places += [("latent_scale", value) for value in settings.values("latent_scales")]
     models = lm_scorer(judge.corpus, lm_settings) if lm_settings.lm_scores else None
     likelihoods = judge.test_likelihoods(temperatures)
-    drawn, points = {}, []
-    for temperature in tqdm(temperatures, unit="temperature", disable=None):
-        sampling = Sampling.pick({**vars(settings), "temperature": temperature})
-        samples = drawn[temperature] = judge.generator.sample(sampling)
+    drawn: dict[tuple[str, float], Rows] = {}
+    curves: dict[str, list[dict[str, float]]] = {}
+    for knob, value in tqdm(places, unit="point", disable=None):
+        sampling = Sampling.pick({**vars(settings), "temperature": 0.0, knob: value})
+        samples = drawn[knob, value] = judge.generator.sample(sampling)
         scores = judge(samples)
         if models:
             models.add_to(scores, samples)
-        points.append(
-            {"temperature": temperature} | scores.summary() | likelihoods.get(temperature, {})
-        )
+        point = {knob: value} | scores.summary() | likelihoods.get(value, {})
+        curves.setdefault(knob, []).append(point)
+    points = curves["temperature"]
     rows, scores = judge.real(settings.num_samples)
     if models:
         models.add_to(scores, rows)
@@ -62,7 +70,7 @@ def run_sweep(
         "settings": vars(settings),
         "step": training_progress(run)["step"],
         "scoring_model": models and models.identity,
-        "points": points,
+        "curves": curves,
         "real": real,
         "temperature_matching_real": {  # Appendix D
             metric: crossing(temperatures, [point[metric] for point in points], real[metric])
@@ -73,25 +81,23 @@ def run_sweep(
     return results
 
 
-def _save(run: RunFolder, results: dict[str, Any], drawn: dict[float, Rows]) -> None:
-    folder, points = run.path / FOLDER, results["points"]
+def _save(run: RunFolder, results: dict[str, Any], drawn: dict[tuple[str, float], Rows]) -> None:
+    curves, real = results["curves"], results["real"]
     for pattern in ("sweep.json", "samples-*.txt", "lm.png", "events.out.tfevents.*"):
-        for outdated in folder.glob(pattern):
+        for outdated in (run.path / FOLDER).glob(pattern):
             outdated.unlink()
-    systems = {run.config["method"]: points, display.REAL: [results["real"]]}
-    run.write(
-        f"{FOLDER}/sweep.csv", records_to_csv([*points, {"temperature": "real"} | results["real"]])
-    )
+    every = [point for points in curves.values() for point in points]
+    run.write(f"{FOLDER}/sweep.csv", records_to_csv([*every, {"temperature": "real"} | real]))
+    systems = {curve_name(run.config["method"], knob): points for knob, points in curves.items()}
     with Summaries(run, FOLDER) as summaries:
-        for point in points:
-            temperature = point["temperature"]
-            step, samples = round(100 * temperature), drawn[temperature]
-            run.write(samples_file(temperature), to_text(samples))
-            summaries.scalars({f"sweep/{name}": value for name, value in point.items()}, step)
-            summaries.text("sweep/samples", map(" ".join, samples[:10]), step)
+        for ((knob, value), samples), point in zip(drawn.items(), every, strict=True):
+            step = round(100 * value)
+            run.write(samples_file(knob, value), to_text(samples))
+            summaries.scalars({f"by_{knob}/{name}": x for name, x in point.items()}, step)
+            summaries.text(f"by_{knob}/samples", map(" ".join, samples[:10]), step)
         for name, plane in display.planes(bleu.ORDERS).items():
-            if plane.quality in points[-1] and plane.diversity in points[-1]:
-                png = display.plot(systems, plane)
+            if plane.quality in every[-1] and plane.diversity in every[-1]:
+                png = display.plot(systems | {display.REAL: [real]}, plane)
                 run.write(f"{FOLDER}/{name}.png", png)
-                summaries.image(f"sweep/{name}_curve", png, 0)
+                summaries.image(f"curves/{name}", png, 0)
     run.write_json(RESULTS, results)  # last, since it says that the rest is there

@@ -12,11 +12,11 @@ from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.tasks.generate.corpus import Corpus, Rows, read_rows
 from fm_gan_tf.tasks.generate.display import REAL
 from fm_gan_tf.tasks.generate.scoring import TextFiles
-from fm_gan_tf.tasks.generate.sweep_files import RESULTS, samples_file
+from fm_gan_tf.tasks.generate.sweep_files import RESULTS, curve_name, samples_file
 from fm_gan_tf.training.run_folder import RunFolder
 
 # What a sweep knows that its samples cannot show.
-_FROM_SWEEP = ("temperature", "nll_test", "nll_oracle")
+_FROM_SWEEP = ("temperature", "latent_scale", "nll_test", "nll_oracle")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,25 +40,31 @@ def parse_inputs(inputs: str | None) -> dict[str, str]:
     return named
 
 
-def load_system(path: str, files: TextFiles, reader: TextReader) -> System:
+def load_systems(name: str, path: str, files: TextFiles, reader: TextReader) -> dict[str, System]:
+    """One system, or two for a run that was also swept over the scale of z."""
     if epath.Path(path).expanduser().is_dir():
-        return _from_run(RunFolder.open(path, "generate", flag="inputs"), files)
+        return _from_run(name, RunFolder.open(path, "generate", flag="inputs"), files)
     if path.lower().endswith(".csv"):
-        return System([], _read_curve(path, reader.lines(path, "inputs")))
-    return System([list(files.samples(path, "inputs"))], [{}])
+        return {name: System([], _read_curve(path, reader.lines(path, "inputs")))}
+    return {name: System([list(files.samples(path, "inputs"))], [{}])}
 
 
-def _from_run(run: RunFolder, files: TextFiles) -> System:
+def _from_run(name: str, run: RunFolder, files: TextFiles) -> dict[str, System]:
     if not (run.path / RESULTS).exists():
         raise UserError(f"--inputs: {run.path} has no sweep yet. Run --mode=sweep on it first.")
     results = run.read_json(RESULTS)
     measured = run.read_json("metrics.json") if (run.path / "metrics.json").exists() else results
     if measured["step"] != results["step"]:
         note(f"Warning: {run.path} has trained further since its sweep.")
-    points = results["points"]
-    samples = [files.retokenised(read_rows(run, samples_file(p["temperature"]))) for p in points]
-    given = [{name: point[name] for name in _FROM_SWEEP if name in point} for point in points]
-    return System(samples, given, Corpus.load(run))
+    corpus = Corpus.load(run)
+    return {
+        curve_name(name, knob): System(
+            [files.retokenised(read_rows(run, samples_file(knob, p[knob]))) for p in points],
+            [{metric: p[metric] for metric in _FROM_SWEEP if metric in p} for p in points],
+            corpus,
+        )
+        for knob, points in results["curves"].items()
+    }
 
 
 def _read_curve(path: str, lines: Iterable[str]) -> list[dict[str, float]]:

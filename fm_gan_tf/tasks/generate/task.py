@@ -1,5 +1,7 @@
 """The modes of the generate task that train or apply one generator."""
 
+import dataclasses
+
 from etils import epath
 
 from fm_gan_tf.data.text_files import write_lines
@@ -14,15 +16,18 @@ from fm_gan_tf.tasks.command import (
 )
 from fm_gan_tf.tasks.generate import fitting, oracle
 from fm_gan_tf.tasks.generate.corpus import to_text
-from fm_gan_tf.tasks.generate.display import score_table
+from fm_gan_tf.tasks.generate.display import REAL, score_table
 from fm_gan_tf.tasks.generate.evaluation_settings import PredictSampling, Sampling
+from fm_gan_tf.tasks.generate.gan_settings import AdversarialSettings
 from fm_gan_tf.tasks.generate.generator import Generator
 from fm_gan_tf.tasks.generate.judging import Judge
+from fm_gan_tf.tasks.generate.model_settings import MleSettings
+from fm_gan_tf.tasks.generate.monitor import has_collapsed
 from fm_gan_tf.tasks.generate.settings import METHODS
 from fm_gan_tf.tasks.generate.sources import Source
 from fm_gan_tf.training.checkpoints import read_weight, training_progress
 from fm_gan_tf.training.run_folder import RunFolder
-from fm_gan_tf.training.settings import DeviceSettings, LoopSettings, RunSettings
+from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 from fm_gan_tf.training.strategy import make_strategy
 
 load = Generator.of_run
@@ -31,29 +36,52 @@ load = Generator.of_run
 def train(options: Options) -> None:
     method, folder = choose_method(options, METHODS)
     options.take(RunSettings)
-    source, sampling = Source(options), options.take(Sampling)
-    settings, devices = options.take(METHODS[method].settings), options.take(DeviceSettings)
+    source, sampling, group = Source(options), options.take(Sampling), METHODS[method].settings
+    donor = None
+    if issubclass(group, AdversarialSettings) and options.any_given("init_checkpoint"):
+        options.refuse(["pretrain_steps", "pretrain_learning_rate"], "--init_checkpoint")
+        donor = fitting.Donor.open(options.given["init_checkpoint"])
+    settings, devices = (
+        options.take(group, donor.shape if donor else {}),
+        options.take(DeviceSettings),
+    )
     options.refuse_rest(f"--method={method} on this data")
-    assert isinstance(settings, LoopSettings)
+    assert isinstance(settings, MleSettings)
+    if not getattr(settings, "latent_size", 0):
+        options.refuse(["latent_scale", "kl_weight", "kl_warmup_steps"], "a generator with no z")
     strategy = make_strategy(devices, settings.batch_size)
     corpus, oracle_weights = source.load()
+    if donor:
+        donor.check(settings, corpus)
     with fitting.start(folder, options, method, corpus) as run:
         if oracle_weights:
             run.write_arrays(oracle.FILE, oracle_weights)
-        fitting.fit(run, corpus, settings, strategy)
+        fitting.fit(run, corpus, settings, strategy, donor)
         _report(run, sampling)
     print("\nOne temperature says little; --mode=sweep draws the curve. To see the run:")
     print(f"  {tensorboard_command(run)}")
 
 
 def _report(run: RunFolder, sampling: Sampling) -> None:
-    judge, temperature = Judge(run), sampling.temperature
-    samples = judge.generator.sample(sampling)
+    judge = Judge(run)
+    temperature = judge.generator.temperature(sampling)
+    sampling = dataclasses.replace(sampling, temperature=temperature)
+    samples, (real, real_scores) = (
+        judge.generator.sample(sampling),
+        judge.real(sampling.num_samples),
+    )
     metrics = judge(samples).summary() | judge.test_likelihoods([temperature]).get(temperature, {})
-    rows = {run.config["method"]: metrics, "real text": judge.real(len(samples))[1].summary()}
-    print(score_table(rows, "system"), "", to_text(samples[:5]), sep="\n", end="")
-    metrics |= {name: getattr(sampling, name) for name in ("temperature", "top_k", "top_p")}
-    metrics |= training_progress(run) | {"best_step": int(read_weight(run, "best_step"))}
+    rows = {run.config["method"]: dict(metrics)}
+    if (run.path / fitting.PRETRAINED).exists():
+        start = load(RunFolder.open(str(run.path / fitting.PRETRAINED)))
+        rows["its start"] = judge(start.sample(sampling)).summary()
+        metrics |= {f"start_{name}": value for name, value in rows["its start"].items()}
+    table = score_table(rows | {REAL: real_scores.summary()}, "system")
+    print(table, "", to_text(samples[:5]), sep="\n", end="")
+    if collapsed := has_collapsed(samples, real):
+        print("\nThese samples have collapsed: most of them repeat one another.")
+    metrics |= vars(sampling) | training_progress(run) | {"collapsed": collapsed}
+    metrics["best_step"] = int(read_weight(run, "best_step")) or metrics["step"]
     run.write_json("metrics.json", metrics)
     run.write("samples.txt", to_text(samples))
 

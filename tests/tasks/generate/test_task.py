@@ -20,7 +20,7 @@ SWEEP = "--task=generate --mode=sweep --output_dir=run --num_samples=300"
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    assert main([*MLE.split(), "--flagfile=generate_demo", f"--output_dir={folder}"]) == 0
+    assert main([*MLE.split(), "--flagfile=generate_demo_mle", f"--output_dir={folder}"]) == 0
     return folder
 
 
@@ -64,7 +64,9 @@ def test_sweep_trades_quality_for_diversity_and_compare_ranks_it(cli, run, tags_
         row["self_bleu_4"] for row in rows[:-1]
     ]
     assert min(rows[1:-1], key=lambda row: float(row["nll_test"]))["temperature"] == "1.0"
-    assert {"sweep/bleu_4", "sweep/samples", "sweep/bleu_4_curve"} <= tags_of("run/sweep")
+    assert {"by_temperature/bleu_4", "by_temperature/samples", "curves/bleu_4"} <= tags_of(
+        "run/sweep"
+    )
     assert Path("run/sweep/bleu_5.png").read_bytes().startswith(b"\x89PNG")
     backwards = (" ".join(line.split()[::-1]) for line in demo.sentences(200, None, 5))
     Path("backwards.txt").write_text("\n".join(backwards))
@@ -81,7 +83,7 @@ def test_sweep_trades_quality_for_diversity_and_compare_ranks_it(cli, run, tags_
 def test_lm_scores_tell_collapse_from_noise(cli, run):
     scoring = "--lm_scores --scoring_size=24 --scoring_steps=150"
     cli(SWEEP, "--temperatures=0.05,1,4", scoring)
-    cold, plain, hot = read_json("run/sweep/sweep.json")["points"]
+    cold, plain, hot = read_json("run/sweep/sweep.json")["curves"]["temperature"]
     assert cold["lm_score"] < plain["lm_score"] < hot["lm_score"]
     assert plain["reverse_lm_score"] < min(cold["reverse_lm_score"], hot["reverse_lm_score"])
     streams = cli("--task=generate --mode=compare --inputs=run", scoring)

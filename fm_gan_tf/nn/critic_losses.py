@@ -1,0 +1,40 @@
+"""Ways to tell two batches of features [n, d] apart."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from fm_gan_tf.ot import sinkhorn
+from fm_gan_tf.ot.costs import cosine_cost
+
+_BANDWIDTHS = (0.03, 0.1, 0.3, 1.0)
+
+
+class Losses(NamedTuple):
+    generator: tf.Tensor
+    critic: tf.Tensor
+
+
+def zero_sum(distance: tf.Tensor) -> Losses:
+    """Eq. 5 of Chen et al.: the critic maximises what the generator minimises."""
+    return Losses(distance, -distance)
+
+
+def sinkhorn_distance(real: tf.Tensor, fake: tf.Tensor, epsilon: float, steps: int) -> tf.Tensor:
+    cost = cosine_cost(real, fake)
+    return tf.reduce_sum(sinkhorn.solve(cost, epsilon, steps) * cost)
+
+
+def squared_mmd(real: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
+    """TextGAN's loss (Zhang et al. 2017), with Gaussian kernels on unit-length features."""
+
+    def similarity(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_mean(tf.exp(-cosine_cost(left, right)[..., None] / _BANDWIDTHS))
+
+    return similarity(real, real) + similarity(fake, fake) - 2 * similarity(real, fake)
+
+
+def logistic(real_logits: tf.Tensor, fake_logits: tf.Tensor) -> Losses:
+    """The classic GAN loss, in its non-saturating form."""
+    critic = tf.reduce_mean(tf.nn.softplus(-real_logits) + tf.nn.softplus(fake_logits))
+    return Losses(tf.reduce_mean(tf.nn.softplus(-fake_logits)), critic)

@@ -1,0 +1,22 @@
+"""The score-function gradient (Williams 1992) for sentences. Tensors are [batch, time]."""
+
+import numpy as np
+import tensorflow as tf
+
+
+def returns(rewards: tf.Tensor, discount: float) -> tf.Tensor:
+    """For each step, the discounted sum of the rewards from there on."""
+    steps = np.arange(rewards.shape[1])
+    weights = np.tril(discount ** np.abs(steps[:, None] - steps))
+    return rewards @ weights.astype(np.float32)
+
+
+def policy_loss(surprisals: tf.Tensor, values: tf.Tensor, baselines: tf.Tensor) -> tf.Tensor:
+    """[batch]. Its expected gradient is minus that of the expected return, for any baseline
+    that does not depend on its step's token."""
+    return tf.reduce_sum(surprisals * tf.stop_gradient(values - baselines), -1)
+
+
+def entropy(logits: tf.Tensor) -> tf.Tensor:
+    logs = tf.nn.log_softmax(logits)
+    return -tf.reduce_sum(tf.exp(logs) * logs, -1)

@@ -1,0 +1,107 @@
+"""GANs whose critic compares sentence features: FM-GAN (Algorithm 2), TextGAN and GSGAN."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from fm_gan_tf.nn import critic_losses, relaxed_decoding
+from fm_gan_tf.nn.critic_losses import Losses, zero_sum
+from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.relaxed_decoding import Embedded, embed_tokens
+from fm_gan_tf.nn.text_cnn import TextCnn
+from fm_gan_tf.ot import FeatureMoversDistance
+from fm_gan_tf.tasks.generate.adversarial import Adversarial
+from fm_gan_tf.tasks.generate.gan_settings import FeatureGanSettings, FmGanSettings
+from fm_gan_tf.training.checkpoints import named_weights
+from fm_gan_tf.training.objective import Staged, Tensors, gather
+
+
+class FeatureGan(Adversarial):
+    """A subclass says how two batches of features are compared."""
+
+    settings: FeatureGanSettings
+
+    def prepare(self) -> Mapping[str, Any]:
+        settings = self.settings
+        self.extractor = TextCnn(self.model.size, settings.filters, settings.features, name="cnn")
+        critic = Staged(self._draw_for_critic, self._critic_update)
+        self.updates = [
+            *[critic] * settings.critic_steps,
+            Staged(self._draw, self._generator_update),
+        ]
+        return named_weights(critic=[self.extractor])
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
+        raise NotImplementedError
+
+    def _draw(self, real: tf.Tensor, noise: Noise) -> tuple[Any, ...]:
+        """Real text, z, and the generator's tokens if the critic is to see tokens."""
+        batch, size, latent, ids = real.shape[0], self.model.latent_size, None, None
+        if size:
+            latent = noise.named("prior").normal([batch, size])
+        if self.settings.relaxation == "straight_through":
+            ids = self.generate(noise, batch, self.settings.own_temperature, latent)
+        return real, latent, ids
+
+    def _soft(self, real: tf.Tensor, latent: Any, noise: Noise) -> Embedded:
+        gumbel = noise.named("gumbel") if self.settings.decoding == "sample" else None
+        temperature = self.settings.relaxation_temperature
+        return relaxed_decoding.soft_decode(self.model, real.shape, latent, temperature, gumbel)
+
+    def _draw_for_critic(self, real: tf.Tensor, noise: Noise) -> tuple[Embedded, Embedded]:
+        _, latent, ids = self._draw(real, noise)
+        fake = self._soft(real, latent, noise) if ids is None else embed_tokens(self.model, ids)
+        return embed_tokens(self.model, real), fake
+
+    def _judge(self, real: Embedded, fake: Embedded) -> tuple[Losses, Tensors]:
+        return self.compare(gather(self.extractor(*real)), gather(self.extractor(*fake)))
+
+    def _critic_update(self, drawn: Any, noise: Noise) -> tuple[Tensors, Tensors]:
+        return {"critic": self._judge(*drawn)[0].critic}, {}
+
+    def _generator_update(self, drawn: Any, noise: Noise) -> tuple[Tensors, Tensors]:
+        real, latent, ids = drawn
+        if ids is None:
+            fake = self._soft(real, latent, noise)
+        else:
+            fake = relaxed_decoding.through_tokens(self.model, ids, latent)
+        losses, logs = self._judge(embed_tokens(self.model, real), fake)
+        total = losses.generator + self.mixed_in_likelihood(real, noise)
+        return {"generator": total}, logs | {"loss/adversarial": losses.generator}
+
+
+class FmGan(FeatureGan):
+    settings: FmGanSettings
+
+    def prepare(self) -> Mapping[str, Any]:
+        settings = self.settings
+        self._fmd = FeatureMoversDistance(
+            settings.ipot_beta, settings.ipot_iterations, settings.ipot_inner_iterations, None
+        )
+        return super().prepare()
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
+        settings = self.settings
+        if settings.solver == "sinkhorn":
+            solver = (settings.ipot_beta, settings.ipot_iterations)
+            return zero_sum(critic_losses.sinkhorn_distance(real, fake, *solver)), {}
+        distance, error = self._fmd(real, fake, return_error=True)
+        return zero_sum(distance), {"fmd": distance, "marginal_error": error}
+
+
+class TextGan(FeatureGan):
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
+        return zero_sum(critic_losses.squared_mmd(real, fake)), {}
+
+
+class GsGan(FeatureGan):
+    def prepare(self) -> Mapping[str, Any]:
+        weights = super().prepare()
+        self._head = keras.layers.Dense(1, name="head")
+        self._head.build((None, self.extractor.output_size))
+        return {**weights, **named_weights(critic=[self._head])}
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
+        return critic_losses.logistic(self._head(real), self._head(fake)), {}

@@ -1,0 +1,102 @@
+"""Settings of the text GANs."""
+
+import dataclasses
+
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.settings import setting
+from fm_gan_tf.tasks.generate.model_settings import LatentSettings, MleSettings
+from fm_gan_tf.training.settings import IpotSettings
+
+
+@dataclasses.dataclass(frozen=True)
+class AdversarialSettings(MleSettings):
+    """Every GAN (pretraining uses the generator's sizes, dropout and weight decay)"""
+
+    train_steps: int = 3000
+    learning_rate: float = 1e-4
+    beta1: float = 0.5
+    average_decay: float = 0.99
+    pretrain_steps: int = setting(MleSettings.train_steps, "Most steps of pretraining.", at_least=0)
+    pretrain_learning_rate: float = setting(
+        MleSettings.learning_rate, "Step size of pretraining.", above=0
+    )
+    init_checkpoint: str | None = setting(
+        None, "An mle or vae run on the same text, in place of pretraining.", may_change=True
+    )
+    critic_learning_rate: float = setting(3e-4, "The critic's step size.", above=0)
+    critic_weight_decay: float = setting(0.1, "Weight decay of the critic.", at_least=0)
+    critic_steps: int = setting(1, "Critic updates for each generator update (J).", at_least=1)
+    critic_warmup_steps: int = setting(100, "Steps before the generator moves.", at_least=0)
+    likelihood_weight: float = setting(0.1, "Weight of a mixed-in likelihood loss.", at_least=0)
+    select: str = setting(
+        "last",
+        "Which evaluated weights the run keeps, by BLEU and Self-BLEU on validation text.",
+        choices=("last", "quality", "quality_and_diversity"),
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class FeatureGanSettings(LatentSettings, AdversarialSettings):
+    """--method=textgan"""
+
+    relaxation: str = setting(
+        "straight_through",
+        "The critic sees tokens, or soft-argmax words (Gumbel-softmax with --decoding=sample).",
+        choices=("straight_through", "soft"),
+    )
+    relaxation_temperature: float = setting(0.1, "Temperature of soft words (tau).", above=0)
+    filters: int = setting(64, "The extractor's filters of each width, 2 to 5.", at_least=1)
+    features: str = setting("relu", "Their activation.", choices=("gated", "relu", "tanh"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.decoding == "argmax" and not self.latent_size:
+            raise UserError("With --latent_size=0, --decoding=argmax gives only one sentence.")
+
+
+@dataclasses.dataclass(frozen=True)
+class FmGanSettings(IpotSettings, FeatureGanSettings):
+    """--method=fm_gan"""
+
+    solver: str = setting(
+        "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class GsGanSettings(FeatureGanSettings):
+    """--method=gsgan"""
+
+    latent_size: int = 0
+    decoding: str = "sample"
+    relaxation: str = "soft"
+    relaxation_temperature: float = 0.5
+
+
+@dataclasses.dataclass(frozen=True)
+class RlGanSettings(AdversarialSettings):
+    """--method=rl_gan"""
+
+    likelihood_weight: float = 0.5
+    step_rewards: bool = setting(True, "Reward every token, not only whole sentences.")
+    discount: float = setting(0.9, "Discount of later step rewards.", at_least=0, at_most=1)
+    rollouts: int = setting(0, "Monte Carlo completions that value each token.", at_least=0)
+    learned_baseline: bool = setting(True, "Subtract a learned estimate of the return.")
+    entropy_bonus: float = setting(0.01, "Weight of the policy's entropy.", at_least=0)
+    leak: bool = setting(False, "Show the generator the discriminator's state.")
+    critic_from_generator: bool = setting(True, "Start the discriminator from the generator.")
+    train_temperature: float = setting(1.0, "Temperature of the policy in training.", above=0)
+
+
+@dataclasses.dataclass(frozen=True)
+class SeqGanSettings(RlGanSettings):
+    """--method=seqgan"""
+
+    batch_size: int = 32
+    likelihood_weight: float = 0.0
+    step_rewards: bool = False
+    rollouts: int = 2
+    learned_baseline: bool = False
+    entropy_bonus: float = 0.0
+    critic_from_generator: bool = False
+    critic_steps: int = 5

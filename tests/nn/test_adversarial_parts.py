@@ -1,0 +1,77 @@
+import itertools
+
+import numpy as np
+import ot
+import pytest
+import tensorflow as tf
+
+from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.nn import critic_losses, reinforce, relaxed_decoding
+from fm_gan_tf.nn.language_model import LanguageModel, surprisal
+from fm_gan_tf.nn.leaked_model import LeakedModel
+from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.sampler import Decoding, sample
+from fm_gan_tf.nn.text_cnn import TextCnn
+
+RNG = np.random.default_rng(0)
+
+
+def test_reinforce_is_unbiased_by_exact_enumeration():
+    model = LanguageModel(5, 4)
+    endings = [
+        [*words, END, 0, 0][:3] for n in range(3) for words in itertools.product((3, 4), repeat=n)
+    ]
+    ids = tf.constant([*endings, *itertools.product((3, 4), repeat=3)])
+    rewards_of, baselines_of = RNG.normal(size=(2, 5, 5, 3)).astype(np.float32)
+    previous, times = np.pad(ids, [[0, 0], [1, 0]])[:, :-1], np.arange(3)
+    rewards = tf.constant(rewards_of[previous, ids, times] * (ids.numpy() > 0))
+    with tf.GradientTape(persistent=True) as tape:
+        nats = surprisal(model.logits(model(ids)), ids)
+        chances = tf.exp(-tf.reduce_sum(nats, -1))
+        exact = -tf.reduce_sum(chances * tf.reduce_sum(rewards, -1))
+        values, baselines = reinforce.returns(rewards, 1.0), baselines_of[previous, 0, times]
+        estimate = tf.reduce_sum(chances.numpy() * reinforce.policy_loss(nats, values, baselines))
+    assert chances.numpy().sum() == pytest.approx(1)
+    for weight in model.weights:
+        ours, truth = (tf.convert_to_tensor(tape.gradient(x, weight)) for x in (estimate, exact))
+        assert np.abs(truth).max() > 1e-5
+        np.testing.assert_allclose(ours, truth, atol=1e-6)
+
+
+def test_returns_are_discounted():
+    np.testing.assert_allclose(reinforce.returns(tf.constant([[1.0, 2, 4]]), 0.5), [[3, 4, 4]])
+
+
+@pytest.mark.parametrize("activation", ["gated", "relu", "tanh"])
+def test_critic_sees_nothing_after_the_end(activation):
+    cnn, vectors = TextCnn(4, 3, activation), tf.constant(RNG.normal(size=(1, 7, 4)), tf.float32)
+    masked = cnn(vectors, tf.constant([[1.0, 1, 1, 0, 0, 0, 0]]))
+    np.testing.assert_allclose(masked, cnn(vectors[:, :3], tf.ones([1, 3])), atol=1e-6)
+
+
+def test_cold_soft_argmax_is_greedy_decoding_and_masked_like_real_text():
+    model, latent = LanguageModel(6, 8, latent_size=3), 5 * Noise(0).normal([40, 3])
+    ids = sample(model.step, model.begin(40, latent), tf.zeros([40, 5]), Decoding(0.0))
+    hard = relaxed_decoding.embed_tokens(model, ids)
+    soft = relaxed_decoding.soft_decode(model, (40, 5), latent, 1e-7)
+    np.testing.assert_array_equal(soft.present, hard.present)
+    inside = hard.present.numpy() > 0
+    np.testing.assert_allclose(
+        soft.vectors.numpy()[inside], hard.vectors.numpy()[inside], atol=1e-5
+    )
+
+
+def test_sinkhorn_is_pots():
+    real, fake = RNG.normal(size=(6, 3)), RNG.normal(size=(9, 3))
+    expected = ot.sinkhorn2(ot.unif(6), ot.unif(9), ot.dist(real, fake, "cosine"), 0.2)
+    ours = critic_losses.sinkhorn_distance(tf.constant(real), tf.constant(fake), 0.2, 200)
+    assert float(ours) == pytest.approx(expected, abs=1e-6)
+
+
+def test_leaked_model_samples_as_it_scores():
+    model, ids = LeakedModel(9, 5, 1), tf.constant([[4, 8, END]])
+    model.leak.assign(RNG.normal(size=(5, 5)) * 9)
+    whole, memory = model.logits(model(ids)), model.begin(1)
+    for time, last in enumerate([END, 4, 8]):
+        logits, memory = model.step(tf.constant([last]), memory)
+        np.testing.assert_allclose(logits, whole[:, time], atol=1e-5)

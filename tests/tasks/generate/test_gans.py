@@ -1,0 +1,88 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fm_gan_tf
+
+# Each starts untrained and has no likelihood loss, so only the critic can teach it.
+FROM_SCRATCH = (
+    "--task=generate --train_file=text --test_file=text --output_dir=run --hidden_size=16 "
+    "--pretrain_steps=0 --likelihood_weight=0 --batch_size=32 --learning_rate=0.01 "
+    "--critic_learning_rate=0.01 --critic_warmup_steps=5 --average_decay=0.9 --num_samples=200 "
+    "--train_steps=250 --eval_every=250 --nojit_compile"
+)
+FEATURES = "--filters=8 --latent_size=0 --decoding=sample --critic_learning_rate=0.001"
+TINY = "--task=generate --train_file=text --test_file=text --num_samples=50 --nojit_compile"
+GRAMMAR = [
+    f"{who} {does} {how}"
+    for who in ("cats", "dogs")
+    for does in ("eat", "run")
+    for how in ("here", "now")
+]
+
+
+@pytest.fixture(autouse=True)
+def text():
+    Path("text").write_text("\n".join(GRAMMAR * 20))
+
+
+def share_in_grammar(folder):
+    return np.isin(fm_gan_tf.load(folder).predict(300), GRAMMAR).mean()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        f"--method=fm_gan {FEATURES} --ipot_iterations=5",
+        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --solver=sinkhorn",
+        f"--method=textgan {FEATURES}",
+        "--method=gsgan --filters=8",
+        "--method=rl_gan",
+        "--method=rl_gan --leak",
+        "--method=seqgan --critic_steps=1",
+    ],
+)
+def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, flags):
+    assert "its start" in cli(FROM_SCRATCH, flags).out
+    assert share_in_grammar("run/pretrained") < 0.05
+    assert share_in_grammar("run") > 0.5
+    watched = {f"validation/{name}" for name in ("bleu_4", "self_bleu_4", "entropy", "collapsed")}
+    assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of(
+        "run"
+    )
+
+
+def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
+    flags = "--hidden_size=16 --latent_size=4 --learning_rate=0.02 --dropout=0 --kl_weight=0.3"
+    cli(TINY, flags, "--method=vae --train_steps=200 --kl_warmup_steps=100 --output_dir=run")
+    assert share_in_grammar("run") > 0.8
+    assert len(set(fm_gan_tf.load("run").predict(300))) >= 6
+    assert (
+        "collapsed"
+        in cli(
+            "--task=generate --mode=evaluate --output_dir=run --latent_scale=0 --num_samples=50"
+        ).out
+    )
+    cli(
+        "--task=generate --mode=sweep --output_dir=run --num_samples=50",
+        "--latent_scales=0,1 --temperatures=1,2",
+    )
+    narrow, wide = json.loads(Path("run/sweep/sweep.json").read_text())["curves"]["latent_scale"]
+    assert narrow["distinct_3"] < wide["distinct_3"]
+    assert "run, scale of z at 1" in cli("--task=generate --mode=compare --inputs=run").out
+
+
+def test_resumes_exactly_from_a_reused_run_that_is_then_deleted(cli, weights_of):
+    cli(TINY, "--method=vae --hidden_size=8 --latent_size=2 --train_steps=3 --output_dir=vae")
+    gan = f"{TINY} --filters=2 --critic_warmup_steps=1 --init_checkpoint=vae"
+    assert "latent_size 2" in cli.error(TINY, "--init_checkpoint=vae --method=rl_gan")
+    for folder, steps in (("broken", 2), ("broken", 4), ("whole", 4)):
+        cli(gan, f"--output_dir={folder} --train_steps={steps}")
+    np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
+    assert weights_of("whole")["adam:generator:words:from_latent:v"].any()
+    samples = fm_gan_tf.load("vae").predict(temperature=1)
+    shutil.rmtree("vae")
+    assert fm_gan_tf.load("whole/pretrained").predict(temperature=1) == samples
