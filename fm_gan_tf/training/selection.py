@@ -39,7 +39,7 @@ class Selection:
 
     def offer(self, score: float, step: int) -> None:
         """Keeps the average if `score`, where lower is better, is the best so far."""
-        if math.isfinite(score) and score < float(self._best):
+        if math.isfinite(score) and score < float(self._best.numpy()):
             self._best.assign(score)
             self._best_step.assign(step)
             self._misses.assign(0)
@@ -49,10 +49,10 @@ class Selection:
 
     def settle(self) -> None:
         """Until there has been a score, the latest average is the one kept."""
-        if not int(self._best_step):
+        if not int(self._best_step.numpy()):
             copy_weights(self._average, self._kept)
 
     @property
     def misses(self) -> int:
         """Offers since the best one."""
-        return int(self._misses)
+        return int(self._misses.numpy())

@@ -1,5 +1,7 @@
 """Chooses the devices that train."""
 
+import functools
+
 import tensorflow as tf
 
 from fm_gan_tf.messages import UserError
@@ -13,6 +15,12 @@ def _cpu_replicas(count: int) -> list[str]:
             cpu, [tf.config.LogicalDeviceConfiguration()] * count
         )
     return [f"/cpu:{i}" for i in range(count)]
+
+
+@functools.cache
+def _mirrored(devices: tuple[str, ...]) -> tf.distribute.Strategy:
+    """One for each process: a second would reuse the keys of the first one's collectives."""
+    return tf.distribute.MirroredStrategy(list(devices))
 
 
 def make_strategy(settings: DeviceSettings, batch_size: int) -> tf.distribute.Strategy:
@@ -34,5 +42,5 @@ def make_strategy(settings: DeviceSettings, batch_size: int) -> tf.distribute.St
     if batch_size % len(devices):
         raise UserError(f"--batch_size={batch_size} does not divide among {len(devices)} replicas.")
     if len(devices) > 1 or settings.distribution_strategy == "mirrored":
-        return tf.distribute.MirroredStrategy(devices)
+        return _mirrored(tuple(devices))
     return tf.distribute.OneDeviceStrategy(devices[0])
