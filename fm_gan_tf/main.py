@@ -1,18 +1,17 @@
 """The command line: turns flags into settings and hands them to a task."""
 
-import contextlib
 import os
 import re
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from absl import flags
 
 from fm_gan_tf import tasks
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.messages import UserError, note, quiet_imports
 from fm_gan_tf.settings import Options, Settings
 
 USAGE = "Usage: python -m fm_gan_tf.main --task=TASK [--mode=MODE] [--method=METHOD] [flags]"
@@ -95,20 +94,6 @@ def help_text() -> str:
     return "\n".join(lines)
 
 
-@contextlib.contextmanager
-def _silenced_stderr() -> Iterator[None]:
-    """TensorFlow's libraries log while they load, before they read their log level."""
-    kept = os.dup(2)
-    with open(os.devnull, "w") as nowhere:
-        if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
-            os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
-
-
 def main(arguments: Sequence[str]) -> int:
     """Runs one command and returns its exit status."""
     if not arguments or {"-h", "--help", "--helpfull", "--helpshort"} & set(arguments):
@@ -117,7 +102,7 @@ def main(arguments: Sequence[str]) -> int:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
         options = parse(arguments)
-        with _silenced_stderr():
+        with quiet_imports():
             mode = tasks.find_mode(options)
         mode(options)
     except (UserError, OSError) as error:

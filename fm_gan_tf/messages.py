@@ -1,7 +1,9 @@
 """What the program tells its user, other than results."""
 
+import contextlib
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tqdm import tqdm
 
@@ -13,6 +15,20 @@ class UserError(ValueError):
 def note(message: str) -> None:
     """Writes a message to stderr, above any progress bar."""
     tqdm.write(message, file=sys.stderr)
+
+
+@contextlib.contextmanager
+def quiet_imports() -> Iterator[None]:
+    """TensorFlow's libraries log while they load, before they read their log level."""
+    kept = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3":
+            os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def format_table(rows: Sequence[Sequence[str]]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.messages import UserError, note, quiet_imports
 from fm_gan_tf.metrics.text_scores import TextScorer
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.generate.corpus import Corpus, Rows
@@ -58,7 +58,8 @@ def take_lm_settings(options: Options) -> LmScoreSettings:
 
 
 def lm_scorer(corpus: Corpus, settings: LmScoreSettings) -> Any:
-    from fm_gan_tf.tasks.generate.lm_scores import LmScorer
+    with quiet_imports():
+        from fm_gan_tf.tasks.generate.lm_scores import LmScorer
 
     return LmScorer(corpus, settings)
 
