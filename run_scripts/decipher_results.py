@@ -42,7 +42,6 @@ def losses(options: argparse.Namespace) -> None:
     cases = {
         "vigenere-W200-no-cycle": ["--cycle_weight=0"],
         "vigenere-W200-no-fmd": ["--fmd_weight=0"],
-        "vigenere-W200-ciphergan": ["--method=ciphergan"],
     }
     over_seeds(cases, options)
 
