@@ -19,6 +19,23 @@ _FALLING_SHORT = (
     "real_data_experiments/data/"
 )
 _MMVAE = f"{_GITHUB}iffsid/mmvae/54398d75c144e9b6c06ef5c33a0ee9a162638b7d/data/cub/"
+_SHEN = (
+    f"{_GITHUB}shentianxiao/language-style-transfer/f078a9d342705ea62b04dd3ac5926d3467c2ac63/"
+    "data/yelp/"
+)
+_LI = (
+    f"{_GITHUB}lijuncen/Sentiment-and-Style-Transfer/14a48fa3f49a5d0020083830901037a4640deab4/"
+    "data/yelp/"
+)
+_DUAL_RL = f"{_GITHUB}luofuli/DualRL/f412d903de683cf00ca471a1e413f916911a811c/references/yelp/"
+_YELP_BLOBS = {
+    "train_0": "036fc63dbd061c90f6ee7239153a091e65efebaf",
+    "train_1": "bacfff7637e2e98b9c37590c29e81f0ec99bf7ab",
+    "dev_0": "1d011d817f637bece07533d8ef8e70227298f980",
+    "dev_1": "f36e27ed83f3581ed17470ed4add7a2e56845df5",
+}
+_YELP_FILES = {f"{n}_{s}": f"sentiment.{n}.{s}" for n in ("train", "dev", "test") for s in "01"}
+_YELP_REFERENCES = {f"reference{n}_{s}": f"reference{n}.{s}" for n in range(4) for s in "01"}
 
 
 def _as_they_are(files: Mapping[str, bytes]) -> Splits:
@@ -51,6 +68,17 @@ def _sampled_captions(files: Mapping[str, bytes]) -> Splits:
     return splits
 
 
+def _without_test_sentences(files: Mapping[str, bytes]) -> Splits:
+    """Li et al. took their test sentences from Shen et al.'s dev files."""
+    splits = {
+        # The references are ASCII, but for one word in GBK.
+        split: content.decode("gbk" if split in _YELP_REFERENCES else "utf-8").splitlines()
+        for split, content in files.items()
+    }
+    tests = {line.strip() for line in splits["test_0"] + splits["test_1"]}
+    return splits | {s: [x for x in splits[s] if x.strip() not in tests] for s in _YELP_BLOBS}
+
+
 @dataclasses.dataclass(frozen=True)
 class PublicCorpus:
     description: str
@@ -60,6 +88,8 @@ class PublicCorpus:
     files: Mapping[str, str] = dataclasses.field(
         default_factory=lambda: {"train": "train.txt", "test": "test.txt"}
     )
+    optional_files: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    offline: str = "--dataset=demo or --dataset=oracle"
 
     def download(self) -> Splits:
         return self.convert({name: source.fetch() for name, source in self.sources.items()})
@@ -109,5 +139,16 @@ CORPORA = {
             ),
         },
         _tokenised,
+    ),
+    "yelp": PublicCorpus(
+        "Negative (0) and positive (1) sentences from Yelp reviews (Shen et al. 2017), with the "
+        "test set of Li et al. (2018) and the references of Luo et al. (2019). Yelp's terms apply.",
+        {split: Pinned(_SHEN + _YELP_FILES[split], blob) for split, blob in _YELP_BLOBS.items()}
+        | {split: Pinned(_LI + _YELP_FILES[split]) for split in ("test_0", "test_1")}
+        | {split: Pinned(_DUAL_RL + file) for split, file in _YELP_REFERENCES.items()},
+        _without_test_sentences,
+        _YELP_FILES,
+        _YELP_REFERENCES,
+        "--dataset=demo",
     ),
 }

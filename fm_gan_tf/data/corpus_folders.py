@@ -19,6 +19,8 @@ def find_files(data_dir: str, name: str, files: list[str]) -> epath.Path:
 def read_folder(name: str, data_dir: str, reader: TextReader) -> Splits:
     files = CORPORA[name].files
     folder = find_files(data_dir, name, list(files.values()))
+    optional = CORPORA[name].optional_files.items()
+    files = {**files, **{split: file for split, file in optional if (folder / file).exists()}}
     return {split: reader.lines(str(folder / file), "data_dir") for split, file in files.items()}
 
 
@@ -33,5 +35,5 @@ def load_corpus(name: str, data_dir: str | None, reader: TextReader) -> Splits:
         files = " and ".join(CORPORA[name].files.values())
         raise UserError(
             f"{error} With no network, give --data_dir a folder that holds {name}'s {files}, "
-            "or choose --dataset=demo or --dataset=oracle, which need no download."
+            f"or choose {CORPORA[name].offline}, with no download."
         ) from None

@@ -4,7 +4,7 @@ import dataclasses
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from etils import epath
 
@@ -72,6 +72,22 @@ def write_atomically(path: epath.Path, content: bytes) -> None:
     partial = path.with_name(path.name + ".partial")
     partial.write_bytes(content)
     partial.replace(path)
+
+
+def write_folder(
+    folder: str, files: Mapping[str, str | bytes], replace: bool = True
+) -> list[epath.Path]:
+    root = epath.Path(folder).expanduser()
+    if root.exists() and not root.is_dir():
+        raise UserError(f"--output_dir: {folder} is a file, not a folder.")
+    paths = [root / name for name in files]
+    for path in paths:
+        if not replace and path.exists():
+            raise UserError(f"--output_dir already holds {path}. Choose a new folder.")
+    root.mkdir(parents=True, exist_ok=True)
+    for path, content in zip(paths, files.values(), strict=True):
+        write_atomically(path, content.encode() if isinstance(content, str) else content)
+    return paths
 
 
 def write_lines(path: str, lines: Iterable[str]) -> None:

@@ -1,10 +1,10 @@
 """Ways to tell two batches of features [n, d] apart."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from fm_gan_tf.ot import sinkhorn
+from fm_gan_tf.ot import FeatureMoversDistance, sinkhorn
 from fm_gan_tf.ot.costs import cosine_cost
 
 _BANDWIDTHS = (0.03, 0.1, 0.3, 1.0)
@@ -18,6 +18,13 @@ class Losses(NamedTuple):
 def zero_sum(distance: tf.Tensor) -> Losses:
     """Eq. 5 of Chen et al.: the critic maximises what the generator minimises."""
     return Losses(distance, -distance)
+
+
+def feature_movers(real: tf.Tensor, fake: tf.Tensor, *ipot: Any) -> tuple[Losses, dict[str, Any]]:
+    """Eq. 3, summed over any leading axes, and values to log. `ipot` are the layer's arguments."""
+    distance, error = FeatureMoversDistance(*ipot)(real, fake, return_error=True)
+    logs = {"fmd": tf.reduce_mean(distance), "marginal_error": tf.reduce_mean(error)}
+    return zero_sum(tf.reduce_sum(distance)), logs
 
 
 def sinkhorn_distance(real: tf.Tensor, fake: tf.Tensor, epsilon: float, steps: int) -> tf.Tensor:

@@ -122,7 +122,10 @@ def _cross_entropy(logits: tf.Tensor, ids: tf.Tensor) -> Any:
     return tf.math.log(totals) - tf.gather(shifted, ids, batch_dims=ids.shape.rank), gradient
 
 
+def cross_entropy(logits: tf.Tensor, ids: tf.Tensor, counted: tf.Tensor) -> tf.Tensor:
+    """-log P of each token, or 0 where it is not `counted`."""
+    return tf.where(counted, _cross_entropy(logits, ids), 0.0)
+
+
 def surprisal(logits: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-    """-log P of each token, or 0 where it is not `predicted`."""
-    counted = predicted(ids)
-    return _cross_entropy(logits, tf.where(counted > 0, ids, FIRST_WORD)) * counted
+    return cross_entropy(logits, ids, predicted(ids) > 0)

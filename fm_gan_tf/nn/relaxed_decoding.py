@@ -55,5 +55,10 @@ def soft_decode(
     starts = tf.fill([batch], END)
     start = (tf.gather(table, starts), starts, model.begin(batch, latent))
     words, ids, _ = tf.scan(advance, tf.range(length), start)
-    ended = tf.cumsum(tf.cast(tf.transpose(ids) == END, tf.int32), 1, exclusive=True) > 0
-    return Embedded(tf.transpose(words, [1, 0, 2]), tf.cast(~ended, tf.float32))
+    present = up_to_end(tf.transpose(ids))
+    return Embedded(tf.transpose(words, [1, 0, 2]), tf.cast(present, tf.float32))
+
+
+def up_to_end(ids: tf.Tensor) -> tf.Tensor:
+    """True at each of `ids` [batch, time] that no end token comes before."""
+    return tf.cumsum(tf.cast(ids == END, tf.int32), 1, exclusive=True) == 0

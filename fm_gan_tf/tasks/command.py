@@ -4,14 +4,17 @@ import dataclasses
 import importlib
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from etils import epath
+
+from fm_gan_tf.data.text_files import write_folder
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Options, Settings, setting
 from fm_gan_tf.training.run_folder import RunFolder
 
-TASKS = ("decipher", "generate")
+TASKS = ("decipher", "generate", "style_transfer")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,6 +81,31 @@ def open_run(options: Options, methods: Mapping[str, Method]) -> RunFolder:
     if options.any_given("method") and run.config["method"] != method:
         raise UserError(f"{folder} holds a run of --method={run.config['method']}, not {method}.")
     return run
+
+
+def parse_inputs(inputs: str | None, reserved: str = "") -> dict[str, str]:
+    """Each system's name and path, from --inputs."""
+    named: dict[str, str] = {}
+    for entry in filter(None, map(str.strip, (inputs or "").split(","))):
+        name, _, path = entry.partition("=")
+        if not path or epath.Path(entry).expanduser().exists():
+            name, path = epath.Path(entry).name.removesuffix(".txt").removesuffix(".csv"), entry
+        if name in (*named, reserved):
+            raise UserError(f"--inputs: two systems are named {name!r}. Write NAME=PATH.")
+        named[name] = path
+    if not named:
+        raise UserError("--inputs is needed: run folders and sample files, with commas.")
+    return named
+
+
+def prepare_files(
+    options: Options, dataset: str | None, make: Callable[[], Mapping[str, str]]
+) -> None:
+    """--mode=prepare_data, for a task whose data is text files. Take the data flags first."""
+    folder = options.take(Output).output_dir or f"tmp/dataset/{dataset or 'text'}"
+    options.refuse(["method"], "--mode=prepare_data")
+    options.refuse_rest("--mode=prepare_data")
+    print(*write_folder(folder, make(), replace=False), sep="\n")
 
 
 def tensorboard_command(run: RunFolder) -> str:

@@ -76,6 +76,12 @@ def training_progress(run: RunFolder) -> dict[str, float]:
     return {name: value.item() for name, value in _read(run, ["step", "seconds"]).items()}
 
 
+def kept_progress(run: RunFolder) -> dict[str, float]:
+    """The same, and the step whose weights a `Selection` kept."""
+    progress = training_progress(run)
+    return progress | {"best_step": int(read_weight(run, "best_step")) or progress["step"]}
+
+
 def restore_weights(run: RunFolder, variables: Mapping[str, Any]) -> None:
     for name, value in _read(run, list(variables)).items():
         variables[name].assign(value)

@@ -10,6 +10,13 @@ def new_figure(width: float, height: float) -> Any:
     return Figure(figsize=(width, height), dpi=110, layout="constrained")
 
 
+def literal_legend(figure: Any, handles: list[Any], names: list[str]) -> None:
+    """A user's names are not markup."""
+    legend = figure.legend(handles, ["?"] * len(names), loc="outside right upper", fontsize=9)
+    for entry, name in zip(legend.get_texts(), names, strict=True):
+        entry.set(text=name, parse_math=False)
+
+
 def to_png(figure: Any) -> bytes:
     png = io.BytesIO()
     figure.savefig(png, format="png")

@@ -15,7 +15,7 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.training.checkpoints import Checkpoints
+from fm_gan_tf.training.checkpoints import Checkpoints, has_checkpoint, training_progress
 from fm_gan_tf.training.objective import Objective
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import LoopSettings
@@ -76,6 +76,10 @@ def train(
             if stopping:
                 raise KeyboardInterrupt(f"Saved step {step}. The same command resumes from it.")
     return objective
+
+
+def has_finished(run: RunFolder, settings: LoopSettings) -> bool:
+    return has_checkpoint(run) and training_progress(run)["step"] >= settings.train_steps
 
 
 def _check_finite(values: Mapping[str, Any], step: int, saved_step: int) -> None:

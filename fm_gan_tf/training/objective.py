@@ -3,11 +3,12 @@
 import abc
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import tensorflow as tf
 
 from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.training.settings import LoopSettings
 from fm_gan_tf.training.summaries import Summaries
 
 Tensors = dict[str, tf.Tensor]
@@ -24,9 +25,19 @@ class Player:
     weight_decay: float = 0.0
     clip_norm: float = 0.0
 
+    @classmethod
+    def of(
+        cls, weights: Mapping[str, Any], settings: LoopSettings, rate: Any, decay: float
+    ) -> Self:
+        """`rate` is a number, or a function of the step."""
+        schedule = rate if callable(rate) else lambda _: rate
+        limit = getattr(settings, "clip_norm", 0.0)
+        return cls(weights, schedule, settings.beta1, settings.beta2, decay, limit)
+
 
 # Takes one replica's share of a batch. Returns a loss for each player that moves, and values
-# to log. The loop averages both over replicas.
+# to log. The loop averages both over replicas. A loss may come in terms, named `player/term`;
+# each term's share of the gradient is then logged.
 Update = Callable[[Any, Noise], tuple[Tensors, Tensors]]
 
 

@@ -19,6 +19,7 @@ from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Options
 
 FORMAT_VERSION = 1
+VOCABULARY_FILE = "vocabulary.json"
 _CONFIG = "config.json"
 _LOCK = ".lock"
 _MARK = "fm_gan_tf run"
@@ -53,6 +54,9 @@ class RunFolder:
             return (self.path / name).read_bytes().decode()
         except ValueError as error:
             raise UserError(f"{self.path / name} is damaged: {error}") from None
+
+    def read_rows(self, name: str) -> list[list[str]]:
+        return [line.split() for line in self.read_text(name).split("\n")[:-1]]
 
     def read_json(self, name: str) -> Any:
         try:
@@ -110,11 +114,18 @@ def _check_resumable(run: RunFolder, config: dict[str, Any], fixed: set[str]) ->
 
 @contextlib.contextmanager
 def start_run(
-    folder: str, options: Options, task: str, method: str, data_hash: str, facts: Mapping[str, Any]
+    folder: str,
+    options: Options,
+    task: str,
+    method: str,
+    data_hash: str,
+    facts: Mapping[str, Any],
+    wait: bool = False,
 ) -> Iterator[RunFolder]:
     """Creates a run, or reopens a matching one, and keeps other processes out meanwhile.
 
     `facts` are what the task worked out from the data and needs when the data is gone.
+    `wait` is for a model that several commands share: the first trains it, and the rest wait.
     """
     path = epath.Path(folder).expanduser()
     if path.exists() and not path.is_dir():
@@ -137,7 +148,7 @@ def start_run(
         "versions": {"fm_gan_tf": fm_gan_tf.__version__, "tensorflow": _tf_version(), **versions},
     }
     path.mkdir(parents=True, exist_ok=True)
-    with _lock(path):
+    with _lock(path, wait):
         if _read_config(path) is not None:
             if options.resolved["overwrite_output"]:
                 _empty(path)
@@ -164,11 +175,11 @@ def _empty(path: epath.Path) -> None:
 
 
 @contextlib.contextmanager
-def _lock(path: epath.Path) -> Iterator[None]:
+def _lock(path: epath.Path, wait: bool) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if "://" not in str(path):  # object stores have no locks
             try:
-                stack.enter_context(filelock.FileLock(str(path / _LOCK), timeout=0))
+                stack.enter_context(filelock.FileLock(str(path / _LOCK), timeout=-1 if wait else 0))
             except filelock.Timeout:
                 raise UserError(f"--output_dir: another process is training in {path}.") from None
         yield

@@ -60,3 +60,8 @@ class IpotSettings(Settings):
     ipot_beta: float = setting(0.1, "IPOT's proximity penalty.", above=0)
     ipot_iterations: int = setting(50, "IPOT's iterations; few give a smooth plan.", at_least=1)
     ipot_inner_iterations: int = setting(1, "IPOT's inner iterations (K).", at_least=1)
+
+    @property
+    def ipot(self) -> tuple[float, int, int]:
+        """The first arguments of the layers in `fm_gan_tf.ot`."""
+        return self.ipot_beta, self.ipot_iterations, self.ipot_inner_iterations

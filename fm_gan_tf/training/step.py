@@ -74,21 +74,27 @@ class TrainingStep:
         noise = Noise(self._seed, draw)
         if self._replicas > 1:
             noise = Noise(self._seed, draw, context.replica_id_in_sync_group, self._replicas)
-            batch = tf.nest.map_structure(lambda rows: _share(rows, noise), batch)
+            batch = tf.nest.map_structure(lambda rows: _own_rows(rows, noise), batch)
         if isinstance(update, Staged):
             batch = update.draw(batch, noise)
             update = update.update
         with tf.GradientTape(persistent=True) as tape:
             losses, logs = update(batch, noise)
-        gradients = {}
-        for name, loss in losses.items():
+        terms: dict[str, dict[str, list[tf.Tensor]]] = {}
+        for tag, loss in losses.items():
+            name = tag.split("/")[0]
             weights = [weight.value for weight in self._objective.players[name].weights.values()]
             # Dense, because Adam oversteps on an id that repeats in a sparse gradient.
             local = [
                 tf.zeros_like(weight) if found is None else tf.convert_to_tensor(found)
                 for weight, found in zip(weights, tape.gradient(loss, weights), strict=True)
             ]
-            gradients[name] = context.all_reduce("MEAN", local) if self._replicas > 1 else local
+            whole = context.all_reduce("MEAN", local) if self._replicas > 1 else local
+            terms.setdefault(name, {})[tag] = whole
+        gradients = {}
+        for name, parts in terms.items():
+            gradients[name] = [tf.add_n(each) for each in zip(*parts.values(), strict=True)]
+            logs = logs | _shares(parts)
         return gradients, logs | {f"loss/{name}": loss for name, loss in losses.items()}
 
     def _apply(self, name: str, gradients: list[tf.Tensor], step: tf.Tensor) -> Tensors:
@@ -104,5 +110,14 @@ class TrainingStep:
         return {f"gradient_norm/{name}": norm, f"learning_rate/{name}": rate}
 
 
-def _share(rows: tf.Tensor, noise: Noise) -> tf.Tensor:
+def _shares(terms: dict[str, list[tf.Tensor]]) -> Tensors:
+    """The norm of each term's gradient, over the sum of those norms."""
+    if len(terms) == 1:
+        return {}
+    norms = {tag: tf.linalg.global_norm(gradients) for tag, gradients in terms.items()}
+    total = tf.add_n(list(norms.values()))
+    return {f"gradient_share/{tag}": tf.math.divide_no_nan(x, total) for tag, x in norms.items()}
+
+
+def _own_rows(rows: tf.Tensor, noise: Noise) -> tf.Tensor:
     return tf.stack(tf.split(rows, noise.replicas))[noise.replica]

@@ -61,7 +61,7 @@ class Adversarial(Objective):
         def schedule(step: tf.Tensor) -> Any:
             return rate * rate_factor(self.settings, step)
 
-        return Player(weights, schedule, self.settings.beta1, self.settings.beta2, decay)
+        return Player.of(weights, self.settings, schedule, decay)
 
     def batches(self, first: int) -> tf.data.Dataset:
         return self.architecture.batches(self._text, self.settings.batch_size, self._seed, first)

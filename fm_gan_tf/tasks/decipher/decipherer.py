@@ -14,10 +14,9 @@ from fm_gan_tf.tasks.decipher.network import NetworkArchitecture
 from fm_gan_tf.tasks.decipher.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.settings import NetworkSettings
 from fm_gan_tf.training.checkpoints import read_weight, restore_weights
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 UNREAD = "<?>"
-ALPHABETS_FILE = "vocabulary.json"
 
 
 def spell(ids: Iterable[int], tokens: tuple[str, ...]) -> list[str]:
@@ -33,9 +32,9 @@ class Decipherer:
     def of_run(cls, run: RunFolder) -> "Decipherer":
         if run.settings.get("architecture") != "ciphergan":
             key = read_weight(run, "key")
-            alphabets = Alphabets.from_json(run.read_json(ALPHABETS_FILE))
+            alphabets = Alphabets.from_json(run.read_json(VOCABULARY_FILE))
             return cls(alphabets, functools.partial(substitute, key=key))
-        alphabets = Alphabets.from_json(run.read_json(ALPHABETS_FILE))
+        alphabets = Alphabets.from_json(run.read_json(VOCABULARY_FILE))
         period = run.config["facts"]["period"]
         networks = NetworkArchitecture(NetworkSettings.pick(run.settings), alphabets, period)
         restore_weights(run, networks.weights)

@@ -20,9 +20,7 @@ class FmGan(Adversarial):
 
     def prepare(self) -> None:
         settings = self.settings
-        self._fmd = FeatureMoversDistance(
-            settings.ipot_beta, settings.ipot_iterations, settings.ipot_inner_iterations
-        )
+        self._fmd = FeatureMoversDistance(*settings.ipot)
         batch = settings.batch_size
         self._block = max(n for n in range(1, min(settings.block_size, batch) + 1) if not batch % n)
         self.updates = [*[self._critic_update] * settings.critic_steps, self._generator_update]

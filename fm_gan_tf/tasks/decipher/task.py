@@ -10,7 +10,7 @@ from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.command import PredictFiles, open_run, tensorboard_command
 from fm_gan_tf.tasks.decipher import recipes
 from fm_gan_tf.tasks.decipher.data_settings import RecordFolder, RecordNames
-from fm_gan_tf.tasks.decipher.decipherer import ALPHABETS_FILE, Decipherer
+from fm_gan_tf.tasks.decipher.decipherer import Decipherer
 from fm_gan_tf.tasks.decipher.evaluation import Evaluation
 from fm_gan_tf.tasks.decipher.key_display import Readings
 from fm_gan_tf.tasks.decipher.monitor import HeldOutMonitor
@@ -21,7 +21,7 @@ from fm_gan_tf.tasks.decipher.statistics import Statistics
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoints, training_progress
 from fm_gan_tf.training.objective import Objective
-from fm_gan_tf.training.run_folder import RunFolder, start_run
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder, start_run
 from fm_gan_tf.training.strategy import make_strategy
 from fm_gan_tf.training.summaries import Summaries
 
@@ -46,7 +46,7 @@ def train(options: Options) -> None:
         plan.build_networks(data.alphabets, statistics.period)
     facts, hashed = {"period": statistics.period}, data.fingerprint
     with start_run(plan.folder, options, "decipher", plan.method, hashed, facts) as run:
-        run.write_json(ALPHABETS_FILE, data.alphabets.to_json())
+        run.write_json(VOCABULARY_FILE, data.alphabets.to_json())
         if strategy is None:
             _solve(plan, statistics, run)
         evaluation = Evaluation.prepare(data, statistics, plan.method)

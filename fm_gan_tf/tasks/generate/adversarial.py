@@ -14,11 +14,12 @@ from fm_gan_tf.tasks.generate.gan_settings import AdversarialSettings
 from fm_gan_tf.tasks.generate.learner import Learner
 from fm_gan_tf.tasks.generate.monitor import SampleMonitor
 from fm_gan_tf.training.checkpoints import restore_weights
+from fm_gan_tf.training.objective import Player
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.summaries import Summaries
 
 # About the slope of an MLE model's curve, so that cooling a model alone earns it little.
-_PRICE_OF_SELF_BLEU = {"quality": 0.0, "quality_and_diversity": 0.4}
+_PRICE_OF_SELF_BLEU = {"quality": 0.0, "quality_and_diversity": 0.65}
 _SAMPLES_SCORED = 1000
 
 
@@ -46,9 +47,9 @@ class Adversarial(Learner):
             return tf.where(step < settings.critic_warmup_steps, 0.0, settings.learning_rate)
 
         self.players = {
-            "generator": self.player(own, rate, 0.0),
-            "critic": self.player(
-                critic, lambda _: settings.critic_learning_rate, settings.critic_weight_decay
+            "generator": Player.of(own, settings, rate, 0.0),
+            "critic": Player.of(
+                critic, settings, settings.critic_learning_rate, settings.critic_weight_decay
             ),
         }
 

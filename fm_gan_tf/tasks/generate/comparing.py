@@ -6,20 +6,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from etils import epath
 
+from fm_gan_tf.data.rows import Rows, hold_out
 from fm_gan_tf.data.tables import records_to_csv
-from fm_gan_tf.data.text_files import TextReader, write_atomically
+from fm_gan_tf.data.text_files import TextReader, write_folder
 from fm_gan_tf.messages import UserError, format_table, note
 from fm_gan_tf.metrics import curves
 from fm_gan_tf.metrics.curves import Curve, Estimate, Plane
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
 from fm_gan_tf.settings import Options
+from fm_gan_tf.tasks.command import parse_inputs
 from fm_gan_tf.tasks.generate import display
-from fm_gan_tf.tasks.generate.corpus import Corpus, Rows, hold_out
+from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.evaluation_settings import CompareSettings, LmScoreSettings
 from fm_gan_tf.tasks.generate.scoring import TextFiles, lm_scorer, take_lm_settings
-from fm_gan_tf.tasks.generate.systems import System, load_systems, parse_inputs
+from fm_gan_tf.tasks.generate.systems import System, load_systems
 
 _COUNT_TOLERANCE = 0.01  # a smaller gap in the sample count moves Self-BLEU by under 0.002
 
@@ -28,7 +29,7 @@ def compare(options: Options) -> None:
     settings, files = options.take(CompareSettings), TextFiles(options)
     lm_settings, reader = take_lm_settings(options), options.take(TextReader)
     options.refuse_rest("--mode=compare")
-    inputs = parse_inputs(settings.inputs)
+    inputs = parse_inputs(settings.inputs, reserved=display.REAL)
     systems: dict[str, System] = {}
     for name, path in inputs.items():
         systems |= load_systems(name, path, files, reader)
@@ -52,11 +53,8 @@ def compare(options: Options) -> None:
     records = [{"system": name, **p} for name, each in (points | real).items() for p in each]
     outputs["compare.csv"] = records_to_csv(records).encode()
     outputs["compare.txt"] = "".join(line + "\n" for line in report).encode()
-    folder = epath.Path(settings.output_dir).expanduser()
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in outputs.items():
-        write_atomically(folder / name, content)
-    print(*report, "", f"The plots and compare.csv are in {folder}.", sep="\n")
+    write_folder(settings.output_dir, outputs)
+    print(*report, "", f"The plots and compare.csv are in {settings.output_dir}.", sep="\n")
 
 
 def _real_text(

@@ -2,40 +2,18 @@
 
 import dataclasses
 import functools
-import hashlib
-from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
 
+from fm_gan_tf.data.limits import TextLimits
+from fm_gan_tf.data.rows import SPLIT_SEED, Rows, digest, hold_out, to_text
 from fm_gan_tf.data.sentences import Sentences, split_off
 from fm_gan_tf.data.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.tasks.generate.settings import TextLimits
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
-Rows = list[list[str]]
 SPLITS = ("train", "validation", "test")
-VOCABULARY_FILE = "vocabulary.json"
-_SPLIT_SEED = 0  # not --seed, so that every run on a text holds out the same sentences
-
-
-def to_text(rows: Iterable[Sequence[str]]) -> str:
-    return "".join(" ".join(row) + "\n" for row in rows)
-
-
-def read_rows(run: RunFolder, name: str) -> Rows:
-    return [line.split() for line in run.read_text(name).split("\n")[:-1]]
-
-
-def digest(rows: Iterable[Sequence[str]]) -> str:
-    return hashlib.sha256(to_text(rows).encode()).hexdigest()
-
-
-def hold_out(rows: Rows, share: float, most: int) -> tuple[Rows, Rows]:
-    count = min(max(int(share * len(rows)), 1), most)
-    kept, held = split_off(len(rows), count, _SPLIT_SEED)
-    return [rows[i] for i in kept], [rows[i] for i in held]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,27 +30,16 @@ class Corpus:
         needed = 2 if test else 3
         if len(train) < needed:
             raise UserError(f"{source} has {len(train)} sentences; at least {needed} are needed.")
-        longest = max(map(len, [*train, *(test or [])]))
-        if longest > limits.max_tokens:
-            raise UserError(
-                f"{source} has a line of {longest:,} tokens; the limit is {limits.max_tokens:,} "
-                "(--max_tokens). Put one sentence on each line."
-            )
+        limits.check_lengths([*train, *(test or [])], source)
         if not test:
             train, test = hold_out(train, 0.1, 10_000)
             note(f"No --test_file: {len(test):,} sentences, drawn with a fixed seed, stand for it.")
         train, validation = hold_out(train, 0.05, 1000)
-        vocabulary = Vocabulary.from_text(train, SPECIAL, limits.vocab_size)
-        if len(vocabulary.index) > limits.max_vocab_size:
-            raise UserError(
-                f"{source} has {len(vocabulary.index):,} distinct words; the limit is "
-                f"{limits.max_vocab_size:,} (--max_vocab_size). --vocab_size keeps the commonest."
-            )
-        return cls(train, validation, test, vocabulary)
+        return cls(train, validation, test, limits.vocabulary(train, SPECIAL, source))
 
     @classmethod
     def load(cls, run: RunFolder) -> Self:
-        train, validation, test = (read_rows(run, f"data/{split}.txt") for split in SPLITS)
+        train, validation, test = (run.read_rows(f"data/{split}.txt") for split in SPLITS)
         vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
         return cls(train, validation, test, vocabulary, run.config["facts"]["ends"])
 
@@ -96,7 +63,7 @@ class Corpus:
     def whole_training_text(self) -> Rows:
         """As it was before validation text was taken from it, so that it splits alike again."""
         rows = self.train + self.validation
-        places = np.concatenate(split_off(len(rows), len(self.validation), _SPLIT_SEED))
+        places = np.concatenate(split_off(len(rows), len(self.validation), SPLIT_SEED))
         return [rows[i] for i in np.argsort(places)]
 
     def real_samples(self, count: int) -> Rows:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from fm_gan_tf.messages import format_table
 from fm_gan_tf.metrics.curves import Plane
-from fm_gan_tf.training.figures import new_figure, to_png
+from fm_gan_tf.training.figures import literal_legend, new_figure, to_png
 
 Point = Mapping[str, float]
 REAL = "real text"
@@ -81,7 +81,5 @@ def plot(systems: Mapping[str, Sequence[Point]], plane: Plane) -> bytes:
     axes.set_xlabel(f"{label(plane.diversity)} (lower is more diverse)")
     axes.set_ylabel(f"{label(plane.quality)} ({better} is better)")
     axes.grid(alpha=0.3)
-    legend = figure.legend(handles, ["?"] * len(names), loc="outside right upper", fontsize=9)
-    for entry, name in zip(legend.get_texts(), names, strict=True):
-        entry.set(text=name, parse_math=False)  # a user's name is not markup
+    literal_legend(figure, handles, names)
     return to_png(figure)

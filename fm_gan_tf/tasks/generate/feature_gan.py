@@ -11,7 +11,6 @@ from fm_gan_tf.nn.critic_losses import Losses, zero_sum
 from fm_gan_tf.nn.noise import Noise
 from fm_gan_tf.nn.relaxed_decoding import Embedded, embed_tokens
 from fm_gan_tf.nn.text_cnn import TextCnn
-from fm_gan_tf.ot import FeatureMoversDistance
 from fm_gan_tf.tasks.generate.adversarial import Adversarial
 from fm_gan_tf.tasks.generate.gan_settings import FeatureGanSettings, FmGanSettings
 from fm_gan_tf.training.checkpoints import named_weights
@@ -75,20 +74,12 @@ class FeatureGan(Adversarial):
 class FmGan(FeatureGan):
     settings: FmGanSettings
 
-    def prepare(self) -> Mapping[str, Any]:
-        settings = self.settings
-        self._fmd = FeatureMoversDistance(
-            settings.ipot_beta, settings.ipot_iterations, settings.ipot_inner_iterations, None
-        )
-        return super().prepare()
-
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
         settings = self.settings
         if settings.solver == "sinkhorn":
             solver = (settings.ipot_beta, settings.ipot_iterations)
             return zero_sum(critic_losses.sinkhorn_distance(real, fake, *solver)), {}
-        distance, error = self._fmd(real, fake, return_error=True)
-        return zero_sum(distance), {"fmd": distance, "marginal_error": error}
+        return critic_losses.feature_movers(real, fake, *settings.ipot)
 
 
 class TextGan(FeatureGan):

@@ -24,8 +24,11 @@ _NOT_FOR_PRETRAINING = ("train_minutes", "beta1", "beta2", "average_decay", "bat
 
 
 @contextlib.contextmanager
-def start(folder: str, options: Options, method: str, corpus: Corpus) -> Iterator[RunFolder]:
-    with start_run(folder, options, "generate", method, corpus.fingerprint, corpus.facts) as run:
+def start(
+    folder: str, options: Options, method: str, corpus: Corpus, wait: bool = False
+) -> Iterator[RunFolder]:
+    identity = ("generate", method, corpus.fingerprint, corpus.facts)
+    with start_run(folder, options, *identity, wait) as run:
         corpus.save(run)
         yield run
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
@@ -15,10 +16,9 @@ from fm_gan_tf.nn import reinforce, sampler
 from fm_gan_tf.nn.language_model import LanguageModel, predicted, surprisal
 from fm_gan_tf.nn.leaked_model import LeakedModel
 from fm_gan_tf.nn.noise import Noise
-from fm_gan_tf.tasks.generate.corpus import VOCABULARY_FILE, Rows
 from fm_gan_tf.tasks.generate.evaluation_settings import Sampling
 from fm_gan_tf.training.checkpoints import named_weights, restore_weights
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 _LOGITS_AT_ONCE = 4_000_000
 _SENTENCES_FOR_ENTROPY = 100

@@ -3,9 +3,10 @@
 import dataclasses
 from collections.abc import Sequence
 
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
 from fm_gan_tf.tasks.generate import oracle
-from fm_gan_tf.tasks.generate.corpus import Corpus, Rows
+from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.generator import Generator
 from fm_gan_tf.training.run_folder import RunFolder
 

@@ -1,8 +1,5 @@
 """What every method of generating shares: the models, their likelihood and their selection."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
-
 import numpy as np
 import tensorflow as tf
 
@@ -13,7 +10,7 @@ from fm_gan_tf.tasks.generate.encoder import Encoder
 from fm_gan_tf.tasks.generate.generator import Generator, build_model
 from fm_gan_tf.tasks.generate.model_settings import MleSettings
 from fm_gan_tf.training.checkpoints import named_weights
-from fm_gan_tf.training.objective import Objective, Player
+from fm_gan_tf.training.objective import Objective
 from fm_gan_tf.training.selection import Selection
 
 
@@ -37,12 +34,6 @@ class Learner(Objective):
     def _build(self) -> tuple[LanguageModel, Encoder | None]:
         model = build_model(vars(self.settings), len(self.corpus.vocabulary), self.corpus.ends)
         return model, Encoder(model.size, model.latent_size) if model.latent_size else None
-
-    def player(
-        self, weights: Mapping[str, Any], rate: Callable[[tf.Tensor], Any], decay: float
-    ) -> Player:
-        settings = self.settings
-        return Player(weights, rate, settings.beta1, settings.beta2, decay, settings.clip_norm)
 
     def likelihood_terms(self, ids: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, tf.Tensor]:
         """Surprisal and KL divergence, each for a token of an average sentence."""

@@ -8,14 +8,16 @@ import tempfile
 
 import numpy as np
 
+from fm_gan_tf.data.rows import Rows, digest, hold_out
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.metrics.text_scores import Scores
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.generate import fitting
-from fm_gan_tf.tasks.generate.corpus import Corpus, Rows, digest, hold_out
+from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.evaluation_settings import LmScoreSettings
 from fm_gan_tf.tasks.generate.generator import Generator, Likelihood
 from fm_gan_tf.tasks.generate.model_settings import MleSettings
+from fm_gan_tf.training import loop
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 from fm_gan_tf.training.strategy import make_strategy
@@ -26,7 +28,7 @@ _SEED = 1_000_003  # unlike a user's, so that the scoring model is no twin of th
 class LmScorer:
     """One model scores every system. Reverse models all have its vocabulary and one recipe."""
 
-    def __init__(self, corpus: Corpus, settings: LmScoreSettings) -> None:
+    def __init__(self, corpus: Corpus, settings: LmScoreSettings, parent: str = "runs") -> None:
         self._test = corpus.test
         self._recipe = {
             "seed": _SEED,
@@ -45,8 +47,8 @@ class LmScorer:
         if folder := settings.scoring_dir:
             self._run = RunFolder.open(folder, "generate", flag="scoring_dir")
         else:
-            note(f"The scoring model is in runs/scoring-{name}.")
-            self._run = self._fit(f"runs/scoring-{name}", corpus)
+            note(f"The scoring model is in {parent}/scoring-{name}.")
+            self._run = self._fit(f"{parent}/scoring-{name}", corpus)
         if self._run.config["method"] != "mle":
             raise UserError(f"--scoring_dir: {folder} is not a run of --method=mle.")
         if self._run.config["data_hash"] != corpus.fingerprint:
@@ -60,8 +62,9 @@ class LmScorer:
         options.take(RunSettings)
         settings = options.take(MleSettings)
         strategy = make_strategy(DeviceSettings("one_device"), settings.batch_size)
-        with fitting.start(folder, options, "mle", corpus) as run:
-            fitting.fit(run, corpus, settings, strategy)
+        with fitting.start(folder, options, "mle", corpus, wait=True) as run:
+            if not loop.has_finished(run, settings):
+                fitting.fit(run, corpus, settings, strategy)
         return run
 
     def _reverse(self, samples: Rows) -> Likelihood:

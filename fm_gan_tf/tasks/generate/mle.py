@@ -8,7 +8,7 @@ from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.learner import Learner
 from fm_gan_tf.tasks.generate.model_settings import MleSettings
 from fm_gan_tf.tasks.generate.monitor import SampleMonitor
-from fm_gan_tf.training.objective import Tensors
+from fm_gan_tf.training.objective import Player, Tensors
 from fm_gan_tf.training.summaries import Summaries
 
 
@@ -16,7 +16,7 @@ class Mle(Learner):
     def __init__(self, corpus: Corpus, settings: MleSettings, seed: int) -> None:
         super().__init__(corpus, settings, seed)
         self.updates = [self.update]
-        player = self.player(self.weights, lambda _: settings.learning_rate, settings.weight_decay)
+        player = Player.of(self.weights, settings, settings.learning_rate, settings.weight_decay)
         self.players = {"generator": player}
         self._monitor = SampleMonitor(corpus, self.averaged, 200, settings.own_temperature)
 

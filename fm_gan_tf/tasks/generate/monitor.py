@@ -1,7 +1,8 @@
 """Shows a generator's samples during training, so that a collapse can be seen."""
 
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.metrics.text_scores import TextScorer
-from fm_gan_tf.tasks.generate.corpus import Corpus, Rows
+from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.evaluation_settings import Sampling
 from fm_gan_tf.tasks.generate.generator import Generator
 from fm_gan_tf.training.summaries import Summaries

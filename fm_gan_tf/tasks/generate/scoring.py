@@ -4,18 +4,19 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from fm_gan_tf.data.limits import TextLimits
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import UserError, note, quiet_imports
 from fm_gan_tf.metrics.text_scores import TextScorer
 from fm_gan_tf.settings import Options
-from fm_gan_tf.tasks.generate.corpus import Corpus, Rows
+from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.evaluation_settings import (
     LmScoreSettings,
     ReferenceSettings,
     ScoreFile,
 )
-from fm_gan_tf.tasks.generate.settings import TextLimits
 
 
 class TextFiles:

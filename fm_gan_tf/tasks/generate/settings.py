@@ -2,7 +2,9 @@
 
 import dataclasses
 
+from fm_gan_tf.data.limits import TextLimits
 from fm_gan_tf.settings import Settings, setting
+from fm_gan_tf.tasks import rating
 from fm_gan_tf.tasks.command import Method
 from fm_gan_tf.tasks.generate import evaluation_settings, gan_settings
 from fm_gan_tf.tasks.generate.model_settings import MleSettings, VaeSettings
@@ -39,19 +41,6 @@ class OwnText(Settings):
     lowercase: bool = setting(False, "Fold case.")
 
 
-@dataclasses.dataclass(frozen=True)
-class TextLimits(Settings):
-    """Any training text"""
-
-    vocab_size: int | None = setting(None, "Most frequent words to keep.", at_least=1)
-    max_vocab_size: int = setting(
-        100_000, "Refuse a larger vocabulary than this.", at_least=1, may_change=True
-    )
-    max_tokens: int = setting(
-        500, "Refuse a sentence with more tokens than this.", at_least=1, may_change=True
-    )
-
-
 METHODS = {
     "fm_gan": Method(gan_settings.FmGanSettings, "generate.feature_gan:FmGan"),
     "mle": Method(MleSettings, "generate.mle:Mle"),
@@ -66,6 +55,7 @@ MODES = {
     "score": "scoring",
     "sweep": "sweeping",
     "compare": "comparing",
+    **dict.fromkeys(("rating_sheet", "rating_summary"), "rating"),
 }
 GROUPS = (
     NamedData,
@@ -73,4 +63,5 @@ GROUPS = (
     TextLimits,
     *(method.settings for method in METHODS.values()),
     *evaluation_settings.GROUPS,
+    *rating.GROUPS,
 )

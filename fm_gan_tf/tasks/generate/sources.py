@@ -1,20 +1,16 @@
 """Turns the data flags into a corpus."""
 
-from collections.abc import Iterable
-
 from fm_gan_tf.data import demo
 from fm_gan_tf.data.corpus_folders import load_corpus
+from fm_gan_tf.data.limits import TextLimits
+from fm_gan_tf.data.rows import tokenised
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.generate import oracle
-from fm_gan_tf.tasks.generate.corpus import Corpus, Rows
-from fm_gan_tf.tasks.generate.settings import NamedData, OwnText, TextLimits
-
-
-def _rows(lines: Iterable[str], tokenizer: Tokenizer) -> Rows:
-    return list(filter(None, map(tokenizer, lines)))
+from fm_gan_tf.tasks.generate.corpus import Corpus
+from fm_gan_tf.tasks.generate.settings import NamedData, OwnText
 
 
 class Source:
@@ -40,14 +36,14 @@ class Source:
             lines = {"train": demo.sentences(2000, None, 0), "test": demo.sentences(2000, None, 1)}
         else:
             lines = load_corpus(data.dataset, data.data_dir, self._reader)
-        train, test = (_rows(lines[split], Tokenizer()) for split in ("train", "test"))
+        train, test = (tokenised(lines[split], Tokenizer()) for split in ("train", "test"))
         return Corpus.split(train, test, self._limits, f"--dataset={data.dataset}"), None
 
     def _own(self, files: OwnText) -> Corpus:
         if not files.train_file:
             raise UserError("--test_file needs --train_file.")
         tokenizer = Tokenizer(files.tokenizer, files.lowercase)
-        train, test = _rows(self._reader.lines(files.train_file, "train_file"), tokenizer), None
+        train, test = tokenised(self._reader.lines(files.train_file, "train_file"), tokenizer), None
         if files.test_file:
-            test = _rows(self._reader.lines(files.test_file, "test_file"), tokenizer)
+            test = tokenised(self._reader.lines(files.test_file, "test_file"), tokenizer)
         return Corpus.split(train, test, self._limits, f"--train_file: {files.train_file}")

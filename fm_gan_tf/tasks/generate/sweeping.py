@@ -4,6 +4,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from fm_gan_tf.data.rows import Rows, to_text
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.metrics import bleu
@@ -11,7 +12,6 @@ from fm_gan_tf.metrics.curves import crossing
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.command import open_run
 from fm_gan_tf.tasks.generate import display
-from fm_gan_tf.tasks.generate.corpus import Rows, to_text
 from fm_gan_tf.tasks.generate.evaluation_settings import LmScoreSettings, Sampling, SweepSettings
 from fm_gan_tf.tasks.generate.judging import Judge
 from fm_gan_tf.tasks.generate.scoring import lm_scorer, take_lm_settings

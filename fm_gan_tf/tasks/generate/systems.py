@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 from etils import epath
 
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.tasks.generate.corpus import Corpus, Rows, read_rows
-from fm_gan_tf.tasks.generate.display import REAL
+from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.scoring import TextFiles
 from fm_gan_tf.tasks.generate.sweep_files import RESULTS, curve_name, samples_file
 from fm_gan_tf.training.run_folder import RunFolder
@@ -24,20 +24,6 @@ class System:
     samples: list[Rows]  # for each point; none for a given curve
     given: list[dict[str, float]]  # for each point
     corpus: Corpus | None = None
-
-
-def parse_inputs(inputs: str | None) -> dict[str, str]:
-    named: dict[str, str] = {}
-    for entry in filter(None, map(str.strip, (inputs or "").split(","))):
-        name, _, path = entry.partition("=")
-        if not path or epath.Path(entry).expanduser().exists():
-            name, path = epath.Path(entry).name.removesuffix(".txt").removesuffix(".csv"), entry
-        if name in (*named, REAL):
-            raise UserError(f"--inputs: two systems are named {name!r}. Write NAME=PATH.")
-        named[name] = path
-    if not named:
-        raise UserError("--inputs is needed: run folders and sample files, with commas.")
-    return named
 
 
 def load_systems(name: str, path: str, files: TextFiles, reader: TextReader) -> dict[str, System]:
@@ -59,7 +45,7 @@ def _from_run(name: str, run: RunFolder, files: TextFiles) -> dict[str, System]:
     corpus = Corpus.load(run)
     return {
         curve_name(name, knob): System(
-            [files.retokenised(read_rows(run, samples_file(knob, p[knob]))) for p in points],
+            [files.retokenised(run.read_rows(samples_file(knob, p[knob]))) for p in points],
             [{metric: p[metric] for metric in _FROM_SWEEP if metric in p} for p in points],
             corpus,
         )

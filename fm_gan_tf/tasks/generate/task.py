@@ -2,20 +2,17 @@
 
 import dataclasses
 
-from etils import epath
-
+from fm_gan_tf.data.rows import to_text
 from fm_gan_tf.data.text_files import write_lines
-from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.command import (
-    Output,
     PredictFiles,
     choose_method,
     open_run,
+    prepare_files,
     tensorboard_command,
 )
 from fm_gan_tf.tasks.generate import fitting, oracle
-from fm_gan_tf.tasks.generate.corpus import to_text
 from fm_gan_tf.tasks.generate.display import REAL, score_table
 from fm_gan_tf.tasks.generate.evaluation_settings import PredictSampling, Sampling
 from fm_gan_tf.tasks.generate.gan_settings import AdversarialSettings
@@ -25,7 +22,7 @@ from fm_gan_tf.tasks.generate.model_settings import MleSettings
 from fm_gan_tf.tasks.generate.monitor import has_collapsed
 from fm_gan_tf.tasks.generate.settings import METHODS
 from fm_gan_tf.tasks.generate.sources import Source
-from fm_gan_tf.training.checkpoints import read_weight, training_progress
+from fm_gan_tf.training.checkpoints import kept_progress
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 from fm_gan_tf.training.strategy import make_strategy
@@ -80,8 +77,7 @@ def _report(run: RunFolder, sampling: Sampling) -> None:
     print(table, "", to_text(samples[:5]), sep="\n", end="")
     if collapsed := has_collapsed(samples, real):
         print("\nThese samples have collapsed: most of them repeat one another.")
-    metrics |= vars(sampling) | training_progress(run) | {"collapsed": collapsed}
-    metrics["best_step"] = int(read_weight(run, "best_step")) or metrics["step"]
+    metrics |= vars(sampling) | kept_progress(run) | {"collapsed": collapsed}
     run.write_json("metrics.json", metrics)
     run.write("samples.txt", to_text(samples))
 
@@ -100,14 +96,13 @@ def predict(options: Options) -> None:
 
 def prepare_data(options: Options) -> None:
     """Writes tokenised train.txt and test.txt, as --data_dir and --mode=score read them."""
-    source, output = Source(options), options.take(Output)
-    options.refuse(["method"], "--mode=prepare_data")
-    options.refuse_rest("--mode=prepare_data")
-    folder = epath.Path(output.output_dir or f"tmp/dataset/{source.name or 'text'}").expanduser()
-    paths = [folder / "train.txt", folder / "test.txt"]
-    for path in filter(lambda path: path.exists(), paths):
-        raise UserError(f"--output_dir already holds {path}. Choose a new folder.")
-    corpus, _ = source.load()
-    for path, rows in zip(paths, (corpus.whole_training_text(), corpus.test), strict=True):
-        write_lines(str(path), map(" ".join, rows))
-        print(path)
+    source = Source(options)
+
+    def files() -> dict[str, str]:
+        corpus, _ = source.load()
+        return {
+            "train.txt": to_text(corpus.whole_training_text()),
+            "test.txt": to_text(corpus.test),
+        }
+
+    prepare_files(options, source.name, files)

@@ -1,0 +1,44 @@
+"""The words that mark a style, and noise that hides them."""
+
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data.sentences import PAD, Sentences
+from fm_gan_tf.data.vocabulary import UNKNOWN
+from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.tasks.style_transfer.corpus import HIDDEN, RESERVED
+
+# A word this much commoner in its style, as a logarithm, is a marker in any sentence. Down to
+# the lower figure, it is one if its sentence has no stronger.
+_STRONG, _WEAK = 2.0, 0.5
+_UNKNOWN_RATE = 0.01
+
+
+def salience(texts: list[Sentences], symbols: int) -> np.ndarray:
+    """[2, symbols]: the log of how much commoner each word is in a style than in the other."""
+    counts = np.array([np.bincount(text.ids, minlength=symbols) for text in texts])
+    totals = counts.sum(axis=1, keepdims=True)
+    logs = np.log(counts / totals + 2 / totals.min())
+    logs[:, : len(RESERVED)] = 0
+    return (logs - logs[::-1]).astype(np.float32)
+
+
+def with_unknown_words(ids: tf.Tensor, noise: Noise) -> tf.Tensor:
+    """So that the model learns to carry them over, even if its vocabulary lacks no word."""
+    chosen = noise.named("unknown").uniform(ids.shape) < _UNKNOWN_RATE
+    return tf.where(chosen & (ids >= len(RESERVED)), UNKNOWN, ids)
+
+
+def hide(
+    ids: tf.Tensor, saliences: tf.Tensor, marker_rate: float, word_rate: float, noise: Noise
+) -> tf.Tensor:
+    """Replaces markers, and a few other words, by a gap or by nothing. Shapes are [batch, time]."""
+    scale = tf.clip_by_value(tf.reduce_max(saliences, -1, keepdims=True), _WEAK, _STRONG)
+    chance = tf.maximum(marker_rate * tf.clip_by_value(saliences / scale, 0, 1) ** 3, word_rate)
+    hidden = (noise.named("hide").uniform(ids.shape) < chance) & (ids >= len(RESERVED))
+    # Some leave no gap, or the decoder would never learn to add a word such as "not".
+    follows_gap = tf.pad(hidden[:, :-1], [[0, 0], [1, 0]])
+    dropped = hidden & (noise.named("drop").uniform(ids.shape) < tf.where(follows_gap, 0.7, 0.25))
+    kept = tf.where(dropped, PAD, tf.where(hidden, HIDDEN, ids))
+    places = tf.cumsum(tf.cast(~dropped, tf.int32), -1, exclusive=True)
+    return tf.reduce_sum(kept[..., None] * tf.one_hot(places, ids.shape[1], dtype=tf.int32), 1)

@@ -1,0 +1,87 @@
+"""A trained model: rewrites sentences in either style."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.data.tokenizer import detokenize as join_words
+from fm_gan_tf.data.vocabulary import END, UNKNOWN, Vocabulary
+from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.nn import sampler
+from fm_gan_tf.nn.beam_search import beam_search
+from fm_gan_tf.tasks.style_transfer import raw_text
+from fm_gan_tf.tasks.style_transfer.corpus import STYLES
+from fm_gan_tf.tasks.style_transfer.model import Rewriter
+from fm_gan_tf.tasks.style_transfer.settings import Search
+from fm_gan_tf.training.checkpoints import named_weights, restore_weights
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
+
+_HYPOTHESES_AT_ONCE = 256
+_ROOM_TO_GROW = 4  # tokens
+
+
+@dataclasses.dataclass
+class Transferrer:
+    model: Rewriter
+    vocabulary: Vocabulary
+    length: int  # of the longest sentence that it was trained on
+    tokenizer: Tokenizer = dataclasses.field(default_factory=Tokenizer)
+
+    def __post_init__(self) -> None:
+        self._decode = tf.function(self._decode_batch, autograph=False, reduce_retracing=True)
+
+    @classmethod
+    def of_run(cls, run: RunFolder) -> Self:
+        vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
+        model, facts = Rewriter(len(vocabulary), run.settings), run.config["facts"]
+        restore_weights(run, named_weights(kept=[model]))
+        return cls(model, vocabulary, facts["length"], Tokenizer(**facts["tokenizer"]))
+
+    def _decode_batch(self, ids: tf.Tensor, styles: tf.Tensor, beam_size: int) -> tf.Tensor:
+        memory = self.model.begin(self.model.encode(ids, 1 - styles, styles))
+        shape = (tf.shape(ids)[0], ids.shape[1] + _ROOM_TO_GROW)
+        if beam_size > 1:
+            return beam_search(self.model.step, memory, shape, beam_size)
+        greedy = sampler.Decoding(0.0)
+        return sampler.sample(self.model.step, memory, tf.zeros(shape), greedy, drop_finished=True)
+
+    def _rewrite(self, rows: Rows, style: int, beam_size: int) -> Iterable[list[str]]:
+        size, words = max(_HYPOTHESES_AT_ONCE // beam_size, 1), self.vocabulary.tokens
+        for first in range(0, len(rows), size):
+            batch = rows[first : first + size]
+            ids = self.vocabulary.encode(batch, UNKNOWN).ending_with(END).padded(self.length + 1)
+            styles = np.full(len(batch), style, np.int32)
+            for source, row in zip(
+                batch, self._decode(ids, styles, beam_size).numpy(), strict=True
+            ):
+                output = [None if i == UNKNOWN else words[i] for i in row[row > END]]
+                yield raw_text.carry_unknown(source, output, self.vocabulary.index) or source
+
+    def transfer(self, rows: Rows, style: int, beam_size: int = 1) -> Rows:
+        cut = [raw_text.pieces(row, self.length) for row in rows]
+        rewritten = iter(self._rewrite([piece for row in cut for piece in row], style, beam_size))
+        return [[word for _ in row for word in next(rewritten)] for row in cut]
+
+    def predict(
+        self, lines: Iterable[str], target_style: int, beam_size: int = 1, detokenize: bool = False
+    ) -> list[str]:
+        """A line in `target_style` for each line given. Unknown words stay as they were typed."""
+        if target_style not in STYLES:
+            raise UserError("--target_style must be given, as 0 or 1.")
+        if isinstance(lines, str):
+            raise TypeError("predict takes a list of lines, not one string.")
+        split, known = Tokenizer(self.tokenizer.rule), self.vocabulary.index
+        spelling = (known, self.tokenizer.lowercase)
+        rows = [
+            [word for token in split(line) for word in raw_text.known_spelling(token, *spelling)]
+            for line in lines
+        ]
+        if unknown := sum(word not in known for row in rows for word in row):
+            note(f"Unknown words, carried over unchanged: {unknown:,}.")
+        outputs = self.transfer(rows, target_style, Search(beam_size).beam_size)
+        return list(map(join_words if detokenize else " ".join, outputs))
