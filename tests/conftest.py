@@ -25,6 +25,7 @@ hypothesis.settings.load_profile("seeded")
 def in_an_empty_folder(tmp_path, monkeypatch):
     keras.utils.set_random_seed(0)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TF_CONFIG", raising=False)
     monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
 
@@ -76,6 +77,13 @@ class CommandLine:
 @pytest.fixture
 def cli(capfd):
     return CommandLine(capfd)
+
+
+@pytest.fixture(scope="session")
+def small_judge(tmp_path_factory):
+    """Flags for a judge of transfers that tests share, so that it is trained once."""
+    folder = tmp_path_factory.mktemp("judge")
+    return f"--judge_dir={folder} --classifier_steps=50 --scoring_steps=100"
 
 
 @pytest.fixture

@@ -21,6 +21,10 @@ import pytest
         ("--task=decipher --mode=evaluate --seed=2", "--seed has no effect"),
         ("--task=decipher --num_gpus=64", "--num_gpus=64"),
         ("--task=decipher --num_cpu_replicas=2 --batch_size=7", "does not divide"),
+        ("--task=decipher --distribution_strategy=mirrored --num_gpus=0", "finds no GPU"),
+        ("--task=decipher --distribution_strategy=multi_worker", "TF_CONFIG is not set"),
+        ("--task=decipher --distribution_strategy=one_device --tpu=x", "--tpu has no effect"),
+        ("--task=decipher --profile_steps=9,3", "first and last step"),
         ("--flagfile=gone", "decipher_narrow"),
     ],
 )

@@ -30,8 +30,13 @@ def bucket_widths(lengths: np.ndarray) -> np.ndarray:
     return np.unique(padded)
 
 
-def bucketed(text: Sentences, size: int, seed: int, first: int) -> tf.data.Dataset:
-    """Batches [size, width] of sentences of like length. Each epoch draws them anew."""
+def bucketed(
+    text: Sentences, size: int, seed: int, first: int, one_width: bool = False
+) -> tf.data.Dataset:
+    """Batches [size, width] of sentences of like length. Each epoch draws them anew.
+
+    With `one_width`, the same batches are all padded to the longest sentence.
+    """
     rows, widths = _rows(text), tf.constant(bucket_widths(text.lengths), tf.int32)
     buckets = tf.searchsorted(widths, rows[2])
     per_epoch = max(len(text) // size, 1)
@@ -46,6 +51,8 @@ def bucketed(text: Sentences, size: int, seed: int, first: int) -> tf.data.Datas
         return tf.data.Dataset.from_tensor_slices(batches)
 
     def pad(chosen: tf.Tensor) -> tf.Tensor:
+        if one_width:
+            return _padded(rows, chosen, int(text.lengths.max()))
         width = widths[tf.reduce_max(tf.gather(buckets, chosen))]
         return tf.ensure_shape(_padded(rows, chosen, width), [size, None])
 

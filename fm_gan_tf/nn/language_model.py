@@ -8,8 +8,9 @@ import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN
-from fm_gan_tf.nn.lstm import Lstm, State, project
+from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.noise import Noise, shape_of
+from fm_gan_tf.nn.products import project
 
 IMPOSSIBLE = -1e9  # a logit
 

@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from fm_gan_tf.nn.language_model import Dropout, LanguageModel
-from fm_gan_tf.nn.lstm import project
+from fm_gan_tf.nn.products import project
 
 
 class LeakedModel(LanguageModel):

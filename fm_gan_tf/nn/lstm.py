@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.nn.noise import shape_of
+from fm_gan_tf.nn.products import matmul, project
 
 State = tuple[tf.Tensor, tf.Tensor]  # output and cell
 
@@ -36,7 +37,7 @@ def _recur(inputs: tf.Tensor, kernel: tf.Tensor, mask: tf.Tensor) -> Any:
     zeros = tf.zeros_like(mask)
 
     def forward(previous: tuple[tf.Tensor, ...], projected: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        sums = projected + (previous[0] * mask) @ kernel
+        sums = projected + matmul(previous[0] * mask, kernel)
         return *_advance(sums, previous[1]), sums
 
     outputs, cells, sums = tf.scan(forward, inputs, (zeros, zeros, inputs[0]))
@@ -47,7 +48,7 @@ def _recur(inputs: tf.Tensor, kernel: tf.Tensor, mask: tf.Tensor) -> Any:
         def backward(later: tuple[tf.Tensor, ...], now: tuple[tf.Tensor, ...]) -> Any:
             (later_sums, later_cell), (direct, step_sums, cell, previous_cell) = later, now
             entry, forget, candidate, output = _gates(step_sums)
-            d_output, squashed = direct + (later_sums @ transposed) * mask, tf.tanh(cell)
+            d_output, squashed = direct + matmul(later_sums, transposed) * mask, tf.tanh(cell)
             d_cell = later_cell + d_output * output * (1 - squashed * squashed)
             d_gates = [
                 d_cell * candidate * entry * (1 - entry),
@@ -60,16 +61,10 @@ def _recur(inputs: tf.Tensor, kernel: tf.Tensor, mask: tf.Tensor) -> Any:
         steps = (tf.convert_to_tensor(upstream), sums, cells, _earlier(cells))
         d_sums, _ = tf.scan(backward, steps, (tf.zeros_like(sums[0]), zeros), reverse=True)
         seen = tf.reshape(_earlier(outputs) * mask, [-1, kernel.shape[0]])
-        d_kernel = tf.matmul(seen, tf.reshape(d_sums, [-1, kernel.shape[1]]), transpose_a=True)
+        d_kernel = matmul(seen, tf.reshape(d_sums, [-1, kernel.shape[1]]), transpose_a=True)
         return d_sums, d_kernel, None
 
     return outputs, gradient
-
-
-def project(inputs: tf.Tensor, kernel: Any, transposed: bool = False) -> tf.Tensor:
-    """[..., m] times [m, n], as one matrix product."""
-    flat = tf.matmul(tf.reshape(inputs, [-1, inputs.shape[-1]]), kernel, transpose_b=transposed)
-    return tf.reshape(flat, [*shape_of(inputs)[:-1], flat.shape[-1]])
 
 
 class Lstm(keras.layers.Layer):
@@ -98,5 +93,5 @@ class Lstm(keras.layers.Layer):
         return tf.zeros([batch, self.size]), tf.zeros([batch, self.size])
 
     def step(self, inputs: tf.Tensor, state: State, extra: tf.Tensor | None = None) -> State:
-        sums = tf.matmul(inputs, self.kernel) + tf.matmul(state[0], self.recurrent) + self.bias
+        sums = matmul(inputs, self.kernel) + matmul(state[0], self.recurrent) + self.bias
         return _advance(sums if extra is None else sums + extra, state[1])

@@ -7,8 +7,8 @@ import tensorflow as tf
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.nn.language_model import LanguageModel
-from fm_gan_tf.nn.lstm import project
 from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.products import project
 from fm_gan_tf.nn.relaxations import straight_through
 
 
@@ -49,7 +49,7 @@ def soft_decode(
         if gumbel:
             uniform = gumbel.at(time, length).uniform(logits.shape)
             logits -= tf.math.log(-tf.math.log(tf.maximum(uniform, 1e-20)))
-        words = tf.nn.softmax(logits / temperature) @ table
+        words = project(tf.nn.softmax(logits / temperature), table)
         return words, tf.argmax(logits, -1, tf.int32), memory
 
     starts = tf.fill([batch], END)

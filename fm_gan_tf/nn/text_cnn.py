@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.nn.lstm import project
+from fm_gan_tf.nn.products import project
 
 WINDOWS = (2, 3, 4, 5)
 

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import keras
 import numpy as np
@@ -15,84 +15,143 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.training import workers
 from fm_gan_tf.training.checkpoints import Checkpoints, has_checkpoint, training_progress
-from fm_gan_tf.training.objective import Objective
+from fm_gan_tf.training.objective import Objective, Tensors
+from fm_gan_tf.training.profiling import Profile
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import LoopSettings
 from fm_gan_tf.training.step import TrainingStep
+from fm_gan_tf.training.strategy import is_tpu
 from fm_gan_tf.training.summaries import Summaries
 
-AnObjective = TypeVar("AnObjective", bound=Objective)
+_LOST_PEER = (
+    tf.errors.UnavailableError,
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.DeadlineExceededError,
+    tf.errors.FailedPreconditionError,
+)
 
 
 def train(
-    build: Callable[[], AnObjective],
+    build: Callable[[], Objective],
     run: RunFolder,
     settings: LoopSettings,
     strategy: tf.distribute.Strategy,
-) -> AnObjective:
+) -> None:
     """Trains the objective that `build` makes, from the run's last checkpoint if it has one."""
-    seed = run.settings["seed"]
-    keras.utils.set_random_seed(seed)
-    with strategy.scope():
-        objective = build()
-        training_step = TrainingStep(objective, strategy, seed, settings.jit_compile)
-    saved_step, seconds = tf.Variable(0), tf.Variable(0.0, dtype=tf.float64)
-    variables = {**training_step.variables, "step": saved_step, "seconds": seconds}
-    checkpoints = Checkpoints(run, variables)
-    resumed = checkpoints.restore()
-    step = int(saved_step)
-    if resumed:
-        note(f"Resuming from step {step}")
-    origin = time.monotonic() - float(seconds)
+    workers.wait_for_all(strategy)  # until the chief has prepared the folder
+    try:
+        _Loop(build, run, settings, strategy).train()
+    except tf.errors.ResourceExhaustedError:
+        raise UserError("Training is out of memory. Try a smaller --batch_size.") from None
+    except _LOST_PEER as error:
+        if not workers.has_peers(strategy):
+            raise
+        raise workers.lost_worker(error) from None
+    workers.wait_for_all(strategy)  # until it has saved
 
-    def save() -> None:
-        _check_finite(variables, step, int(saved_step))
-        objective.before_checkpoint()
-        saved_step.assign(step)
-        seconds.assign(time.monotonic() - origin)
-        checkpoints.save(step)
 
-    batches = iter(objective.batches(step * len(objective.updates)))
-    last, allowed = settings.train_steps, 60 * (settings.train_minutes or math.inf)
-    with Summaries(run) as summaries, _deferred_signals() as signals, _progress(step, last) as bar:
-        if not resumed and last == 0:
-            save()
-        ending = step >= last or objective.finished() or (resumed and float(seconds) >= allowed)
-        while not ending:
-            logs = training_step.run(batches, tf.constant(step))
-            step += 1
-            bar.update()
-            if step % settings.log_every == 0 or step == last:
-                _check_finite(logs, step, int(saved_step))
-                summaries.scalars(logs, step)
-            if step % settings.eval_every == 0:
-                scores = objective.evaluate(step, summaries)
-                bar.set_postfix({k: f"{v:.4f}" for k, v in scores.items()}, refresh=False)
-            stopping = bool(signals)
-            ending = step == last or objective.finished() or time.monotonic() - origin >= allowed
-            if stopping or ending or step % settings.checkpoint_every == 0:
-                save()
-            if stopping:
-                raise KeyboardInterrupt(f"Saved step {step}. The same command resumes from it.")
-    return objective
+class _Loop:
+    def __init__(
+        self,
+        build: Callable[[], Objective],
+        run: RunFolder,
+        settings: LoopSettings,
+        strategy: tf.distribute.Strategy,
+    ) -> None:
+        self._run, self._settings, self._strategy = run, settings, strategy
+        seed = run.settings["seed"]
+        keras.utils.set_random_seed(seed)
+        with strategy.scope():
+            self._objective = build()
+            self._training_step = TrainingStep(self._objective, strategy, seed, settings)
+        self._objective.static_shapes = is_tpu(strategy)
+        self._steps_per_call = settings.steps_per_call or (50 if is_tpu(strategy) else 1)
+        self._saved_step, self._seconds = tf.Variable(0), tf.Variable(0.0, dtype=tf.float64)
+        progress = {"step": self._saved_step, "seconds": self._seconds}
+        self._variables = self._training_step.variables | progress
+        self._checkpoints = Checkpoints(run, self._variables)
+        self._resumed = self._checkpoints.restore()
+        self._step = int(self._saved_step)
+        if workers.share(strategy, self._step) != [self._step]:
+            raise UserError("The workers find different checkpoints. They must share --output_dir.")
+        if self._resumed:
+            note(f"Resuming from step {self._step}")
+        self._origin = time.monotonic() - float(self._seconds)
+
+    def train(self) -> None:
+        settings, last = self._settings, self._settings.train_steps
+        batches = iter(self._objective.batches(self._step * len(self._objective.updates)))
+        with (
+            Summaries(self._run) as summaries,
+            Profile(self._run, settings.profiled) as profile,
+            _deferred_signals() as signals,
+            _progress(self._step, last, self._run.writable) as bar,
+        ):
+            if not self._resumed and last == 0:
+                self._save()
+            (ending,) = workers.share(self._strategy, self._is_over(float(self._seconds)))
+            while not ending:
+                profile.before(self._step + 1)
+                logs = self._advance(batches)
+                bar.update(self._step - bar.n)
+                if self._step % settings.log_every == 0 or self._step == last:
+                    self._check_finite(logs)
+                    summaries.scalars(logs, self._step)
+                if self._step % settings.eval_every == 0 and self._run.writable:
+                    scores = self._objective.evaluate(self._step, summaries)
+                    bar.set_postfix({k: f"{v:.4f}" for k, v in scores.items()}, refresh=False)
+                over = self._is_over(time.monotonic() - self._origin)
+                ending, stopping = workers.share(self._strategy, over, len(signals))
+                if stopping or ending or self._step % settings.checkpoint_every == 0:
+                    self._save()
+                if stopping:
+                    workers.wait_for_all(self._strategy)
+                    raise KeyboardInterrupt(
+                        f"Saved step {self._step}. The same command resumes from it."
+                    )
+
+    def _advance(self, batches: tf.data.Iterator) -> Tensors:
+        """One call to the devices. It ends where the host has something to do."""
+        settings, first = self._settings, self._step
+        periods = (settings.log_every, settings.eval_every, settings.checkpoint_every)
+        ends = [first + self._steps_per_call, *(first - first % n + n for n in periods)]
+        ends += [settings.train_steps, settings.profiled.start - 1, settings.profiled.stop - 1]
+        self._step = min(end for end in ends if end > first)
+        if self._steps_per_call == 1:
+            return self._training_step.run(batches, tf.constant(first))
+        return self._training_step.run_several(batches, tf.constant(first), tf.constant(self._step))
+
+    def _is_over(self, seconds: float) -> bool:
+        out_of_time = seconds >= 60 * (self._settings.train_minutes or math.inf)
+        return self._step >= self._settings.train_steps or out_of_time or self._objective.finished()
+
+    def _save(self) -> None:
+        self._check_finite(self._variables)
+        self._saved_step.assign(self._step)
+        if self._run.writable:
+            self._objective.before_checkpoint()
+            self._seconds.assign(time.monotonic() - self._origin)
+            self._checkpoints.save(self._step)
+
+    def _check_finite(self, values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            if not np.isfinite(value.numpy()).all():
+                saved = int(self._saved_step)
+                kept = f"The checkpoint of step {saved} is kept. " if saved else ""
+                raise UserError(
+                    f"Training diverged: {name} is not finite at step {self._step}. {kept}"
+                    "Try a lower --learning_rate."
+                )
 
 
 def has_finished(run: RunFolder, settings: LoopSettings) -> bool:
     return has_checkpoint(run) and training_progress(run)["step"] >= settings.train_steps
 
 
-def _check_finite(values: Mapping[str, Any], step: int, saved_step: int) -> None:
-    for name, value in values.items():
-        if not np.isfinite(value.numpy()).all():
-            kept = f"The checkpoint of step {saved_step} is kept. " if saved_step else ""
-            raise UserError(
-                f"Training diverged: {name} is not finite at step {step}. {kept}"
-                "Try a lower --learning_rate."
-            )
-
-
-def _progress(step: int, last: int) -> tqdm:
+def _progress(step: int, last: int, shown: bool) -> tqdm:
     # A log file gets a line every half minute, not ten a second.
     interval = 0.2 if sys.stderr.isatty() else 30.0
     return tqdm(
@@ -102,7 +161,7 @@ def _progress(step: int, last: int) -> tqdm:
         mininterval=interval,
         maxinterval=2 * interval,
         miniters=1,
-        disable=step >= last,
+        disable=step >= last or not shown,
     )
 
 

@@ -53,6 +53,7 @@ class Objective(abc.ABC):
     players: Mapping[str, Player]
     updates: Sequence[Update | Staged]  # a step runs them in order, each on a batch of its own
     state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
+    static_shapes = False  # the loop sets it where all batches must have one shape
 
     @abc.abstractmethod
     def batches(self, first: int) -> tf.data.Dataset:

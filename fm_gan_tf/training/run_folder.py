@@ -29,6 +29,7 @@ _MARK = "fm_gan_tf run"
 class RunFolder:
     path: epath.Path
     config: dict[str, Any]
+    writable: bool = True  # of several workers, only the chief's is
 
     @classmethod
     def open(cls, folder: str, task: str | None = None, flag: str = "output_dir") -> "RunFolder":
@@ -79,6 +80,8 @@ class RunFolder:
         self.write(name, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
 
     def write(self, name: str, content: str | bytes) -> None:
+        if not self.writable:
+            return
         file = self.path / name
         file.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(file, content.encode() if isinstance(content, str) else content)
@@ -97,6 +100,17 @@ def _read_config(path: epath.Path) -> dict[str, Any] | None:
 
 def _contents(path: epath.Path) -> list[epath.Path]:
     return [entry for entry in path.iterdir() if entry.name != _LOCK]
+
+
+def _check_is_ours(path: epath.Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise UserError(f"--output_dir: {path} is a file, not a folder.")
+    foreign = path.exists() and any(e.name != _CONFIG + ".partial" for e in _contents(path))
+    if foreign and _read_config(path) is None:
+        raise UserError(
+            f"--output_dir: {path} holds files that are not a run of ours, so it is left alone. "
+            "Choose an empty folder; --init_checkpoint loads another program's weights."
+        )
 
 
 def _check_resumable(run: RunFolder, config: dict[str, Any], fixed: set[str]) -> None:
@@ -120,22 +134,17 @@ def start_run(
     method: str,
     data_hash: str,
     facts: Mapping[str, Any],
+    *,
     wait: bool = False,
+    chief: bool = True,
 ) -> Iterator[RunFolder]:
     """Creates a run, or reopens a matching one, and keeps other processes out meanwhile.
 
     `facts` are what the task worked out from the data and needs when the data is gone.
     `wait` is for a model that several commands share: the first trains it, and the rest wait.
+    Workers other than the `chief` leave the folder to it, and only read.
     """
     path = epath.Path(folder).expanduser()
-    if path.exists() and not path.is_dir():
-        raise UserError(f"--output_dir: {folder} is a file, not a folder.")
-    foreign = path.exists() and any(e.name != _CONFIG + ".partial" for e in _contents(path))
-    if foreign and _read_config(path) is None:
-        raise UserError(
-            f"--output_dir: {folder} holds files that are not a run of ours, so it is left alone. "
-            "Choose an empty folder; --init_checkpoint loads another program's weights."
-        )
     versions = {name: importlib.metadata.version(name) for name in ("keras", "numpy")}
     config = {
         "format": _MARK,
@@ -147,6 +156,10 @@ def start_run(
         "data_hash": data_hash,
         "versions": {"fm_gan_tf": fm_gan_tf.__version__, "tensorflow": _tf_version(), **versions},
     }
+    if not chief:
+        yield RunFolder(path, config, writable=False)
+        return
+    _check_is_ours(path)
     path.mkdir(parents=True, exist_ok=True)
     with _lock(path, wait):
         if _read_config(path) is not None:

@@ -1,7 +1,9 @@
 """Settings that every trained method has."""
 
 import dataclasses
+import re
 
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, setting
 
 
@@ -21,8 +23,8 @@ class DeviceSettings(Settings):
 
     distribution_strategy: str = setting(
         "auto",
-        "How to spread training; auto mirrors it when there are several devices.",
-        choices=("auto", "one_device", "mirrored"),
+        "How to spread training; auto goes by --tpu, TF_CONFIG and the number of devices.",
+        choices=("auto", "one_device", "mirrored", "multi_worker", "tpu"),
         may_change=True,
     )
     num_gpus: int | None = setting(
@@ -31,6 +33,7 @@ class DeviceSettings(Settings):
     num_cpu_replicas: int = setting(
         1, "Train on this many logical CPU devices.", at_least=1, at_most=64, may_change=True
     )
+    tpu: str | None = setting(None, "The TPU's name; local on a TPU VM.", may_change=True)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,9 +51,28 @@ class LoopSettings(Settings):
     jit_compile: bool = setting(
         True, "Compile the step with XLA: slower to start, faster to run.", may_change=True
     )
+    mixed_precision: bool = setting(
+        False, "Multiply in bfloat16. Weights and transport stay float32.", may_change=True
+    )
+    steps_per_call: int | None = setting(
+        None, "Most steps in a call from the host; 1, or 50 on a TPU.", at_least=1, may_change=True
+    )
+    profile_steps: str | None = setting(
+        None, "FIRST,LAST: the steps to trace for TensorBoard.", may_change=True
+    )
     checkpoint_every: int = setting(500, "Steps between checkpoints.", at_least=1, may_change=True)
     log_every: int = setting(20, "Steps between logged losses.", at_least=1, may_change=True)
     eval_every: int = setting(200, "Steps between evaluations.", at_least=1, may_change=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.profile_steps is not None and not self.profiled:
+            raise UserError("--profile_steps must be the first and last step, such as 10,15.")
+
+    @property
+    def profiled(self) -> range:
+        match = re.fullmatch(r" *([1-9]\d*) *, *(\d+) *", self.profile_steps or "")
+        return range(int(match[1]), int(match[2]) + 1) if match else range(0)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,7 +6,9 @@ import keras
 import tensorflow as tf
 
 from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.products import mixed_precision
 from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors, Update
+from fm_gan_tf.training.settings import LoopSettings
 
 
 def _optimizer(player: Player) -> keras.optimizers.Optimizer:
@@ -24,19 +26,25 @@ class TrainingStep:
     """Owns the optimizers. Build it, like its objective, inside the strategy's scope."""
 
     def __init__(
-        self, objective: Objective, strategy: tf.distribute.Strategy, seed: int, jit_compile: bool
+        self,
+        objective: Objective,
+        strategy: tf.distribute.Strategy,
+        seed: int,
+        settings: LoopSettings,
     ) -> None:
         self._objective = objective
         self._strategy = strategy
         self._replicas = strategy.num_replicas_in_sync
-        self._seed = seed
+        self._seed, self._mixed_precision = seed, settings.mixed_precision
         self._optimizers = {name: _optimizer(p) for name, p in objective.players.items()}
-        # XLA cannot compile around collectives, and one replica needs none.
+        # XLA cannot compile around collectives, and one replica needs none. A TPU's
+        # strategy compiles the whole step by itself.
         alone = isinstance(strategy, tf.distribute.OneDeviceStrategy)
         self._on_replica = self._run_updates
-        if alone and jit_compile:
+        if alone and settings.jit_compile:
             self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
         self.run = tf.function(self._run, autograph=False)
+        self.run_several = tf.function(self._run_several, autograph=False)
 
     @property
     def variables(self) -> dict[str, Any]:
@@ -55,18 +63,29 @@ class TrainingStep:
         logs = self._strategy.run(self._on_replica, (drawn, step))
         return {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
 
+    def _run_several(self, batches: tf.data.Iterator, first: tf.Tensor, end: tf.Tensor) -> Tensors:
+        """Steps from `first` up to `end` with no return to the host. The logs are the last's."""
+        logs = self.run.get_concrete_function(batches, first).structured_outputs
+        return tf.while_loop(
+            lambda step, _: step < end,
+            lambda step, _: (step + 1, self.run(batches, step)),
+            (first, {tag: tf.zeros(value.shape, value.dtype) for tag, value in logs.items()}),
+            parallel_iterations=1,
+        )[1]
+
     def _run_updates(self, batches: list[Any], step: tf.Tensor) -> Tensors:
         logs: Tensors = {}
         for number, update in enumerate(self._objective.updates):
             draw = step * len(batches) + number
-            gradients, update_logs = self.gradients(update, batches[number], draw)
+            with mixed_precision(self._mixed_precision):
+                gradients, update_logs = self._gradients(update, batches[number], draw)
             logs |= update_logs
             for name, player_gradients in gradients.items():
                 logs |= self._apply(name, player_gradients, step)
         self._objective.after_updates(step)
         return logs
 
-    def gradients(
+    def _gradients(
         self, update: Update | Staged, batch: Any, draw: tf.Tensor
     ) -> tuple[dict[str, list[tf.Tensor]], Tensors]:
         """Each moving player's gradient for the global `batch`. Runs in a replica's context."""

@@ -10,7 +10,11 @@ from fm_gan_tf.training.run_folder import RunFolder
 
 class Summaries:
     def __init__(self, run: RunFolder, subfolder: str = "") -> None:
-        self._writer = tf.summary.create_file_writer(str(run.path / subfolder), flush_millis=10_000)
+        self._writer = (
+            tf.summary.create_file_writer(str(run.path / subfolder), flush_millis=10_000)
+            if run.writable
+            else tf.summary.create_noop_writer()
+        )
 
     def __enter__(self) -> "Summaries":
         return self

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.nn.noise import Noise, shape_of
+from fm_gan_tf.nn.products import product, project
 from fm_gan_tf.tasks.decipher.settings import NetworkSettings
 
 
@@ -16,13 +17,14 @@ def strided_convolution(inputs: tf.Tensor, kernel: tf.Tensor, stride: int) -> tf
     outputs = -(-length // stride)
     left = max((outputs - 1) * stride + width - length, 0) // 2
     if length > width:
-        return tf.nn.conv1d(inputs, kernel, stride, "SAME")
+        return product(tf.nn.conv1d, inputs, kernel, stride=stride, padding="SAME")
     # Most of the kernel overhangs so short an input: one product for each output is less work.
     columns = []
     for start in range(-left, outputs * stride - left, stride):
         first, last = max(start, 0), min(start + width, length)
         window = tf.reshape(inputs[:, first:last], [-1, (last - first) * inputs.shape[-1]])
-        columns.append(window @ tf.reshape(kernel[first - start : last - start], [-1, channels]))
+        weights = tf.reshape(kernel[first - start : last - start], [-1, channels])
+        columns.append(project(window, weights))
     return tf.stack(columns, 1)
 
 
@@ -44,7 +46,7 @@ class Convolution(keras.layers.Layer):
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         if self.kernel.shape[0] == self.stride == 1:
-            return self.finish(tf.tensordot(inputs, self.kernel[0], 1))
+            return self.finish(project(inputs, self.kernel[0]))
         return self.finish(strided_convolution(inputs, self.kernel.value, self.stride))
 
     def finish(self, products: tf.Tensor) -> tf.Tensor:

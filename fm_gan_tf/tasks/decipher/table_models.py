@@ -6,6 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from fm_gan_tf.nn.products import project
+
 _BALANCING_ROUNDS = 3
 
 
@@ -55,7 +57,7 @@ class WindowExtractor(keras.Model):
     def factors(self) -> tf.Tensor:
         """[phases, symbols, 2 * width]: a symbol's factor as the first of two, then as second."""
         bias = tf.concat([self.bias, tf.zeros_like(self.bias)], 0)
-        return tf.tanh(tf.tensordot(self.embedding, self.kernel, 1) + bias)
+        return tf.tanh(project(self.embedding.value, self.kernel) + bias)
 
     def call(self, factors: tf.Tensor) -> tf.Tensor:
         """[batch, 2, width] to [batch, width]."""

@@ -24,6 +24,7 @@ from fm_gan_tf.training.objective import Objective
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder, start_run
 from fm_gan_tf.training.strategy import make_strategy
 from fm_gan_tf.training.summaries import Summaries
+from fm_gan_tf.training.workers import is_chief
 
 load = Decipherer.of_run
 _SENTENCES_FOR_NETWORK_KEY = 2000
@@ -44,8 +45,8 @@ def train(options: Options) -> None:
     statistics = plan.statistics(data)
     if plan.checkpoint:  # one that does not fit is refused before the run folder is touched
         plan.build_networks(data.alphabets, statistics.period)
-    facts, hashed = {"period": statistics.period}, data.fingerprint
-    with start_run(plan.folder, options, "decipher", plan.method, hashed, facts) as run:
+    identity = ("decipher", plan.method, data.fingerprint, {"period": statistics.period})
+    with start_run(plan.folder, options, *identity, chief=is_chief(strategy)) as run:
         run.write_json(VOCABULARY_FILE, data.alphabets.to_json())
         if strategy is None:
             _solve(plan, statistics, run)
@@ -53,6 +54,8 @@ def train(options: Options) -> None:
         evaluation.save(run)
         if strategy is not None:
             _train_adversaries(plan, data, statistics, evaluation, run, strategy)
+        if not run.writable:
+            return
         decipherer = load(run)
         _save_key(decipherer, data, run)
         _report(decipherer, evaluation, run)

@@ -13,7 +13,7 @@ from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.gan_settings import AdversarialSettings
 from fm_gan_tf.tasks.generate.model_settings import MleSettings, ModelSettings
 from fm_gan_tf.tasks.generate.settings import METHODS
-from fm_gan_tf.training import loop
+from fm_gan_tf.training import loop, workers
 from fm_gan_tf.training.checkpoints import copy_checkpoint, has_checkpoint
 from fm_gan_tf.training.run_folder import RunFolder, start_run
 from fm_gan_tf.training.settings import RunSettings
@@ -25,10 +25,10 @@ _NOT_FOR_PRETRAINING = ("train_minutes", "beta1", "beta2", "average_decay", "bat
 
 @contextlib.contextmanager
 def start(
-    folder: str, options: Options, method: str, corpus: Corpus, wait: bool = False
+    folder: str, options: Options, method: str, corpus: Corpus, **role: bool
 ) -> Iterator[RunFolder]:
-    identity = ("generate", method, corpus.fingerprint, corpus.facts)
-    with start_run(folder, options, *identity, wait) as run:
+    hashed, facts = corpus.fingerprint, corpus.facts
+    with start_run(folder, options, "generate", method, hashed, facts, **role) as run:
         corpus.save(run)
         yield run
 
@@ -68,6 +68,7 @@ def _pretrained(
 ) -> RunFolder:
     """A run of its own inside the GAN's, so that it resumes, sweeps and scores like any other."""
     folder = str(run.path / PRETRAINED)
+    workers.wait_for_all(strategy)  # the chief may be emptying the folder
     if has_checkpoint(run):
         return RunFolder.open(folder)
     method = "vae" if getattr(settings, "latent_size", 0) else "mle"
@@ -80,7 +81,7 @@ def _pretrained(
     options.take(RunSettings)
     pretraining = options.take(METHODS[method].settings)
     assert isinstance(pretraining, MleSettings)
-    with start(folder, options, method, corpus) as inner:
+    with start(folder, options, method, corpus, chief=run.writable) as inner:
         if donor:
             copy_checkpoint(donor.run, inner)
         else:

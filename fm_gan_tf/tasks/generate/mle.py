@@ -21,7 +21,8 @@ class Mle(Learner):
         self._monitor = SampleMonitor(corpus, self.averaged, 200, settings.own_temperature)
 
     def batches(self, first: int) -> tf.data.Dataset:
-        return batches.bucketed(self.text, self.settings.batch_size, self.seed, first)
+        size = self.settings.batch_size
+        return batches.bucketed(self.text, size, self.seed, first, self.static_shapes)
 
     def update(self, ids: tf.Tensor, noise: Noise) -> tuple[Tensors, Tensors]:
         return {"generator": self.likelihood_terms(ids, noise)[0]}, {}

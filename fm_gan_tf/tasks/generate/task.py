@@ -26,6 +26,7 @@ from fm_gan_tf.training.checkpoints import kept_progress
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 from fm_gan_tf.training.strategy import make_strategy
+from fm_gan_tf.training.workers import is_chief
 
 load = Generator.of_run
 
@@ -50,10 +51,12 @@ def train(options: Options) -> None:
     corpus, oracle_weights = source.load()
     if donor:
         donor.check(settings, corpus)
-    with fitting.start(folder, options, method, corpus) as run:
+    with fitting.start(folder, options, method, corpus, chief=is_chief(strategy)) as run:
         if oracle_weights:
             run.write_arrays(oracle.FILE, oracle_weights)
         fitting.fit(run, corpus, settings, strategy, donor)
+        if not run.writable:
+            return
         _report(run, sampling)
     print("\nOne temperature says little; --mode=sweep draws the curve. To see the run:")
     print(f"  {tensorboard_command(run)}")

@@ -10,6 +10,7 @@ from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.nn import critic_losses
 from fm_gan_tf.nn.critic_losses import Losses
 from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.products import project
 from fm_gan_tf.nn.relaxed_decoding import up_to_end
 from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.tasks.style_transfer.corpus import STYLES, Corpus
@@ -55,7 +56,7 @@ class CrossAligned(Mle):
 
         def advance(carried: Any, _: tf.Tensor) -> Any:
             logits, state = model.advance(carried[1], carried[0], content)
-            words = tf.nn.softmax(logits / self.settings.relaxation_temperature) @ table
+            words = project(tf.nn.softmax(logits / self.settings.relaxation_temperature), table)
             return state, words, tf.argmax(logits, -1, tf.int32)
 
         starts = tf.fill([size], END)

@@ -10,8 +10,9 @@ import tensorflow as tf
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.nn.language_model import IMPOSSIBLE
-from fm_gan_tf.nn.lstm import Lstm, State, project
+from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.noise import shape_of
+from fm_gan_tf.nn.products import project
 from fm_gan_tf.tasks.style_transfer.corpus import HIDDEN
 from fm_gan_tf.tasks.style_transfer.method_settings import ModelSettings
 

@@ -23,6 +23,7 @@ from fm_gan_tf.training.checkpoints import kept_progress
 from fm_gan_tf.training.run_folder import RunFolder, start_run
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 from fm_gan_tf.training.strategy import make_strategy
+from fm_gan_tf.training.workers import is_chief
 
 load = Transferrer.of_run
 
@@ -37,9 +38,11 @@ def train(options: Options) -> None:
     strategy = make_strategy(devices, settings.batch_size)
     corpus, objective = source.load(), METHODS[method].load()
     identity = ("style_transfer", method, corpus.fingerprint, corpus.facts)
-    with start_run(folder, options, *identity) as run:
+    with start_run(folder, options, *identity, chief=is_chief(strategy)) as run:
         corpus.save(run)
         loop.train(lambda: objective(corpus, settings, seed), run, settings, strategy)
+        if not run.writable:
+            return
         _report(run, search, judging)
     print(f"\nTo see the run:\n  {tensorboard_command(run)}")
 
