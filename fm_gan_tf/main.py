@@ -100,6 +100,8 @@ def main(arguments: Sequence[str]) -> int:
         print(help_text())
         return 0
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # Otherwise each step returns its large buffers to the system, and faults them in again.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     try:
         options = parse(arguments)
         with quiet_imports():

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from fm_gan_tf.ot import FeatureMoversDistance, sinkhorn
+from fm_gan_tf.ot import IPOT, FeatureMoversDistance, sinkhorn
 from fm_gan_tf.ot.costs import cosine_cost
 
 _BANDWIDTHS = (0.03, 0.1, 0.3, 1.0)
@@ -25,6 +25,12 @@ def feature_movers(real: tf.Tensor, fake: tf.Tensor, *ipot: Any) -> tuple[Losses
     distance, error = FeatureMoversDistance(*ipot)(real, fake, return_error=True)
     logs = {"fmd": tf.reduce_mean(distance), "marginal_error": tf.reduce_mean(error)}
     return zero_sum(tf.reduce_sum(distance)), logs
+
+
+def arrival_costs(real: tf.Tensor, fake: tf.Tensor, *ipot: Any) -> tf.Tensor:
+    """[n]: the mean cost of the mass that reaches each fake point. Their mean is Eq. 3."""
+    cost = cosine_cost(real, fake)
+    return fake.shape[0] * tf.reduce_sum(IPOT(*ipot)(cost) * cost, 0)
 
 
 def sinkhorn_distance(real: tf.Tensor, fake: tf.Tensor, epsilon: float, steps: int) -> tf.Tensor:

@@ -11,7 +11,7 @@ from fm_gan_tf.training.step import TrainingStep
 STILL = "--critic_learning_rate=1e-9"
 TABLE = f"--task=decipher --vocab_size=10 --feature_size=4 {STILL}"
 NETWORK = (
-    f"--task=decipher --vocab_size=10 --architecture=ciphergan {STILL} --network_length=6 --period=3 "
+    f"--task=decipher --vocab_size=10 --architecture=ciphergan {STILL} --network_length=6 "
     "--generator_filters=2 --residual_blocks=1 --critic_filters=2 --critic_layers=2"
 )
 TEXT = "--task=generate --dataset=demo --num_samples=2 --clip_norm=0"

@@ -14,7 +14,7 @@ from fm_gan_tf.tasks.generate.gan_settings import AdversarialSettings
 from fm_gan_tf.tasks.generate.learner import Learner
 from fm_gan_tf.tasks.generate.monitor import SampleMonitor
 from fm_gan_tf.training.checkpoints import restore_weights
-from fm_gan_tf.training.objective import Player
+from fm_gan_tf.training.objective import Player, Tensors
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.summaries import Summaries
 
@@ -67,12 +67,13 @@ class Adversarial(Learner):
         memory = self.model.begin(batch, latent)
         return sampler.sample(self.model.step, memory, uniform, sampler.Decoding(temperature))
 
-    def mixed_in_likelihood(self, real: tf.Tensor, noise: Noise) -> Any:
-        if not self.settings.likelihood_weight:
-            return 0.0
-        nats, divergence = self.likelihood_terms(real, noise)
-        weight = getattr(self.settings, "kl_weight", 0.0)
-        return self.settings.likelihood_weight * (nats + weight * divergence)
+    def generator_losses(self, adversarial: tf.Tensor, real: tf.Tensor, noise: Noise) -> Tensors:
+        losses = {"generator/adversarial": adversarial}
+        if weight := self.settings.likelihood_weight:
+            nats, divergence = self.likelihood_terms(real, noise)
+            bound = nats + getattr(self.settings, "kl_weight", 0.0) * divergence
+            losses["generator/likelihood"] = weight * bound
+        return losses
 
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         scores = self._monitor(step, summaries)

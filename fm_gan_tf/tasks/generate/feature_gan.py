@@ -6,8 +6,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.nn import critic_losses, relaxed_decoding
+from fm_gan_tf.nn import critic_losses, reinforce, relaxed_decoding
 from fm_gan_tf.nn.critic_losses import Losses, zero_sum
+from fm_gan_tf.nn.language_model import surprisal
 from fm_gan_tf.nn.noise import Noise
 from fm_gan_tf.nn.relaxed_decoding import Embedded, embed_tokens
 from fm_gan_tf.nn.text_cnn import TextCnn
@@ -40,7 +41,7 @@ class FeatureGan(Adversarial):
         batch, size, latent, ids = real.shape[0], self.model.latent_size, None, None
         if size:
             latent = noise.named("prior").normal([batch, size])
-        if self.settings.relaxation == "straight_through":
+        if self.settings.relaxation != "soft":
             ids = self.generate(noise, batch, self.settings.own_temperature, latent)
         return real, latent, ids
 
@@ -54,21 +55,28 @@ class FeatureGan(Adversarial):
         fake = self._soft(real, latent, noise) if ids is None else embed_tokens(self.model, ids)
         return embed_tokens(self.model, real), fake
 
-    def _judge(self, real: Embedded, fake: Embedded) -> tuple[Losses, Tensors]:
-        return self.compare(gather(self.extractor(*real)), gather(self.extractor(*fake)))
+    def _features(self, real: Embedded, fake: Embedded) -> tuple[tf.Tensor, tf.Tensor]:
+        first, second = (gather(self.extractor(*text)) for text in (real, fake))
+        # Pooled maxima all point one way, which leaves a cosine little to tell apart.
+        centre = tf.reduce_mean(first, 0) if self.settings.centre_features else 0.0
+        return first - centre, second - centre
 
     def _critic_update(self, drawn: Any, noise: Noise) -> tuple[Tensors, Tensors]:
-        return {"critic": self._judge(*drawn)[0].critic}, {}
+        return {"critic": self.compare(*self._features(*drawn))[0].critic}, {}
 
     def _generator_update(self, drawn: Any, noise: Noise) -> tuple[Tensors, Tensors]:
-        real, latent, ids = drawn
+        loss, logs = self._adversarial_loss(*drawn, noise)
+        return self.generator_losses(loss, drawn[0], noise), logs
+
+    def _adversarial_loss(
+        self, real: tf.Tensor, latent: Any, ids: Any, noise: Noise
+    ) -> tuple[tf.Tensor, Tensors]:
         if ids is None:
             fake = self._soft(real, latent, noise)
         else:
             fake = relaxed_decoding.through_tokens(self.model, ids, latent)
-        losses, logs = self._judge(embed_tokens(self.model, real), fake)
-        total = losses.generator + self.mixed_in_likelihood(real, noise)
-        return {"generator": total}, logs | {"loss/adversarial": losses.generator}
+        losses, logs = self.compare(*self._features(embed_tokens(self.model, real), fake))
+        return losses.generator, logs
 
 
 class FmGan(FeatureGan):
@@ -80,6 +88,17 @@ class FmGan(FeatureGan):
             solver = (settings.ipot_beta, settings.ipot_iterations)
             return zero_sum(critic_losses.sinkhorn_distance(real, fake, *solver)), {}
         return critic_losses.feature_movers(real, fake, *settings.ipot)
+
+    def _adversarial_loss(
+        self, real: tf.Tensor, latent: Any, ids: Any, noise: Noise
+    ) -> tuple[tf.Tensor, Tensors]:
+        if self.settings.relaxation != "reinforce":
+            return super()._adversarial_loss(real, latent, ids, noise)
+        features = self._features(embed_tokens(self.model, real), embed_tokens(self.model, ids))
+        costs = critic_losses.arrival_costs(*features, *self.settings.ipot)[:, None]
+        nats = gather(surprisal(self.model.logits(self.model(ids, latent)), ids))
+        loss = reinforce.policy_loss(nats, -costs, -tf.reduce_mean(costs))
+        return tf.reduce_mean(loss), {"fmd": tf.reduce_mean(costs)}
 
 
 class TextGan(FeatureGan):

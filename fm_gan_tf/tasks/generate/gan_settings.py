@@ -47,6 +47,7 @@ class FeatureGanSettings(LatentSettings, AdversarialSettings):
     relaxation_temperature: float = setting(0.1, "Temperature of soft words (tau).", above=0)
     filters: int = setting(64, "The extractor's filters of each width, 2 to 5.", at_least=1)
     features: str = setting("relu", "Their activation.", choices=("gated", "relu", "tanh"))
+    centre_features: bool = setting(True, "Subtract the real batch's mean from every feature.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,9 +59,19 @@ class FeatureGanSettings(LatentSettings, AdversarialSettings):
 class FmGanSettings(IpotSettings, FeatureGanSettings):
     """--method=fm_gan"""
 
+    relaxation: str = setting(
+        "straight_through",
+        "As for textgan; or reinforce, which charges each sample its cost of transport.",
+        choices=("reinforce", "straight_through", "soft"),
+    )
     solver: str = setting(
         "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.relaxation == "reinforce" and (self.decoding, self.solver) != ("sample", "ipot"):
+            raise UserError("--relaxation=reinforce needs --decoding=sample and --solver=ipot.")
 
 
 @dataclasses.dataclass(frozen=True)

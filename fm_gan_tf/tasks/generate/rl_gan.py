@@ -119,4 +119,4 @@ class RlGan(Adversarial):
         if self.settings.entropy_bonus:
             loss -= self.settings.entropy_bonus * _mean(reinforce.entropy(logits), _present(fake))
         logs = {"return": tf.reduce_mean(values[:, 0])}
-        return {"generator": loss + self.mixed_in_likelihood(real, noise)}, logs
+        return self.generator_losses(loss, real, noise), logs
