@@ -39,11 +39,12 @@ def seeds(options: argparse.Namespace) -> None:
 
 
 def losses(options: argparse.Namespace) -> None:
-    cases = {
-        "vigenere-W200-no-cycle": ["--cycle_weight=0"],
-        "vigenere-W200-no-fmd": ["--fmd_weight=0"],
+    runs = {
+        "vigenere-W200-no-cycle": [TASK, "--cycle_weight=0"],
+        "vigenere-W200-no-fmd": [TASK, "--fmd_weight=0"],
     }
-    over_seeds(cases, options)
+    rows = ([name, percent(metrics)] for name, metrics in train_all(runs, options).items())
+    print_table([["Run", "Accuracy"], *rows])
 
 
 def table(options: argparse.Namespace) -> None:
