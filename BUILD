@@ -16,3 +16,26 @@ py_binary(
     srcs = ["fm_gan_tf/main.py"],
     deps = [":library"],
 )
+
+[
+    py_test(
+        name = path.removesuffix(".py").replace("/", "_"),
+        size = "large",
+        srcs = [
+            path,
+            "tests/run_pytest.py",
+        ] + glob(["tests/**/conftest.py"]),
+        args = [path],
+        data = glob([
+            "docs/*.md",
+            "tests/fixtures/**",
+        ]) + [
+            "README.md",
+            "pyproject.toml",
+        ],
+        legacy_create_init = False,
+        main = "tests/run_pytest.py",
+        deps = [":library"],
+    )
+    for path in glob(["tests/**/test_*.py"])
+]

@@ -55,6 +55,14 @@ def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, flags):
     )
 
 
+def test_the_soft_argmax_temperature_leaves_likelihood_alone(cli):
+    flags = f"--method=gsgan --hidden_size=8 --filters=2 --pretrain_steps=0 --train_steps=0 {TINY}"
+    for tau in ("0.01", "2"):
+        cli(flags, f"--relaxation_temperature={tau} --output_dir={tau}")
+    cold, hot = (json.loads(Path(tau, "metrics.json").read_text()) for tau in ("0.01", "2"))
+    assert cold["nll_test"] == hot["nll_test"] > 0
+
+
 def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
     flags = "--hidden_size=16 --latent_size=4 --learning_rate=0.02 --dropout=0 --kl_weight=0.3"
     cli(TINY, flags, "--method=vae --train_steps=200 --kl_warmup_steps=100 --output_dir=run")
