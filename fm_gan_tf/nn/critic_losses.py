@@ -1,10 +1,11 @@
 """Ways to tell two batches of features [n, d] apart."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from fm_gan_tf.ot import IPOT, FeatureMoversDistance, sinkhorn
+from fm_gan_tf.ot import FeatureMoversDistance
 from fm_gan_tf.ot.costs import cosine_cost
 
 _BANDWIDTHS = (0.03, 0.1, 0.3, 1.0)
@@ -27,15 +28,12 @@ def feature_movers(real: tf.Tensor, fake: tf.Tensor, *ipot: Any) -> tuple[Losses
     return zero_sum(tf.reduce_sum(distance)), logs
 
 
-def arrival_costs(real: tf.Tensor, fake: tf.Tensor, *ipot: Any) -> tf.Tensor:
+def arrival_costs(
+    real: tf.Tensor, fake: tf.Tensor, solve: Callable[[tf.Tensor], tf.Tensor]
+) -> tf.Tensor:
     """[n]: the mean cost of the mass that reaches each fake point. Their mean is Eq. 3."""
     cost = cosine_cost(real, fake)
-    return fake.shape[0] * tf.reduce_sum(IPOT(*ipot)(cost) * cost, 0)
-
-
-def sinkhorn_distance(real: tf.Tensor, fake: tf.Tensor, epsilon: float, steps: int) -> tf.Tensor:
-    cost = cosine_cost(real, fake)
-    return tf.reduce_sum(sinkhorn.solve(cost, epsilon, steps) * cost)
+    return fake.shape[0] * tf.reduce_sum(solve(cost) * cost, 0)
 
 
 def squared_mmd(real: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:

@@ -17,6 +17,13 @@ def policy_loss(surprisals: tf.Tensor, values: tf.Tensor, baselines: tf.Tensor) 
     return tf.reduce_sum(surprisals * tf.stop_gradient(values - baselines), -1)
 
 
+def linear_baseline(values: tf.Tensor, cause: tf.Tensor) -> tf.Tensor:
+    """[batch]: what a straight line through the batch predicts of `values` from `cause`."""
+    cause -= tf.reduce_mean(cause)
+    slope = tf.math.divide_no_nan(tf.reduce_sum(cause * values), tf.reduce_sum(cause**2))
+    return tf.reduce_mean(values) + slope * cause
+
+
 def entropy(logits: tf.Tensor) -> tf.Tensor:
     logs = tf.nn.log_softmax(logits)
     return -tf.reduce_sum(tf.exp(logs) * logs, -1)

@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -12,6 +13,7 @@ from fm_gan_tf.nn.leaked_model import LeakedModel
 from fm_gan_tf.nn.noise import Noise
 from fm_gan_tf.nn.sampler import Decoding, sample
 from fm_gan_tf.nn.text_cnn import TextCnn
+from fm_gan_tf.ot import sinkhorn
 
 RNG = np.random.default_rng(0)
 
@@ -64,7 +66,8 @@ def test_cold_soft_argmax_is_greedy_decoding_and_masked_like_real_text():
 def test_sinkhorn_is_pots():
     real, fake = RNG.normal(size=(6, 3)), RNG.normal(size=(9, 3))
     expected = ot.sinkhorn2(ot.unif(6), ot.unif(9), ot.dist(real, fake, "cosine"), 0.2)
-    ours = critic_losses.sinkhorn_distance(tf.constant(real), tf.constant(fake), 0.2, 200)
+    solve = functools.partial(sinkhorn.solve, epsilon=0.2, iterations=200)
+    ours = np.mean(critic_losses.arrival_costs(tf.constant(real), tf.constant(fake), solve))
     assert float(ours) == pytest.approx(expected, abs=1e-6)
 
 
@@ -75,3 +78,12 @@ def test_leaked_model_samples_as_it_scores():
     for time, last in enumerate([END, 4, 8]):
         logits, memory = model.step(tf.constant([last]), memory)
         np.testing.assert_allclose(logits, whole[:, time], atol=1e-5)
+
+
+def test_linear_baseline_is_the_least_squares_line():
+    values, cause = np.random.default_rng(0).normal(size=(2, 20)).astype(np.float32)
+    line = np.polyval(np.polyfit(cause, values, 1), cause)
+    np.testing.assert_allclose(reinforce.linear_baseline(values, cause), line, atol=1e-5)
+    np.testing.assert_allclose(
+        reinforce.linear_baseline(values, 0 * cause), values.mean(), atol=1e-6
+    )

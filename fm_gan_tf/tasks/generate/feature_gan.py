@@ -6,12 +6,14 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.nn import critic_losses, reinforce, relaxed_decoding
 from fm_gan_tf.nn.critic_losses import Losses, zero_sum
 from fm_gan_tf.nn.language_model import surprisal
 from fm_gan_tf.nn.noise import Noise
 from fm_gan_tf.nn.relaxed_decoding import Embedded, embed_tokens
 from fm_gan_tf.nn.text_cnn import TextCnn
+from fm_gan_tf.ot import IPOT, sinkhorn
 from fm_gan_tf.tasks.generate.adversarial import Adversarial
 from fm_gan_tf.tasks.generate.gan_settings import FeatureGanSettings, FmGanSettings
 from fm_gan_tf.training.checkpoints import named_weights
@@ -82,12 +84,15 @@ class FeatureGan(Adversarial):
 class FmGan(FeatureGan):
     settings: FmGanSettings
 
+    def _plan(self, cost: tf.Tensor) -> tf.Tensor:
+        if self.settings.solver == "sinkhorn":
+            return sinkhorn.solve(cost, self.settings.ipot_beta, self.settings.ipot_iterations)
+        return IPOT(*self.settings.ipot)(cost)
+
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
-        settings = self.settings
-        if settings.solver == "sinkhorn":
-            solver = (settings.ipot_beta, settings.ipot_iterations)
-            return zero_sum(critic_losses.sinkhorn_distance(real, fake, *solver)), {}
-        return critic_losses.feature_movers(real, fake, *settings.ipot)
+        if self.settings.solver == "ipot":
+            return critic_losses.feature_movers(real, fake, *self.settings.ipot)
+        return zero_sum(tf.reduce_mean(critic_losses.arrival_costs(real, fake, self._plan))), {}
 
     def _adversarial_loss(
         self, real: tf.Tensor, latent: Any, ids: Any, noise: Noise
@@ -95,9 +100,12 @@ class FmGan(FeatureGan):
         if self.settings.relaxation != "reinforce":
             return super()._adversarial_loss(real, latent, ids, noise)
         features = self._features(embed_tokens(self.model, real), embed_tokens(self.model, ids))
-        costs = critic_losses.arrival_costs(*features, *self.settings.ipot)[:, None]
+        costs = critic_losses.arrival_costs(*features, self._plan)
+        # Short sentences are cheap to match, so a generator that is paid for that says little.
+        lengths = gather(tf.reduce_sum(tf.cast(ids != PAD, tf.float32), -1))
+        expected = reinforce.linear_baseline(costs, lengths * float(self.settings.length_neutral))
         nats = gather(surprisal(self.model.logits(self.model(ids, latent)), ids))
-        loss = reinforce.policy_loss(nats, -costs, -tf.reduce_mean(costs))
+        loss = reinforce.policy_loss(nats, -costs[:, None], -expected[:, None])
         return tf.reduce_mean(loss), {"fmd": tf.reduce_mean(costs)}
 
 

@@ -12,7 +12,7 @@ from fm_gan_tf.training.settings import IpotSettings
 class AdversarialSettings(MleSettings):
     """Every GAN (pretraining uses the generator's sizes, dropout and weight decay)"""
 
-    train_steps: int = 3000
+    train_steps: int = 1200
     learning_rate: float = 1e-4
     beta1: float = 0.5
     average_decay: float = 0.99
@@ -23,7 +23,7 @@ class AdversarialSettings(MleSettings):
     init_checkpoint: str | None = setting(
         None, "An mle or vae run on the same text, in place of pretraining.", may_change=True
     )
-    critic_learning_rate: float = setting(3e-4, "The critic's step size.", above=0)
+    critic_learning_rate: float = setting(1e-3, "The critic's step size.", above=0)
     critic_weight_decay: float = setting(0.1, "Weight decay of the critic.", at_least=0)
     critic_steps: int = setting(1, "Critic updates for each generator update (J).", at_least=1)
     critic_warmup_steps: int = setting(100, "Steps before the generator moves.", at_least=0)
@@ -39,6 +39,8 @@ class AdversarialSettings(MleSettings):
 class FeatureGanSettings(LatentSettings, AdversarialSettings):
     """--method=textgan"""
 
+    latent_size: int = 0
+    decoding: str = "sample"
     relaxation: str = setting(
         "straight_through",
         "The critic sees tokens, or soft-argmax words (Gumbel-softmax with --decoding=sample).",
@@ -60,26 +62,25 @@ class FmGanSettings(IpotSettings, FeatureGanSettings):
     """--method=fm_gan"""
 
     relaxation: str = setting(
-        "straight_through",
+        "reinforce",
         "As for textgan; or reinforce, which charges each sample its cost of transport.",
         choices=("reinforce", "straight_through", "soft"),
     )
+    length_neutral: bool = setting(True, "With reinforce, give no credit for a sample's length.")
     solver: str = setting(
         "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.relaxation == "reinforce" and (self.decoding, self.solver) != ("sample", "ipot"):
-            raise UserError("--relaxation=reinforce needs --decoding=sample and --solver=ipot.")
+        if self.relaxation == "reinforce" and self.decoding != "sample":
+            raise UserError("--decoding=argmax needs --relaxation=soft or straight_through.")
 
 
 @dataclasses.dataclass(frozen=True)
 class GsGanSettings(FeatureGanSettings):
     """--method=gsgan"""
 
-    latent_size: int = 0
-    decoding: str = "sample"
     relaxation: str = "soft"
     relaxation_temperature: float = 0.5
 

@@ -14,7 +14,7 @@ FROM_SCRATCH = (
     "--critic_learning_rate=0.01 --critic_warmup_steps=5 --average_decay=0.9 --num_samples=200 "
     "--train_steps=250 --eval_every=250 --nojit_compile"
 )
-FEATURES = "--filters=8 --latent_size=0 --decoding=sample --critic_learning_rate=0.001"
+FEATURES = "--filters=8 --critic_learning_rate=0.001"
 TINY = "--task=generate --train_file=text --test_file=text --num_samples=50 --nojit_compile"
 GRAMMAR = [
     f"{who} {does} {how}"
@@ -36,8 +36,8 @@ def share_in_grammar(folder):
 @pytest.mark.parametrize(
     "flags",
     [
-        f"--method=fm_gan {FEATURES} --ipot_iterations=5",
-        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --solver=sinkhorn",
+        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --nolength_neutral",
+        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --solver=sinkhorn --relaxation=soft",
         f"--method=textgan {FEATURES}",
         "--method=gsgan --filters=8",
         "--method=rl_gan",
