@@ -121,7 +121,7 @@ def narrow(options: argparse.Namespace) -> None:
 
     folders = {name: options.runs / name for name in runs}
     floor = ("always <unk>", results["narrow-fm_gan"]["constant_accuracy"])
-    plot(folders, "held_out/accuracy", floor, options.runs / "decipher_narrow.png")
+    plot(folders, "held_out/accuracy", options.runs / "decipher_narrow.png", floor)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from collections.abc import Mapping
 from pathlib import Path
 
 from experiments import arguments, command, train_all
@@ -9,15 +10,27 @@ from experiments import arguments, command, train_all
 from fm_gan_tf.data.tables import to_csv
 
 TASK = "--task=generate"
+NEAR_ONE = "--temperatures=0.9,1,1.1,1.2"
+UNTIL_TIME_IS_UP = "--train_steps=1000000"
+GANS = ("fm_gan", "textgan", "gsgan", "rl_gan", "seqgan")
 
 
-def swept(name: str, flags: list[str], sweep: list[str], options: argparse.Namespace) -> Path:
-    data = [f"--data_dir={options.data}"] if options.data else []
-    train_all({name: [TASK, *flags, *data]}, options)
-    folder = options.runs / name
+def sweep(folder: Path, flags: list[str]) -> Path:
     if not (folder / "sweep" / "sweep.json").exists():
-        command(TASK, "--mode=sweep", f"--output_dir={folder}", *sweep)
+        command(TASK, "--mode=sweep", f"--output_dir={folder}", *flags)
     return folder
+
+
+def all_swept(
+    runs: Mapping[str, list[str]], sweep_flags: list[str], options: argparse.Namespace
+) -> dict[str, Path]:
+    data = [f"--data_dir={options.data}"] if options.data else []
+    train_all({name: [TASK, *flags, *data] for name, flags in runs.items()}, options)
+    return {name: sweep(options.runs / name, sweep_flags) for name in runs}
+
+
+def swept(name: str, flags: list[str], sweep_flags: list[str], options: argparse.Namespace) -> Path:
+    return all_swept({name: flags}, sweep_flags, options)[name]
 
 
 def compare(name: str, inputs: list[str], options: argparse.Namespace, *flags: str) -> None:
@@ -60,8 +73,8 @@ def joined_curve(lm_file: Path, folder: Path) -> Path:
 
 
 def news(options: argparse.Namespace) -> None:
-    sweep = ["--temperatures=0.7,0.8,0.9,1", "--lm_scores"]
-    run = swept("news-mle", ["--flagfile=generate_mle_news"], sweep, options)
+    flags = ["--temperatures=0.7,0.8,0.9,1", "--lm_scores"]
+    run = swept("news-mle", ["--flagfile=generate_mle_news"], flags, options)
     curves = [
         joined_curve(f, options.runs) for f in published(options, "news_curves/*_lm_score.csv")
     ]
@@ -69,8 +82,53 @@ def news(options: argparse.Namespace) -> None:
     compare("news-compared", [f"our MLE={run}", *others], options, "--lm_scores", "--bleu_order=5")
 
 
+def default_gan(options: argparse.Namespace) -> None:
+    mle = swept("coco_small-mle", ["--method=mle"], [], options)
+    # Seed 0 would pretrain that very model again.
+    seeds = {"default-0": [f"--init_checkpoint={mle}"], "default-1": ["--seed=1"]}
+    for name, run in all_swept(seeds, [NEAR_ONE], options).items():
+        start = (
+            mle if name == "default-0" else sweep(run / "pretrained", ["--temperatures=0.8,0.9,1"])
+        )
+        compare(f"{name}-compared", [f"fm_gan={run}", f"its start={start}"], options)
+
+
+def gans(options: argparse.Namespace) -> None:
+    """Each GAN gets ten minutes from a shared start, and keeps its best weights on validation."""
+    mle = swept("coco_small-mle", ["--method=mle"], [], options)
+    vae = swept("coco_small-vae", ["--method=vae"], [NEAR_ONE], options)
+    recipes = {method: [f"--init_checkpoint={mle}", f"--method={method}"] for method in GANS}
+    recipes["fm_gan-argmax"] = [
+        f"--init_checkpoint={vae}",
+        "--decoding=argmax",
+        "--relaxation=soft",
+    ]
+    budget = ["--train_minutes=10", UNTIL_TIME_IS_UP, "--select=quality_and_diversity"]
+    runs = {f"coco_small-{name}": flags + budget for name, flags in recipes.items()}
+    trained = dict(zip(recipes, all_swept(runs, [NEAR_ONE], options).values(), strict=True))
+    inputs = [f"{name}={run}" for name, run in ({"mle": mle, "vae": vae} | trained).items()]
+    samples = published(options, "coco_small_samples/*.txt")
+    compare("gans-compared", inputs + [f"{p.stem} (published)={p}" for p in samples], options)
+    from training_curves import plot  # imports TensorFlow
+
+    plot(trained, "validation/entropy", options.runs / "entropy.png")
+
+
+def corpora(options: argparse.Namespace) -> None:
+    """MLE gets 15 minutes, and FM-GAN five more from there."""
+    for name in ("coco", "news", "cub"):
+        shared = [f"--dataset={name}", UNTIL_TIME_IS_UP]
+        flags = ["--flagfile=generate_mle_news", *shared, "--train_minutes=15"]
+        mle = swept(f"{name}-15-mle", flags, ["--temperatures=0.8,0.9,1"], options)
+        flags = [f"--init_checkpoint={mle}", *shared, "--train_minutes=5"]
+        gan = swept(f"{name}-15-fm_gan", flags, ["--temperatures=1,1.1"], options)
+        compare(f"{name}-15-compared", [f"fm_gan={gan}", f"mle={mle}"], options)
+        for run in (mle, gan):
+            print(run.name, *(run / "samples.txt").read_text().splitlines()[:2], sep="\n  ")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coco_small, oracle, news)}
+    parts = {part.__name__: part for part in (coco_small, oracle, news, default_gan, gans, corpora)}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:
         parts[part](chosen)

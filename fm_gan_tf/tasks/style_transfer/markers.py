@@ -29,16 +29,35 @@ def with_unknown_words(ids: tf.Tensor, noise: Noise) -> tf.Tensor:
     return tf.where(chosen & (ids >= len(RESERVED)), UNKNOWN, ids)
 
 
-def hide(
-    ids: tf.Tensor, saliences: tf.Tensor, marker_rate: float, word_rate: float, noise: Noise
-) -> tf.Tensor:
-    """Replaces markers, and a few other words, by a gap or by nothing. Shapes are [batch, time]."""
+def strength(ids: tf.Tensor, styles: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
+    """[batch, time]: how much each word marks its sentence's style, from 0 to 1."""
+    saliences = tf.gather(tf.reshape(table, [-1]), styles[:, None] * table.shape[1] + ids)
     scale = tf.clip_by_value(tf.reduce_max(saliences, -1, keepdims=True), _WEAK, _STRONG)
-    chance = tf.maximum(marker_rate * tf.clip_by_value(saliences / scale, 0, 1) ** 3, word_rate)
-    hidden = (noise.named("hide").uniform(ids.shape) < chance) & (ids >= len(RESERVED))
-    # Some leave no gap, or the decoder would never learn to add a word such as "not".
-    follows_gap = tf.pad(hidden[:, :-1], [[0, 0], [1, 0]])
-    dropped = hidden & (noise.named("drop").uniform(ids.shape) < tf.where(follows_gap, 0.7, 0.25))
+    return tf.clip_by_value(saliences / scale, 0, 1)
+
+
+def _follows(hidden: tf.Tensor) -> tf.Tensor:
+    return tf.pad(hidden[:, :-1], [[0, 0], [1, 0]])
+
+
+def _with_gaps(ids: tf.Tensor, hidden: tf.Tensor, dropped: tf.Tensor) -> tf.Tensor:
     kept = tf.where(dropped, PAD, tf.where(hidden, HIDDEN, ids))
     places = tf.cumsum(tf.cast(~dropped, tf.int32), -1, exclusive=True)
     return tf.reduce_sum(kept[..., None] * tf.one_hot(places, ids.shape[1], dtype=tf.int32), 1)
+
+
+def hide(
+    ids: tf.Tensor, strengths: tf.Tensor, marker_rate: float, word_rate: float, noise: Noise
+) -> tf.Tensor:
+    """Replaces markers, and a few other words, by a gap or by nothing. Shapes are [batch, time]."""
+    chance = tf.maximum(marker_rate * strengths**3, word_rate)
+    hidden = (noise.named("hide").uniform(ids.shape) < chance) & (ids >= len(RESERVED))
+    # Some leave no gap, or the decoder would never learn to add a word such as "not".
+    dropped = noise.named("drop").uniform(ids.shape) < tf.where(_follows(hidden), 0.7, 0.25)
+    return _with_gaps(ids, hidden, hidden & dropped)
+
+
+def hide_strongest(ids: tf.Tensor, strengths: tf.Tensor, threshold: float) -> tf.Tensor:
+    """Replaces each run of markers by one gap, with no chance in it."""
+    hidden = strengths >= threshold
+    return _with_gaps(ids, hidden, hidden & _follows(hidden))

@@ -13,6 +13,9 @@ class ModelSettings(Settings):
     hidden_size: int = setting(128, "Width of the embedding and the LSTMs.", at_least=1)
     attention: bool = setting(True, "Let the decoder look at the source, and copy from it.")
     encoder_style: bool = setting(False, "Tell the encoder the source's style.")
+    marker_threshold: float = setting(
+        0.8, "Strength from which a transfer hides its source's markers; above 1, none.", above=0
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,7 +39,7 @@ class MleSettings(ModelSettings, LoopSettings):
         1.0, "Weight of recovering a sentence from its transfer.", at_least=0
     )
     clean_share: float = setting(
-        0.25, "Share of training transfers that start with no word hidden.", at_least=0, at_most=1
+        0.0, "Share of training transfers that start with no word hidden.", at_least=0, at_most=1
     )
     ramp_steps: int = setting(
         400, "Steps over which the losses on transfers reach their weights.", at_least=1

@@ -15,7 +15,7 @@ from fm_gan_tf.tasks.style_transfer.corpus import STYLES, Corpus
 from fm_gan_tf.tasks.style_transfer.method_settings import MleSettings
 from fm_gan_tf.tasks.style_transfer.model import Rewriter
 from fm_gan_tf.tasks.style_transfer.monitor import DevMonitor
-from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
+from fm_gan_tf.tasks.style_transfer.transferrer import SALIENCE, Transferrer
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors
 from fm_gan_tf.training.selection import Selection
@@ -35,7 +35,7 @@ class Mle(Objective):
     def __init__(self, corpus: Corpus, settings: MleSettings, seed: int) -> None:
         self.settings, self._seed, self._width = settings, seed, corpus.length + 1
         self._texts, symbols = list(map(corpus.encode, corpus.train)), len(corpus.vocabulary)
-        self._salience = markers.salience(self._texts, symbols)
+        self._salience = tf.constant(markers.salience(self._texts, symbols))
         self._mean_length = float(np.mean([text.lengths.mean() for text in self._texts]))
         models = {n: Rewriter(symbols, vars(settings)) for n in ("generator", "average", "kept")}
         self.model = models["generator"]
@@ -43,8 +43,8 @@ class Mle(Objective):
         self.model.bias.assign(counts - np.median(counts))
         live, average, kept = (named_weights(**{name: [m]}) for name, m in models.items())
         self._selection = Selection(live, average, kept, settings.average_decay)
-        self.state = self._selection.state
-        averaged = Transferrer(models["average"], corpus.vocabulary, corpus.length)
+        self.state = {**self._selection.state, SALIENCE: tf.Variable(self._salience, False)}
+        averaged = Transferrer(models["average"], self._salience, corpus.vocabulary, corpus.length)
         self._monitor = DevMonitor(corpus, averaged)
         generator = Player.of(live, settings, settings.learning_rate, settings.weight_decay)
         self.players = {"generator": generator}
@@ -62,9 +62,8 @@ class Mle(Objective):
     def draw(self, pairs: tf.Tensor, noise: Noise) -> Batch:
         ids = markers.with_unknown_words(tf.reshape(pairs, [-1, self._width]), noise)
         styles = tf.tile(STYLES, pairs.shape[:1])
-        saliences = tf.gather(self._salience.ravel(), styles[:, None] * len(self._salience.T) + ids)
         rates = (self.settings.marker_noise, self.settings.word_noise)
-        noisy = markers.hide(ids, saliences, *rates, noise)
+        noisy = markers.hide(ids, markers.strength(ids, styles, self._salience), *rates, noise)
         clean = noise.named("clean").uniform([ids.shape[0], 1]) < self.settings.clean_share
         return Batch(ids, styles, noisy, tf.where(clean, ids, noisy))
 

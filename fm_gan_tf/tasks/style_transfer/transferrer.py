@@ -14,13 +14,14 @@ from fm_gan_tf.data.vocabulary import END, UNKNOWN, Vocabulary
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.beam_search import beam_search
-from fm_gan_tf.tasks.style_transfer import raw_text
+from fm_gan_tf.tasks.style_transfer import markers, raw_text
 from fm_gan_tf.tasks.style_transfer.corpus import STYLES
 from fm_gan_tf.tasks.style_transfer.model import Rewriter
 from fm_gan_tf.tasks.style_transfer.settings import Search
-from fm_gan_tf.training.checkpoints import named_weights, restore_weights
+from fm_gan_tf.training.checkpoints import named_weights, read_weight, restore_weights
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
+SALIENCE = "salience"  # in a checkpoint
 _HYPOTHESES_AT_ONCE = 256
 _ROOM_TO_GROW = 4  # tokens
 
@@ -28,6 +29,7 @@ _ROOM_TO_GROW = 4  # tokens
 @dataclasses.dataclass
 class Transferrer:
     model: Rewriter
+    salience: tf.Tensor
     vocabulary: Vocabulary
     length: int  # of the longest sentence that it was trained on
     tokenizer: Tokenizer = dataclasses.field(default_factory=Tokenizer)
@@ -40,9 +42,12 @@ class Transferrer:
         vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
         model, facts = Rewriter(len(vocabulary), run.settings), run.config["facts"]
         restore_weights(run, named_weights(kept=[model]))
-        return cls(model, vocabulary, facts["length"], Tokenizer(**facts["tokenizer"]))
+        salience = tf.constant(read_weight(run, SALIENCE))
+        return cls(model, salience, vocabulary, facts["length"], Tokenizer(**facts["tokenizer"]))
 
     def _decode_batch(self, ids: tf.Tensor, styles: tf.Tensor, beam_size: int) -> tf.Tensor:
+        strengths = markers.strength(ids, 1 - styles, self.salience)
+        ids = markers.hide_strongest(ids, strengths, self.model.shape.marker_threshold)
         memory = self.model.begin(self.model.encode(ids, 1 - styles, styles))
         shape = (tf.shape(ids)[0], ids.shape[1] + _ROOM_TO_GROW)
         if beam_size > 1:
