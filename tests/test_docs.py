@@ -14,8 +14,10 @@ def test_api_example_learns():
 
 
 def test_every_flag_in_the_manual_exists():
-    of_other_programs = {"help", "logdir", "parts", "data", "jobs", "runs"}
+    of_other_programs = {"help", "logdir", "parts", "data", "jobs", "runs", "force", "no"}
     known = set(re.findall(r"--(\w+)", help_text())) | of_other_programs
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         named = set(re.findall(r"(?<![\w-])--([a-z]\w+)", page.read_text()))
-        assert {name for name in named if name.removeprefix("no") not in known} == set(), page
+        assert {name for name in named - known if name.removeprefix("no") not in known} == set(), (
+            page
+        )

@@ -36,13 +36,19 @@ def arrival_costs(
     return fake.shape[0] * tf.reduce_sum(solve(cost) * cost, 0)
 
 
+def _kernel(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_mean(tf.exp(-cosine_cost(left, right)[..., None] / _BANDWIDTHS), -1)
+
+
 def squared_mmd(real: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
     """TextGAN's loss (Zhang et al. 2017), with Gaussian kernels on unit-length features."""
+    within = tf.reduce_mean(_kernel(real, real)) + tf.reduce_mean(_kernel(fake, fake))
+    return within - 2 * tf.reduce_mean(_kernel(real, fake))
 
-    def similarity(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_mean(tf.exp(-cosine_cost(left, right)[..., None] / _BANDWIDTHS))
 
-    return similarity(real, real) + similarity(fake, fake) - 2 * similarity(real, fake)
+def mmd_witness(real: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
+    """[n]: the slope of `squared_mmd` in the mass of each fake point."""
+    return 2 * (tf.reduce_mean(_kernel(fake, fake), 0) - tf.reduce_mean(_kernel(real, fake), 0))
 
 
 def logistic(real_logits: tf.Tensor, fake_logits: tf.Tensor) -> Losses:

@@ -38,6 +38,10 @@ class FeatureGan(Adversarial):
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
         raise NotImplementedError
 
+    def charge(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+        """[n]: what each generated sentence adds to the generator's loss, and values to log."""
+        raise NotImplementedError
+
     def _draw(self, real: tf.Tensor, noise: Noise) -> tuple[Any, ...]:
         """Real text, z, and the generator's tokens if the critic is to see tokens."""
         batch, size, latent, ids = real.shape[0], self.model.latent_size, None, None
@@ -73,12 +77,24 @@ class FeatureGan(Adversarial):
     def _adversarial_loss(
         self, real: tf.Tensor, latent: Any, ids: Any, noise: Noise
     ) -> tuple[tf.Tensor, Tensors]:
+        if self.settings.relaxation == "reinforce":
+            return self._policy_loss(real, latent, ids)
         if ids is None:
             fake = self._soft(real, latent, noise)
         else:
             fake = relaxed_decoding.through_tokens(self.model, ids, latent)
         losses, logs = self.compare(*self._features(embed_tokens(self.model, real), fake))
         return losses.generator, logs
+
+    def _policy_loss(self, real: tf.Tensor, latent: Any, ids: Any) -> tuple[tf.Tensor, Tensors]:
+        features = self._features(embed_tokens(self.model, real), embed_tokens(self.model, ids))
+        costs, logs = self.charge(*features)
+        # Short sentences are cheap to match, so a generator that is paid for that says little.
+        lengths = gather(tf.reduce_sum(tf.cast(ids != PAD, tf.float32), -1))
+        expected = reinforce.linear_baseline(costs, lengths * float(self.settings.length_neutral))
+        nats = gather(surprisal(self.model.logits(self.model(ids, latent)), ids))
+        loss = reinforce.policy_loss(nats, -costs[:, None], -expected[:, None])
+        return tf.reduce_mean(loss), logs
 
 
 class FmGan(FeatureGan):
@@ -94,24 +110,17 @@ class FmGan(FeatureGan):
             return critic_losses.feature_movers(real, fake, *self.settings.ipot)
         return zero_sum(tf.reduce_mean(critic_losses.arrival_costs(real, fake, self._plan))), {}
 
-    def _adversarial_loss(
-        self, real: tf.Tensor, latent: Any, ids: Any, noise: Noise
-    ) -> tuple[tf.Tensor, Tensors]:
-        if self.settings.relaxation != "reinforce":
-            return super()._adversarial_loss(real, latent, ids, noise)
-        features = self._features(embed_tokens(self.model, real), embed_tokens(self.model, ids))
-        costs = critic_losses.arrival_costs(*features, self._plan)
-        # Short sentences are cheap to match, so a generator that is paid for that says little.
-        lengths = gather(tf.reduce_sum(tf.cast(ids != PAD, tf.float32), -1))
-        expected = reinforce.linear_baseline(costs, lengths * float(self.settings.length_neutral))
-        nats = gather(surprisal(self.model.logits(self.model(ids, latent)), ids))
-        loss = reinforce.policy_loss(nats, -costs[:, None], -expected[:, None])
-        return tf.reduce_mean(loss), {"fmd": tf.reduce_mean(costs)}
+    def charge(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+        costs = critic_losses.arrival_costs(real, fake, self._plan)
+        return costs, {"fmd": tf.reduce_mean(costs)}
 
 
 class TextGan(FeatureGan):
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
         return zero_sum(critic_losses.squared_mmd(real, fake)), {}
+
+    def charge(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+        return critic_losses.mmd_witness(real, fake), {}
 
 
 class GsGan(FeatureGan):
@@ -123,3 +132,6 @@ class GsGan(FeatureGan):
 
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Tensors]:
         return critic_losses.logistic(self._head(real), self._head(fake)), {}
+
+    def charge(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+        return tf.nn.softplus(-self._head(fake)[:, 0]), {}

@@ -42,10 +42,11 @@ class FeatureGanSettings(LatentSettings, AdversarialSettings):
     latent_size: int = 0
     decoding: str = "sample"
     relaxation: str = setting(
-        "straight_through",
-        "The critic sees tokens, or soft-argmax words (Gumbel-softmax with --decoding=sample).",
-        choices=("straight_through", "soft"),
+        "reinforce",
+        "How the critic's verdict reaches the generator; soft is Gumbel-softmax if it samples.",
+        choices=("reinforce", "straight_through", "soft"),
     )
+    length_neutral: bool = setting(True, "With reinforce, give no credit for a sample's length.")
     relaxation_temperature: float = setting(0.1, "Temperature of soft words (tau).", above=0)
     filters: int = setting(64, "The extractor's filters of each width, 2 to 5.", at_least=1)
     features: str = setting("relu", "Their activation.", choices=("gated", "relu", "tanh"))
@@ -55,26 +56,17 @@ class FeatureGanSettings(LatentSettings, AdversarialSettings):
         super().__post_init__()
         if self.decoding == "argmax" and not self.latent_size:
             raise UserError("With --latent_size=0, --decoding=argmax gives only one sentence.")
+        if self.decoding == "argmax" and self.relaxation == "reinforce":
+            raise UserError("--decoding=argmax needs --relaxation=soft or straight_through.")
 
 
 @dataclasses.dataclass(frozen=True)
 class FmGanSettings(IpotSettings, FeatureGanSettings):
     """--method=fm_gan"""
 
-    relaxation: str = setting(
-        "reinforce",
-        "As for textgan; or reinforce, which charges each sample its cost of transport.",
-        choices=("reinforce", "straight_through", "soft"),
-    )
-    length_neutral: bool = setting(True, "With reinforce, give no credit for a sample's length.")
     solver: str = setting(
         "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.relaxation == "reinforce" and self.decoding != "sample":
-            raise UserError("--decoding=argmax needs --relaxation=soft or straight_through.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,6 +75,7 @@ class GsGanSettings(FeatureGanSettings):
 
     relaxation: str = "soft"
     relaxation_temperature: float = 0.5
+    centre_features: bool = False
 
 
 @dataclasses.dataclass(frozen=True)

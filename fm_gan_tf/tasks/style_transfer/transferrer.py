@@ -26,7 +26,7 @@ _HYPOTHESES_AT_ONCE = 256
 _ROOM_TO_GROW = 4  # tokens
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(repr=False)
 class Transferrer:
     model: Rewriter
     salience: tf.Tensor

@@ -38,7 +38,7 @@ def share_in_grammar(folder):
     [
         f"--method=fm_gan {FEATURES} --ipot_iterations=5 --nolength_neutral",
         f"--method=fm_gan {FEATURES} --ipot_iterations=5 --solver=sinkhorn --relaxation=soft",
-        f"--method=textgan {FEATURES}",
+        f"--method=textgan {FEATURES} --nolength_neutral",
         "--method=gsgan --filters=8",
         "--method=rl_gan",
         "--method=rl_gan --leak",

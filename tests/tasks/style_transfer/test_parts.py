@@ -30,11 +30,17 @@ def test_unknown_words_are_carried_once_and_in_order(source, output):
 
 
 def test_noise_hides_markers_and_keeps_the_rest_in_order():
-    ids, saliences = np.tile([7, 8, 9, END, 0], (200, 1)), np.tile([0, 3, 0, 0, 0], (200, 1))
+    ids, strengths = np.tile([7, 8, 9, END, 0], (200, 1)), np.tile([0, 1, 0, 0, 0], (200, 1))
     noisy = markers.hide(
-        tf.constant(ids, tf.int32), tf.constant(saliences, "float32"), 1, 0, Noise(0)
+        tf.constant(ids, tf.int32), tf.constant(strengths, "float32"), 1, 0, Noise(0)
     )
     assert set(map(tuple, noisy.numpy())) == {(7, HIDDEN, 9, END, 0), (7, 9, END, 0, 0)}
+
+
+def test_a_transfer_starts_with_one_gap_for_each_run_of_markers():
+    ids, strengths = tf.constant([[7, 8, 9, 6, 5, END]]), tf.constant([[1, 0.9, 0.2, 0.8, 0, 0]])
+    hidden = markers.hide_strongest(ids, strengths, 0.5)
+    assert hidden.numpy().tolist() == [[HIDDEN, 9, HIDDEN, 5, END, 0]]
 
 
 def test_decoding_by_steps_equals_teacher_forcing_whatever_the_padding():
