@@ -14,7 +14,7 @@ class ModelSettings(Settings):
     attention: bool = setting(True, "Let the decoder look at the source, and copy from it.")
     encoder_style: bool = setting(False, "Tell the encoder the source's style.")
     marker_threshold: float = setting(
-        0.8, "Strength from which a transfer hides its source's markers; above 1, none.", above=0
+        0.7, "Strength from which a transfer hides its source's markers; above 1, none.", above=0
     )
 
 
