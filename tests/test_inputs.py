@@ -1,0 +1,142 @@
+"""The same careless or awkward input, given to every task and mode that reads text."""
+
+import json
+import shutil
+import unicodedata
+from pathlib import Path
+from unittest import mock
+
+import pytest
+import tensorflow as tf
+
+import fm_gan_tf
+from fm_gan_tf.data import demo
+
+STORED = Path(__file__).parent / "fixtures" / "v1"
+ODD_WORDS = "café <pad> <unk> *x* a|b =1+1 <script>"
+CLEAN = "\n".join([ODD_WORDS, *demo.sentences(5, 0, seed=0)] * 3) + "\n"
+TASKS = ("decipher", "generate", "style_transfer")
+PREDICT = {
+    "decipher": "--input_file=text",
+    "generate": "",
+    "style_transfer": "--input_file=text --target_style=1",
+}
+# Each command, and the flag that it reads a file from.
+READERS = [
+    ("--task=decipher --method=frequency --cipher_file=text", "plain_file"),
+    ("--task=decipher --method=frequency --plain_file=text", "cipher_file"),
+    ("--task=decipher --mode=prepare_data", "corpus_file"),
+    ("--task=decipher --mode=predict --output_dir=decipher", "input_file"),
+    ("--task=generate --mode=prepare_data", "train_file"),
+    ("--task=generate --mode=prepare_data --train_file=text", "test_file"),
+    ("--task=generate --mode=score --reference_file=text", "input_file"),
+    ("--task=generate --mode=score --input_file=text", "reference_file"),
+    ("--task=style_transfer --mode=prepare_data --style1_file=text", "style0_file"),
+    ("--task=style_transfer --mode=prepare_data --style0_file=text", "style1_file"),
+    (
+        "--task=style_transfer --mode=predict --output_dir=style_transfer --target_style=0",
+        "input_file",
+    ),
+]
+
+
+@pytest.fixture(autouse=True)
+def files():
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    Path("text").write_text(CLEAN, encoding="utf-8")
+
+
+@pytest.mark.parametrize(("command", "flag"), READERS)
+def test_a_messy_file_gives_what_a_clean_one_does(cli, command, flag):
+    messy = unicodedata.normalize("NFD", CLEAN.rstrip()).replace(" the ", "\tthe\xa0")
+    Path("messy").write_text(messy.replace("\n", " \r\n"), encoding="utf-8-sig")
+    results = []
+    for file in ("text", "messy"):
+        printed = cli(command, f"--{flag}={file}").out
+        written = {path: path.read_bytes() for path in Path().glob("tmp/**/*") if path.is_file()}
+        results.append((printed, written))
+        for folder in ("tmp", "runs"):
+            shutil.rmtree(folder, ignore_errors=True)
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(("command", "flag"), READERS)
+def test_an_unusable_file_is_named_with_its_flag(cli, command, flag):
+    Path("empty").touch()
+    Path("folder").mkdir()
+    Path("latin").write_bytes(b"fine\nd\xa8\xa6cor\n")
+    Path("huge").write_text("a " * 600_000)
+    causes = {
+        "gone": "does not exist",
+        "empty": "holds no text",
+        "folder": "is a folder",
+        "latin": "line 2, is not utf-8. Name its encoding with --encoding",
+        "huge": "--max_line_length",
+    }
+    for file, cause in causes.items():
+        message = cli.error(command, f"--{flag}={file}")
+        assert f"--{flag}: {file}" in message and cause in message
+    assert not Path("runs").exists() and not Path("tmp").exists()
+
+
+@pytest.mark.parametrize("task", ["decipher", "style_transfer"])
+def test_predict_keeps_blank_unknown_and_long_lines(cli, task):
+    Path("text").write_text(f"\n{ODD_WORDS}\n\n" + "zebra " * 700, encoding="utf-8")
+    streams = cli(f"--task={task} --mode=predict --output_dir={task}", PREDICT[task])
+    lengths = [len(line.split()) for line in streams.out.splitlines()]
+    assert lengths[0] == lengths[2] == 0 and lengths[1] >= 7 and lengths[3] >= 700
+    assert "unknown" in streams.err.lower()
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_only_a_whole_run_of_this_task_and_format_predicts(cli, task):
+    command = f"--task={task} --mode=predict {PREDICT[task]} --output_dir={task}"
+    other = TASKS[TASKS.index(task) - 1]
+    assert f"holds a {other} run" in cli.error(command, f"--output_dir={other}")
+    assert "--batch_size has no effect" in cli.error(command, "--batch_size=2")
+    for data in Path(task).glob("checkpoints/*.data*"):
+        data.write_bytes(data.read_bytes()[:20])
+    assert "damaged" in cli.error(command)
+    shutil.rmtree(f"{task}/checkpoints")
+    assert "no checkpoint" in cli.error(command)
+    config = Path(task, "config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 2}))
+    assert "Upgrade" in cli.error(command)
+
+
+def test_three_lines_of_cipher_fill_a_large_batch(cli):
+    Path("text").write_text("a b a c\nb a c\na a b\n")
+    files = "--plain_file=text --cipher_file=text --output_dir=run"
+    cli("--task=decipher --batch_size=64 --train_steps=2 --nojit_compile", files)
+    assert len(fm_gan_tf.load("run").predict(["a b c"])[0].split()) == 3
+
+
+def test_odd_words_stay_words_and_an_edited_file_is_read_anew(cli):
+    Path("text").write_text(f"{ODD_WORDS}\n" * 9, encoding="utf-8")
+    command = (
+        "--task=generate --method=mle --train_file=text --tokenizer=whitespace --output_dir=run "
+        "--hidden_size=16 --learning_rate=0.05 --train_steps=60 --eval_every=60 --num_samples=2 "
+        "--nojit_compile"
+    )
+    cli(command)
+    assert fm_gan_tf.load("run").predict(1, temperature=0) == [ODD_WORDS]
+    (events,) = Path("run").glob("events.*")
+    assert f"    {ODD_WORDS}".encode() in events.read_bytes()  # Markdown's literal block
+    Path("text").write_text("other words\n" * 9)
+    assert "other data" in cli.error(command)
+    cli(command, "--overwrite_output --train_steps=0")
+    assert "other" in fm_gan_tf.load("run").vocabulary.tokens
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(cli, weights_of):
+    command = "--task=decipher --vocab_size=10 --batch_size=8 --nojit_compile --output_dir=run"
+    cli(command, "--train_steps=1")
+
+    def write_part(self, prefix, **_):
+        Path(f"{prefix}.data-00000-of-00001").write_bytes(b"cut short")
+        raise tf.errors.ResourceExhaustedError(None, None, "No space left on device")
+
+    with mock.patch.object(tf.train.Checkpoint, "_write", write_part):
+        assert "No space left" in cli.error(command, "--train_steps=2")
+    assert weights_of("run")["step"] == 1
+    assert "Resuming from step 1" in cli(command, "--train_steps=2").err
