@@ -94,7 +94,10 @@ def default_gan(options: argparse.Namespace) -> None:
 
 
 def gans(options: argparse.Namespace) -> None:
-    """Each GAN gets ten minutes from a shared start, and keeps its best weights on validation."""
+    """Each GAN gets ten minutes from a shared start, and keeps its best weights on validation.
+
+    With one step size and no likelihood loss, none has a setting that was tuned for it alone.
+    """
     mle = swept("coco_small-mle", ["--method=mle"], [], options)
     vae = swept("coco_small-vae", ["--method=vae"], [NEAR_ONE], options)
     recipes = {method: [f"--init_checkpoint={mle}", f"--method={method}"] for method in GANS}
@@ -104,6 +107,7 @@ def gans(options: argparse.Namespace) -> None:
         "--relaxation=soft",
     ]
     budget = ["--train_minutes=10", UNTIL_TIME_IS_UP, "--select=quality_and_diversity"]
+    budget += ["--learning_rate=1e-4", "--likelihood_weight=0"]
     runs = {f"coco_small-{name}": flags + budget for name, flags in recipes.items()}
     trained = dict(zip(recipes, all_swept(runs, [NEAR_ONE], options).values(), strict=True))
     inputs = [f"{name}={run}" for name, run in ({"mle": mle, "vae": vae} | trained).items()]

@@ -71,8 +71,9 @@ class FeatureGan(Adversarial):
         return {"critic": self.compare(*self._features(*drawn))[0].critic}, {}
 
     def _generator_update(self, drawn: Any, noise: Noise) -> tuple[Tensors, Tensors]:
-        loss, logs = self._adversarial_loss(*drawn, noise)
-        return self.generator_losses(loss, drawn[0], noise), logs
+        real, latent, ids = drawn
+        loss, logs = self._adversarial_loss(real, latent, ids, noise)
+        return self.generator_losses(loss, real, noise), logs
 
     def _adversarial_loss(
         self, real: tf.Tensor, latent: Any, ids: Any, noise: Noise

@@ -64,6 +64,8 @@ class FeatureGanSettings(LatentSettings, AdversarialSettings):
 class FmGanSettings(IpotSettings, FeatureGanSettings):
     """--method=fm_gan"""
 
+    learning_rate: float = 3e-4
+    likelihood_weight: float = 0.4
     solver: str = setting(
         "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
     )

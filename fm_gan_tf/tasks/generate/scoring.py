@@ -31,6 +31,8 @@ class TextFiles:
         lines = self._reader.lines(path, flag)
         if len(lines) < 2:
             raise UserError(f"--{flag}: {path} has one line; Self-BLEU needs at least two.")
+        if blank := sum(not line.strip() for line in lines):
+            note(f"Blank lines in {path}, each scored as an empty sample: {blank:,}.")
         return map(self.tokenizer, lines)
 
     def real(self, flag: str) -> Iterator[list[str]] | None:
