@@ -8,6 +8,8 @@ from typing import Any
 
 import tensorflow as tf
 
+_BITS = 23  # of a float32's fraction
+
 
 @dataclasses.dataclass(frozen=True)
 class Noise:
@@ -44,10 +46,15 @@ class Noise:
         return sampler([self.replicas, *shape], self.key, alg="philox")[self.replica]
 
     def uniform(self, shape: Sequence[Any]) -> tf.Tensor:
-        return self._rows(tf.random.stateless_uniform, shape)
+        """XLA and TensorFlow's kernels draw the same bits, but make other floats of them."""
+        draw = functools.partial(
+            tf.random.stateless_uniform, minval=None, maxval=None, dtype=tf.uint32
+        )
+        bits = tf.bitwise.right_shift(self._rows(draw, shape), 32 - _BITS)
+        return tf.cast(bits, tf.float32) * 2.0**-_BITS
 
     def normal(self, shape: Sequence[Any]) -> tf.Tensor:
-        return self._rows(tf.random.stateless_normal, shape)
+        return tf.math.ndtri(self.uniform(shape) + 0.5 * 2.0**-_BITS)
 
     def integers(self, shape: Sequence[Any], below: int) -> tf.Tensor:
         draw = functools.partial(

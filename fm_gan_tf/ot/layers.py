@@ -59,9 +59,9 @@ class _Transport(keras.layers.Layer):
         cost = tf.stop_gradient(cost)
         rows = _marginal(row_weights, tf.ones_like(cost[..., :, 0]))
         columns = _marginal(column_weights, tf.ones_like(cost[..., 0, :]))
-        plan = tf.stop_gradient(
-            ipot.solve(cost, rows, columns, self.beta, self.iterations, self.inner_iterations)
-        )
+        plan = ipot.solve(cost, rows, columns, self.beta, self.iterations, self.inner_iterations)
+        # After calls with other shapes, the solver's shared trace no longer knows this one.
+        plan = tf.stop_gradient(tf.ensure_shape(plan, cost.shape))
         error = tf.stop_gradient(ipot.marginal_error(plan, rows, columns))
         if self.tolerance is not None and tf.executing_eagerly():
             worst = float(tf.reduce_max(error))

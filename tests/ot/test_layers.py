@@ -114,3 +114,10 @@ def test_bad_settings_and_weights_are_refused():
         IPOT(beta=0)
     with pytest.raises(ValueError, match="positive sum"):
         IPOT()(points(0, 2, 2), row_weights=np.zeros(2))
+
+
+def test_a_graph_knows_the_plans_shape_after_calls_of_other_ranks():
+    for shape in ((3, 4), (2, 3, 4), (2, 2, 3, 4)):
+        IPOT()(tf.ones(shape))
+    traced = tf.function(IPOT(), autograph=False).get_concrete_function(tf.TensorSpec([5, 6]))
+    assert traced.structured_outputs.shape == [5, 6]

@@ -81,7 +81,8 @@ def test_two_replicas_find_the_gradients_of_one_static_xla_step(
     assert for_xla and all(batch.shape.is_fully_defined() for batch in batches)
     cli(command, flags, "--output_dir=two --num_cpu_replicas=2")
     one, two = moments(weights_of("one")), moments(weights_of("two"))
-    assert max(np.abs(x).max() for name, x in one.items() if "generator" in name) > 1e-5
+    generators = (x for name, x in one.items() if "generator" in name or "transforms" in name)
+    assert max(np.abs(x).max() for x in generators) > 1e-5
     for name in one:
         np.testing.assert_allclose(two[name], one[name], atol=1e-6, rtol=1e-4, err_msg=name)
 
