@@ -76,7 +76,7 @@ class LanguageModel(keras.Model):
         """The states [batch, time, size] from which each of `ids` is predicted."""
         dropout, shape = dropout or Dropout(Noise(0)), [shape_of(ids)[0], self.size]
         if dropout.words:
-            kept = dropout.noise.named("words").uniform(shape_of(ids)) >= dropout.words
+            kept = dropout.noise.named("words").for_tokens(ids) >= dropout.words
             ids = tf.where(kept, ids, UNKNOWN)
         x = self.embed(tf.pad(ids[:, :-1], [[0, 0], [1, 0]], constant_values=END))
         extra = None if latent is None else tf.matmul(latent, self.from_latent)

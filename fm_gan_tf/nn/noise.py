@@ -56,6 +56,11 @@ class Noise:
     def normal(self, shape: Sequence[Any]) -> tf.Tensor:
         return tf.math.ndtri(self.uniform(shape) + 0.5 * 2.0**-_BITS)
 
+    def for_tokens(self, ids: tf.Tensor) -> tf.Tensor:
+        """Uniform noise like `ids`, [batch, time]. Time is drawn first, so padding moves none."""
+        batch, time = shape_of(ids)
+        return tf.transpose(self.shared().uniform([time, self.replicas, batch])[:, self.replica])
+
     def integers(self, shape: Sequence[Any], below: int) -> tf.Tensor:
         draw = functools.partial(
             tf.random.stateless_uniform, minval=0, maxval=below, dtype=tf.int32
