@@ -34,6 +34,8 @@ def _recur(inputs: tf.Tensor, kernel: tf.Tensor, mask: tf.Tensor) -> Any:
     The gradient is written out, so that the kernel's is one large product after the loop
     rather than a thin one in every step.
     """
+    # Or a persistent tape spends seconds on tracing the loop's own gradient, which is never used.
+    inputs, kernel = tf.stop_gradient(inputs), tf.stop_gradient(kernel)
     zeros = tf.zeros_like(mask)
 
     def forward(previous: tuple[tf.Tensor, ...], projected: tf.Tensor) -> tuple[tf.Tensor, ...]:
