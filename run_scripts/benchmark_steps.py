@@ -54,7 +54,8 @@ def row(folder: str) -> list[str]:
     run = RunFolder.open(folder)
     if run.config["task"] == "generate":
         settings = gan_settings.FmGanSettings.pick(run.settings)
-        objective = feature_gan.FmGan(corpus.Corpus.load(run), settings, 0, run)
+        start = RunFolder.open(f"{folder}/pretrained")
+        objective = feature_gan.FmGan(corpus.Corpus.load(run), settings, 0, start)
     else:
         settings = method_settings.FmGanSettings.pick(run.settings)
         objective = adversarial.FmGan(two_styles.Corpus.load(run), settings, 0)

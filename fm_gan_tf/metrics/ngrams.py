@@ -9,6 +9,8 @@ import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
 
+_BITS = 63  # of a positive int64
+
 
 class Numbering:
     """Gives each token an id on first sight, so that texts can be compared with no vocabulary."""
@@ -68,11 +70,32 @@ def _extend(
     return starts, ngrams[fits] * base + text.ids[starts + length]
 
 
+def _sort(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys in order, and where each was. Packed together, they sort within the cache."""
+    shift = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + shift > _BITS:
+        order = np.argsort(keys)
+        return keys[order], order
+    packed = keys << shift
+    packed |= np.arange(len(keys))
+    packed.sort()
+    return packed >> shift, packed & ((1 << shift) - 1)
+
+
+def _number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys in order, and the index of each key among them."""
+    (keys, order), places = _sort(keys), np.empty(len(keys), np.int64)
+    first = np.diff(keys, prepend=-1) > 0
+    places[order] = np.cumsum(first) - 1
+    return keys[first], places
+
+
 def _find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The index of each key among the sorted `known`, or -1."""
-    order, places = np.argsort(keys), np.empty(len(keys), np.int64)
-    places[order] = np.searchsorted(known, keys[order])  # in order, to stay in the cache
-    return np.where(np.append(known, -1)[places] == keys, places, -1)
+    (keys, order), places = _sort(keys), np.empty(len(keys), np.int64)
+    nearest = np.searchsorted(known, keys)  # in order, to stay in the cache
+    places[order] = np.where(np.append(known, -1)[nearest] == keys, nearest, -1)
+    return places
 
 
 def count_orders(samples: Sentences, references: Sentences, longest: int) -> Iterator[Order]:
@@ -82,7 +105,7 @@ def count_orders(samples: Sentences, references: Sentences, longest: int) -> Ite
     ngrams, theirs = np.zeros_like(starts), np.zeros_like(their_starts)
     for length in range(longest):
         starts, keys = _extend(samples, starts, ngrams, length, base)
-        known, ngrams = np.unique(keys, return_inverse=True)
+        known, ngrams = _number(keys)
         their_starts, theirs = _extend(references, their_starts, theirs, length, base)
         theirs = _find(known, theirs)
         their_starts, theirs = their_starts[theirs >= 0], theirs[theirs >= 0]
