@@ -96,17 +96,20 @@ def help_text() -> str:
 
 def main(arguments: Sequence[str]) -> int:
     """Runs one command and returns its exit status."""
-    if not arguments or {"-h", "--help", "--helpfull", "--helpshort"} & set(arguments):
-        print(help_text())
-        return 0
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # Otherwise each step returns its large buffers to the system, and faults them in again.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     try:
+        if not arguments or {"-h", "--help", "--helpfull", "--helpshort"} & set(arguments):
+            print(help_text(), flush=True)
+            return 0
         options = parse(arguments)
         with quiet_imports():
             mode = tasks.find_mode(options)
         mode(options)
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (UserError, OSError) as error:
         note(f"Error: {error}")
         return 1

@@ -46,3 +46,9 @@ def test_help_and_scoring_do_not_import_tensorflow():
     help_text, scores = done.stdout.split("~")
     assert "--task=decipher" in help_text and "--top_p=1.0" in help_text
     assert json.loads(scores)["bleu_2"] == 1
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback(cli):
+    process = cli.start("--help", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == (b"", 141)

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from nltk import edit_distance
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.metrics.bleu import sentence_scores
 from fm_gan_tf.metrics.text_scores import TextScorer
 
 sentences = st.lists(st.sampled_from("abcd"), max_size=9)
@@ -23,6 +25,16 @@ def test_bleu_and_self_bleu_are_nltks(samples, references):
             others = samples[:i] + samples[i + 1 :]
             assert abs(scores[f"bleu_{n}"][i] - nltk_bleu(references, sample, n)) < 1e-9
             assert abs(scores[f"self_bleu_{n}"][i] - nltk_bleu(others, sample, n)) < 1e-9
+
+
+def test_ids_too_large_to_pack_score_the_same():
+    rng = np.random.default_rng(0)
+    texts = [rng.integers(0, 3, 60) for _ in range(2)]
+    small, large = (
+        sentence_scores(*(Sentences(ids << shift, np.full(10, 6)) for ids in texts))
+        for shift in (0, 55)
+    )
+    np.testing.assert_equal(large, small)
 
 
 @given(corpora, corpora)
