@@ -128,6 +128,7 @@ def test_odd_words_stay_words_and_an_edited_file_is_read_anew(cli):
     assert "other" in fm_gan_tf.load("run").vocabulary.tokens
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_last_checkpoint(cli, weights_of):
     command = "--task=decipher --vocab_size=10 --batch_size=8 --nojit_compile --output_dir=run"
     cli(command, "--train_steps=1")

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from unittest import mock
 
@@ -66,25 +67,40 @@ def traces(monkeypatch):
     return seen
 
 
-def moments(weights):
-    """After one step, Adam's first moment is at least a tenth of the gradient."""
-    return {n: x for n, x in weights.items() if n.startswith("adam:") and n.endswith(":m")}
+@pytest.fixture
+def gradients_of(weights_of):
+    """Read from Adam's first moment, in a run of one step."""
+
+    def read(folder):
+        share = 1 - json.loads(Path(folder, "config.json").read_text())["settings"]["beta1"]
+        stored = weights_of(folder).items()
+        return {n: x / share for n, x in stored if n.startswith("adam:") and n.endswith(":m")}
+
+    return read
 
 
-@pytest.mark.parametrize("command", METHODS.values(), ids=METHODS)
+def slow_but(quick, *others):
+    return [
+        quick,
+        *(pytest.param(name, marks=pytest.mark.slow) for name in others if name != quick),
+    ]
+
+
+@pytest.mark.parametrize("method", slow_but("fm_gan", *METHODS))
 def test_two_replicas_find_the_gradients_of_one_static_xla_step(
-    cli, weights_of, small_judge, tpu, traces, command
+    cli, gradients_of, small_judge, tpu, traces, method
 ):
+    command = METHODS[method]
     flags = f"{SMALL} --train_steps=1 {small_judge if 'style' in command else ''}"
     cli(command, flags, "--output_dir=one --tpu=mock")
     for_xla, batches = traces[0]
     assert for_xla and all(batch.shape.is_fully_defined() for batch in batches)
     cli(command, flags, "--output_dir=two --num_cpu_replicas=2")
-    one, two = moments(weights_of("one")), moments(weights_of("two"))
+    one, two = gradients_of("one"), gradients_of("two")
     generators = (x for name, x in one.items() if "generator" in name or "transforms" in name)
-    assert max(np.abs(x).max() for x in generators) > 1e-5
+    assert max(np.abs(x).max() for x in generators) > 1e-4
     for name in one:
-        np.testing.assert_allclose(two[name], one[name], atol=1e-6, rtol=1e-4, err_msg=name)
+        np.testing.assert_allclose(two[name], one[name], atol=1e-5, rtol=0, err_msg=name)
 
 
 def test_tpu_is_set_up_in_order_and_its_absence_is_an_error(cli, tpu):
@@ -109,12 +125,12 @@ def test_a_run_moves_between_replica_counts_and_call_sizes_with_one_trace(cli, w
     assert list(Path("moved/plugins/profile").glob("*/*.xplane.pb"))
 
 
-@pytest.mark.parametrize("method", ["decipher networks", "textgan"])
-def test_mixed_precision_gives_nearly_the_same_gradient(cli, weights_of, method):
+@pytest.mark.parametrize("method", slow_but("textgan", "decipher networks"))
+def test_mixed_precision_gives_nearly_the_same_gradient(cli, gradients_of, method):
     gradients = []
     for flag in ("mixed_precision", "nomixed_precision"):
         cli(METHODS[method], SMALL, f"--train_steps=1 --nojit_compile --output_dir={flag} --{flag}")
-        gradients.append(np.concatenate([x.ravel() for x in moments(weights_of(flag)).values()]))
+        gradients.append(np.concatenate([x.ravel() for x in gradients_of(flag).values()]))
     mixed, exact = gradients
     assert mixed.dtype == np.float32
     assert 1e-4 < np.linalg.norm(mixed - exact) / np.linalg.norm(exact) < 0.2

@@ -45,6 +45,7 @@ def assert_close(first, second):
         np.testing.assert_allclose(second[name], value, atol=2e-3, err_msg=name)
 
 
+@pytest.mark.slow
 def test_deciphering_survives_a_killed_worker(cli, launch, weights_of):
     command = f"--task=decipher --vocab_size=10 --feature_size=4 {SMALL} --checkpoint_every=2"
     chief, other = launch(command, "--output_dir=run --train_steps=9999")
@@ -67,6 +68,7 @@ def test_deciphering_survives_a_killed_worker(cli, launch, weights_of):
         "--task=style_transfer --filters=2",
     ],
 )
+@pytest.mark.slow
 def test_two_workers_learn_what_one_device_does(cli, launch, weights_of, small_judge, command):
     flags = f"{SMALL} --dataset=demo --train_steps=2 --eval_every=2 --nojit_compile"
     flags += f" {small_judge}" if "style" in command else ""

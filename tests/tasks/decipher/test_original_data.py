@@ -22,6 +22,7 @@ def accuracy():
     return json.loads(Path("run/metrics.json").read_text())["accuracy"]
 
 
+@pytest.mark.slow
 def test_brown_w200_is_the_originals(cli, real_data):
     names = (
         "--train_name=vigenere345-brown200-train --test_name=vigenere345-brown200-eval "

@@ -41,7 +41,7 @@ def share_in_grammar(folder):
         f"--method=textgan {FEATURES} --nolength_neutral",
         "--method=gsgan --filters=8",
         "--method=rl_gan",
-        "--method=rl_gan --leak",
+        "--method=rl_gan --leak --learning_rate=0.004",
         "--method=seqgan --critic_steps=1",
     ],
 )
@@ -83,6 +83,7 @@ def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
     assert "run, scale of z at 1" in cli("--task=generate --mode=compare --inputs=run").out
 
 
+@pytest.mark.slow
 def test_resumes_exactly_from_a_reused_run_that_is_then_deleted(cli, weights_of):
     cli(TINY, "--method=vae --hidden_size=8 --latent_size=2 --train_steps=3 --output_dir=vae")
     gan = f"{TINY} --filters=2 --critic_warmup_steps=1 --init_checkpoint=vae"

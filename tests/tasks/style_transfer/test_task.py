@@ -40,6 +40,7 @@ def test_the_demo_changes_style_and_keeps_content(trained, tags_of):
 
 
 @pytest.mark.parametrize("method", ["fm_gan", "cae"])
+@pytest.mark.slow
 def test_a_critic_alone_changes_the_style(cli, small_judge, method):
     """With no noise and no back-translation, likelihood only teaches copying."""
     flags = "--marker_noise=0 --word_noise=0 --back_translation_weight=0 --filters=8"
