@@ -65,7 +65,7 @@ class FmGanSettings(IpotSettings, FeatureGanSettings):
     """--method=fm_gan"""
 
     learning_rate: float = 3e-4
-    likelihood_weight: float = 0.4
+    likelihood_weight: float = 0.6
     solver: str = setting(
         "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
     )
