@@ -88,7 +88,7 @@ class _Loop:
             Summaries(self._run) as summaries,
             Profile(self._run, settings.profiled) as profile,
             _deferred_signals() as signals,
-            _progress(self._step, last, self._run.writable) as bar,
+            _progress(self._step, settings, self._run.writable) as bar,
         ):
             if not self._resumed and last == 0:
                 self._save()
@@ -151,12 +151,14 @@ def has_finished(run: RunFolder, settings: LoopSettings) -> bool:
     return has_checkpoint(run) and training_progress(run)["step"] >= settings.train_steps
 
 
-def _progress(step: int, last: int, shown: bool) -> tqdm:
+def _progress(step: int, settings: LoopSettings, shown: bool) -> tqdm:
+    last, minutes = settings.train_steps, settings.train_minutes
     # A log file gets a line every half minute, not ten a second.
     interval = 0.2 if sys.stderr.isatty() else 30.0
     return tqdm(
         initial=step,
-        total=last,
+        total=None if minutes else last,  # the steps left say nothing of the time left
+        desc=f"At most {minutes:g} minutes" if minutes else None,
         unit="step",
         mininterval=interval,
         maxinterval=2 * interval,

@@ -22,7 +22,7 @@ class ModelSettings(Settings):
 class MleSettings(ModelSettings, LoopSettings):
     """--method=mle"""
 
-    train_steps: int = 4000
+    train_steps: int = 2000
     batch_size: int = setting(48, "Sentences of each style in a step.", at_least=1)
     learning_rate: float = 4e-3
     eval_every: int = 250
