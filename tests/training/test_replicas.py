@@ -100,7 +100,8 @@ def test_two_replicas_find_the_gradients_of_one_static_xla_step(
     generators = (x for name, x in one.items() if "generator" in name or "transforms" in name)
     assert max(np.abs(x).max() for x in generators) > 1e-4
     for name in one:
-        np.testing.assert_allclose(two[name], one[name], atol=1e-5, rtol=0, err_msg=name)
+        scale = max(1, np.abs(one[name]).max())  # float32 holds only seven digits
+        np.testing.assert_allclose(two[name], one[name], atol=1e-5 * scale, rtol=0, err_msg=name)
 
 
 def test_tpu_is_set_up_in_order_and_its_absence_is_an_error(cli, tpu):
