@@ -21,11 +21,15 @@ def sweep(folder: Path, flags: list[str]) -> Path:
     return folder
 
 
+def data_flags(options: argparse.Namespace) -> list[str]:
+    return [f"--data_dir={options.data}"] if options.data else []
+
+
 def all_swept(
     runs: Mapping[str, list[str]], sweep_flags: list[str], options: argparse.Namespace
 ) -> dict[str, Path]:
-    data = [f"--data_dir={options.data}"] if options.data else []
-    train_all({name: [TASK, *flags, *data] for name, flags in runs.items()}, options)
+    shared = [TASK, *data_flags(options)]
+    train_all({name: shared + flags for name, flags in runs.items()}, options)
     return {name: sweep(options.runs / name, sweep_flags) for name in runs}
 
 
@@ -93,6 +97,23 @@ def default_gan(options: argparse.Namespace) -> None:
         compare(f"{name}-compared", [f"fm_gan={run}", f"its start={start}"], options)
 
 
+def ablations(options: argparse.Namespace) -> None:
+    """One change at a time to FM-GAN with no likelihood loss, scored on validation text."""
+    mle = swept("coco_small-mle", ["--method=mle"], [], options)
+    changes = {
+        "none": [],
+        "smooth_plan": ["--ipot_iterations=2", "--ipot_beta=0.3"],
+        "gated": ["--features=gated"],
+        "straight_through": ["--relaxation=straight_through"],
+    }
+    base = [TASK, f"--init_checkpoint={mle}", "--likelihood_weight=0", "--train_steps=300"]
+    base += data_flags(options)
+    train_all({f"ablation-{name}": base + flags for name, flags in changes.items()}, options)
+    inputs = [f"{name}={options.runs}/ablation-{name}/samples.txt" for name in changes]
+    references = f"--reference_file={mle}/data/validation.txt"
+    compare("ablations-compared", [f"mle={mle}", *inputs], options, references)
+
+
 def gans(options: argparse.Namespace) -> None:
     """Each GAN gets ten minutes from a shared start, and keeps its best weights on validation.
 
@@ -132,7 +153,8 @@ def corpora(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coco_small, oracle, news, default_gan, gans, corpora)}
+    every = (coco_small, oracle, news, default_gan, ablations, gans, corpora)
+    parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:
         parts[part](chosen)
