@@ -127,9 +127,11 @@ def gans(options: argparse.Namespace) -> None:
         "--decoding=argmax",
         "--relaxation=soft",
     ]
+    # A step of SeqGAN's has five critic updates, so its warm-up has as many as the others'.
+    recipes["seqgan"] += ["--critic_warmup_steps=20", "--eval_every=20"]
     budget = ["--train_minutes=10", UNTIL_TIME_IS_UP, "--select=quality_and_diversity"]
-    budget += ["--learning_rate=1e-4", "--likelihood_weight=0"]
-    runs = {f"coco_small-{name}": flags + budget for name, flags in recipes.items()}
+    budget += ["--learning_rate=1e-4", "--likelihood_weight=0", "--eval_every=50"]
+    runs = {f"coco_small-{name}": budget + flags for name, flags in recipes.items()}
     trained = dict(zip(recipes, all_swept(runs, [NEAR_ONE], options).values(), strict=True))
     inputs = [f"{name}={run}" for name, run in ({"mle": mle, "vae": vae} | trained).items()]
     samples = published(options, "coco_small_samples/*.txt")
@@ -140,12 +142,13 @@ def gans(options: argparse.Namespace) -> None:
 
 
 def corpora(options: argparse.Namespace) -> None:
-    """MLE gets 15 minutes, and FM-GAN five more from there."""
+    """MLE gets 15 minutes, and FM-GAN ten more from there."""
     for name in ("coco", "news", "cub"):
-        shared = [f"--dataset={name}", UNTIL_TIME_IS_UP]
-        flags = ["--flagfile=generate_mle_news", *shared, "--train_minutes=15"]
+        shared = ["--flagfile=generate_mle_news", f"--dataset={name}", UNTIL_TIME_IS_UP]
+        flags = [*shared, "--train_minutes=15"]
         mle = swept(f"{name}-15-mle", flags, ["--temperatures=0.8,0.9,1"], options)
-        flags = [f"--init_checkpoint={mle}", *shared, "--train_minutes=5"]
+        flags = [*shared, "--method=fm_gan", f"--init_checkpoint={mle}", "--train_minutes=10"]
+        flags += ["--learning_rate=3e-4", "--critic_warmup_steps=20"]
         gan = swept(f"{name}-15-fm_gan", flags, ["--temperatures=1,1.1"], options)
         compare(f"{name}-15-compared", [f"fm_gan={gan}", f"mle={mle}"], options)
         for run in (mle, gan):
