@@ -145,7 +145,7 @@ def corpora(options: argparse.Namespace) -> None:
     """MLE gets 15 minutes, and FM-GAN ten more from there."""
     for name in ("coco", "news", "cub"):
         shared = ["--flagfile=generate_mle_news", f"--dataset={name}", UNTIL_TIME_IS_UP]
-        flags = [*shared, "--train_minutes=15"]
+        flags = [*shared, "--train_minutes=15", "--patience=1000"]
         mle = swept(f"{name}-15-mle", flags, ["--temperatures=0.8,0.9,1"], options)
         flags = [*shared, "--method=fm_gan", f"--init_checkpoint={mle}", "--train_minutes=10"]
         flags += ["--learning_rate=3e-4", "--critic_warmup_steps=20"]
