@@ -113,6 +113,7 @@ def test_tpu_is_set_up_in_order_and_its_absence_is_an_error(cli, tpu):
     assert "TPU 'mine' (No TPUs)" in cli.error(TABLE, "--tpu=mine")
 
 
+@pytest.mark.slow
 def test_a_run_moves_between_replica_counts_and_call_sizes_with_one_trace(cli, weights_of, traces):
     command = f"{TEXT} {SMALL} --method=mle --nojit_compile --log_every=3"
     cli(command, "--output_dir=plain --train_steps=12")

@@ -17,7 +17,7 @@ def metrics(folder="run"):
     return json.loads(Path(folder, "metrics.json").read_text())
 
 
-@pytest.mark.parametrize("method", ["fm_gan", "ciphergan"])
+@pytest.mark.parametrize("method", ["fm_gan", pytest.param("ciphergan", marks=pytest.mark.slow)])
 def test_adversaries_learn_a_key_from_a_uniform_start(cli, tags_of, method):
     output = cli(W10, SMALL, f"--method={method} --init=uniform --train_steps=600 --eval_every=600")
     assert metrics()["accuracy"] > 0.93 > metrics()["constant_accuracy"]

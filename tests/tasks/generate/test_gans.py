@@ -41,7 +41,7 @@ def share_in_grammar(folder):
         f"--method=textgan {FEATURES} --nolength_neutral",
         "--method=gsgan --filters=8",
         "--method=rl_gan",
-        "--method=rl_gan --leak --learning_rate=0.004",
+        pytest.param("--method=rl_gan --leak --learning_rate=0.004", marks=pytest.mark.slow),
         "--method=seqgan --critic_steps=1",
     ],
 )
