@@ -142,12 +142,12 @@ def gans(options: argparse.Namespace) -> None:
 
 
 def corpora(options: argparse.Namespace) -> None:
-    """MLE gets 15 minutes, and FM-GAN ten more from there."""
+    """MLE gets 15 minutes, and FM-GAN 15 more from there."""
     for name in ("coco", "news", "cub"):
         shared = ["--flagfile=generate_mle_news", f"--dataset={name}", UNTIL_TIME_IS_UP]
         flags = [*shared, "--train_minutes=15", "--patience=1000"]
         mle = swept(f"{name}-15-mle", flags, ["--temperatures=0.8,0.9,1"], options)
-        flags = [*shared, "--method=fm_gan", f"--init_checkpoint={mle}", "--train_minutes=10"]
+        flags = [*shared, "--method=fm_gan", f"--init_checkpoint={mle}", "--train_minutes=15"]
         flags += ["--learning_rate=3e-4", "--critic_warmup_steps=20"]
         gan = swept(f"{name}-15-fm_gan", flags, ["--temperatures=1,1.1"], options)
         compare(f"{name}-15-compared", [f"fm_gan={gan}", f"mle={mle}"], options)
