@@ -37,7 +37,9 @@ def share_in_grammar(folder):
     "flags",
     [
         f"--method=fm_gan {FEATURES} --ipot_iterations=5 --nolength_neutral",
-        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --solver=sinkhorn --relaxation=soft",
+        # With colder words, an untrained generator is stuck at short sentences on half the seeds.
+        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --solver=sinkhorn --relaxation=soft "
+        "--relaxation_temperature=0.5",
         f"--method=textgan {FEATURES} --nolength_neutral",
         "--method=gsgan --filters=8",
         "--method=rl_gan",
