@@ -145,12 +145,16 @@ def corpora(options: argparse.Namespace) -> None:
     """MLE gets 15 minutes, and FM-GAN 15 more from there."""
     for name in ("coco", "news", "cub"):
         shared = ["--flagfile=generate_mle_news", f"--dataset={name}", UNTIL_TIME_IS_UP]
-        flags = [*shared, "--train_minutes=15", "--patience=1000"]
-        mle = swept(f"{name}-15-mle", flags, ["--temperatures=0.8,0.9,1"], options)
+        patient, cooled = [*shared, "--patience=1000"], ["--temperatures=0.8,0.9,1"]
+        mle = swept(f"{name}-15-mle", [*patient, "--train_minutes=15"], cooled, options)
         flags = [*shared, "--method=fm_gan", f"--init_checkpoint={mle}", "--train_minutes=15"]
         flags += ["--learning_rate=3e-4", "--critic_warmup_steps=20"]
         gan = swept(f"{name}-15-fm_gan", flags, ["--temperatures=1,1.1"], options)
-        compare(f"{name}-15-compared", [f"fm_gan={gan}", f"mle={mle}"], options)
+        inputs = [f"fm_gan={gan}", f"mle={mle}"]
+        if name == "cub":  # FM-GAN leads here, so MLE gets its whole time too
+            longer = swept("cub-30-mle", [*patient, "--train_minutes=30"], cooled, options)
+            inputs.append(f"mle for 30 minutes={longer}")
+        compare(f"{name}-15-compared", inputs, options)
         for run in (mle, gan):
             print(run.name, *(run / "samples.txt").read_text().splitlines()[:2], sep="\n  ")
 
