@@ -105,6 +105,9 @@ def ablations(options: argparse.Namespace) -> None:
         "smooth_plan": ["--ipot_iterations=2", "--ipot_beta=0.3"],
         "gated": ["--features=gated"],
         "straight_through": ["--relaxation=straight_through"],
+        "length_credited": ["--nolength_neutral"],
+        "likelihood_0.2": ["--likelihood_weight=0.2"],
+        "likelihood_0.6": ["--likelihood_weight=0.6"],
     }
     base = [TASK, f"--init_checkpoint={mle}", "--likelihood_weight=0", "--train_steps=300"]
     base += data_flags(options)
