@@ -98,16 +98,18 @@ def default_gan(options: argparse.Namespace) -> None:
 
 
 def ablations(options: argparse.Namespace) -> None:
-    """One change at a time to FM-GAN with no likelihood loss, scored on validation text."""
+    """Changes to FM-GAN with no likelihood loss, scored on validation text."""
     mle = swept("coco_small-mle", ["--method=mle"], [], options)
+    smooth = ["--ipot_iterations=2", "--ipot_beta=0.3"]
     changes = {
         "none": [],
-        "smooth_plan": ["--ipot_iterations=2", "--ipot_beta=0.3"],
+        "smooth_plan": smooth,
         "gated": ["--features=gated"],
         "straight_through": ["--relaxation=straight_through"],
         "length_credited": ["--nolength_neutral"],
         "likelihood_0.2": ["--likelihood_weight=0.2"],
         "likelihood_0.6": ["--likelihood_weight=0.6"],
+        "likelihood_0.6-smooth_plan": ["--likelihood_weight=0.6", *smooth],
     }
     base = [TASK, f"--init_checkpoint={mle}", "--likelihood_weight=0", "--train_steps=300"]
     base += data_flags(options)
