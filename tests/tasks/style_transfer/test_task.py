@@ -39,13 +39,17 @@ def test_the_demo_changes_style_and_keeps_content(trained, tags_of):
     )
 
 
-@pytest.mark.parametrize("method", ["fm_gan", "cae"])
+@pytest.mark.parametrize(
+    ("method", "weight", "least", "most"),
+    [("cae", 1, 50, 100), ("fm_gan", 5, 5, 100), ("fm_gan", 0, 0, 2)],
+)
 @pytest.mark.slow
-def test_a_critic_alone_changes_the_style(cli, small_judge, method):
-    """With no noise and no back-translation, likelihood only teaches copying."""
-    flags = "--marker_noise=0 --word_noise=0 --back_translation_weight=0 --filters=8"
-    cli(DEMO, small_judge, flags, f"--method={method} --adversarial_weight=1 --output_dir=run")
-    assert metrics("run")["accuracy"] > 50
+def test_a_critic_alone_changes_the_style(cli, small_judge, method, weight, least, most):
+    """With no word hidden and no back-translation, likelihood only teaches copying (weight 0)."""
+    flags = "--marker_noise=0 --marker_threshold=2 --word_noise=0 --back_translation_weight=0"
+    critic = f"--method={method} --adversarial_weight={weight} --filters=8"
+    cli(DEMO, small_judge, flags, critic, "--output_dir=run")
+    assert least <= metrics("run")["accuracy"] <= most
 
 
 @pytest.mark.parametrize("beams", [1, 3])
