@@ -40,16 +40,21 @@ def test_the_demo_changes_style_and_keeps_content(trained, tags_of):
 
 
 @pytest.mark.parametrize(
-    ("method", "weight", "least", "most"),
-    [("cae", 1, 50, 100), ("fm_gan", 5, 5, 100), ("fm_gan", 0, 0, 2)],
+    ("critic", "least", "most"),
+    [
+        ("--method=cae --adversarial_weight=1", 50, 100),
+        ("--method=fm_gan --critic_input=words --adversarial_weight=2", 50, 100),
+        ("--method=fm_gan --critic_input=words --adversarial_weight=0", 0, 2),
+    ],
 )
 @pytest.mark.slow
-def test_a_critic_alone_changes_the_style(cli, small_judge, method, weight, least, most):
+def test_a_critic_alone_changes_the_style(cli, small_judge, critic, least, most):
     """With no word hidden and no back-translation, likelihood only teaches copying (weight 0)."""
     flags = "--marker_noise=0 --marker_threshold=2 --word_noise=0 --back_translation_weight=0"
-    critic = f"--method={method} --adversarial_weight={weight} --filters=8"
-    cli(DEMO, small_judge, flags, critic, "--output_dir=run")
-    assert least <= metrics("run")["accuracy"] <= most
+    cli(DEMO, small_judge, flags, critic, "--filters=8 --output_dir=run")
+    scores = metrics("run")
+    assert least <= scores["accuracy"] <= most
+    assert scores["source_bleu"] > 30  # garbled text is in the target style half the time
 
 
 @pytest.mark.parametrize("beams", [1, 3])
