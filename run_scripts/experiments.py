@@ -3,6 +3,7 @@
 import argparse
 import concurrent.futures
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +17,10 @@ def arguments(description: str | None, parts: Iterable[str]) -> argparse.Namespa
     parser.add_argument("--runs", type=Path, default=Path("runs/results"), help="output folder")
     parser.add_argument("--data", type=Path, help="folder of corpora; docs/results.md lists it")
     parser.add_argument("--jobs", type=int, default=1, help="runs to train at once")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.data:
+        os.environ.setdefault("NLTK_DATA", str(options.data / "nltk_data"))
+    return options
 
 
 def command(*flags: str, **streams: Any) -> subprocess.CompletedProcess[bytes]:
