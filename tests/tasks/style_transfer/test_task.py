@@ -51,7 +51,7 @@ def test_the_demo_changes_style_and_keeps_content(trained, tags_of):
 def test_a_critic_alone_changes_the_style(cli, small_judge, critic, least, most):
     """With no word hidden and no back-translation, likelihood only teaches copying (weight 0)."""
     flags = "--marker_noise=0 --marker_threshold=2 --word_noise=0 --back_translation_weight=0"
-    cli(DEMO, small_judge, flags, critic, "--filters=8 --output_dir=run")
+    cli(DEMO, small_judge, flags, critic, "--filters=8 --train_steps=600 --output_dir=run")
     scores = metrics("run")
     assert least <= scores["accuracy"] <= most
     assert scores["source_bleu"] > 30  # garbled text is in the target style half the time
