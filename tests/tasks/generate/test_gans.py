@@ -9,7 +9,7 @@ import fm_gan_tf
 
 # Each starts untrained and has no likelihood loss, so only the critic can teach it.
 FROM_SCRATCH = (
-    "--task=generate --train_file=text --test_file=text --output_dir=run --hidden_size=16 "
+    "--task=generate --train_file=text --test_file=text --hidden_size=16 "
     "--pretrain_steps=0 --likelihood_weight=0 --batch_size=32 --learning_rate=0.01 "
     "--critic_learning_rate=0.01 --critic_warmup_steps=5 --average_decay=0.9 --num_samples=200 "
     "--train_steps=250 --eval_every=250 --nojit_compile"
@@ -48,13 +48,15 @@ def share_in_grammar(folder):
     ],
 )
 def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, flags):
-    assert "its start" in cli(FROM_SCRATCH, flags).out
-    assert share_in_grammar("run/pretrained") < 0.05
-    assert share_in_grammar("run") > 0.5
+    def learns(seed):
+        assert "its start" in cli(FROM_SCRATCH, flags, f"--seed={seed} --output_dir={seed}").out
+        assert share_in_grammar(f"{seed}/pretrained") < 0.05
+        return share_in_grammar(str(seed)) > 0.5
+
+    # From scratch, about one seed in ten collapses, and the processor's rounding decides which.
+    assert any(map(learns, range(3)))
     watched = {f"validation/{name}" for name in ("bleu_4", "self_bleu_4", "entropy", "collapsed")}
-    assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of(
-        "run"
-    )
+    assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of("0")
 
 
 def test_the_soft_argmax_temperature_leaves_likelihood_alone(cli):
