@@ -1,5 +1,7 @@
 import dataclasses
+import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,15 +47,36 @@ def brown(real_data, monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [str(real_data / "nltk_data")])
 
 
+@pytest.fixture
+def stored():
+    """Copies in runs of the first release, and the text that they were trained on."""
+    folder = Path(__file__).parent / "fixtures" / "v1"
+
+    def copy(*names):
+        for text in folder.glob("*.txt"):
+            shutil.copyfile(text, text.name)
+        for name in names:
+            shutil.copytree(folder / name, name)
+        runs = json.loads((folder / "runs.json").read_text())
+        return runs[names[0]] if names else None
+
+    return copy
+
+
+def split(arguments):
+    """A string may hold several flags; a list holds flags as they are."""
+    return [flag for x in arguments for flag in (x if isinstance(x, list) else x.split())]
+
+
 @dataclasses.dataclass
 class CommandLine:
-    """Runs the program in this process. Each argument may hold several flags."""
+    """Runs the program in this process."""
 
     capture: pytest.CaptureFixture
 
     def _run(self, arguments):
         self.capture.readouterr()
-        status = main([flag for argument in arguments for flag in argument.split()])
+        status = main(split(arguments))
         return status, self.capture.readouterr()
 
     def __call__(self, *arguments):
@@ -70,8 +93,8 @@ class CommandLine:
     @staticmethod
     def start(*arguments, **streams):
         """Runs it in a process of its own."""
-        flags = [flag for argument in arguments for flag in argument.split()]
-        return subprocess.Popen([sys.executable, "-m", "fm_gan_tf.main", *flags], **streams)
+        program = [sys.executable, "-m", "fm_gan_tf.main"]
+        return subprocess.Popen([*program, *split(arguments)], **streams)
 
 
 @pytest.fixture
@@ -105,5 +128,19 @@ def tags_of():
         files = Path(folder).glob("events.out.tfevents.*")
         events = (e for f in files for e in tf.compat.v1.train.summary_iterator(str(f)))
         return {value.tag for event in events for value in event.summary.value}
+
+    return read
+
+
+@pytest.fixture
+def scalars_of():
+    """The last value of each scalar that a run logged."""
+
+    def read(folder):
+        files = sorted(Path(folder).glob("events.out.tfevents.*"), key=os.path.getmtime)
+        events = (e for f in files for e in tf.compat.v1.train.summary_iterator(str(f)))
+        values = (value for event in events for value in event.summary.value)
+        scalars = (v for v in values if v.metadata.plugin_data.plugin_name == "scalars")
+        return {value.tag: float(tf.make_ndarray(value.tensor)) for value in scalars}
 
     return read

@@ -1,7 +1,6 @@
 """Runs that earlier releases wrote. Never remake a fixture: add a folder for a new format."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,25 +8,33 @@ import pytest
 
 import fm_gan_tf
 
-STORED = Path(__file__).parent / "fixtures" / "v1"
-RUNS = json.loads((STORED / "runs.json").read_text())
+RUNS = json.loads((Path(__file__).parent / "fixtures" / "v1" / "runs.json").read_text())
 
 
-@pytest.fixture(autouse=True)
-def copies():
-    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+@pytest.fixture(scope="module")
+def judge_dir(tmp_path_factory):
+    return f"--judge_dir={tmp_path_factory.mktemp('judge')}"
 
 
-@pytest.mark.parametrize("task", RUNS)
-def test_a_version_1_run_predicts_as_it_did_and_trains_on(cli, task):
-    run = RUNS[task]
-    assert fm_gan_tf.load(task).predict(**run["arguments"]) == run["predicted"]
-    assert (
-        f"Resuming from step {run['step']}"
-        in cli(run["command"], f"--train_steps={run['step'] + 1}").err
+@pytest.mark.parametrize("name", RUNS)
+def test_a_version_1_run_predicts_as_it_did_and_trains_on(cli, stored, scalars_of, judge_dir, name):
+    run = stored(name)
+    assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
+    if run["step"] is None:  # a solver, which has no steps
+        cli(run["command"])
+        assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
+        return
+    flags = f"--train_steps={run['step'] + 1} {judge_dir if 'style' in name else ''}"
+    assert f"Resuming from step {run['step']}" in cli(run["command"], flags).err
+    # The losses and gradients of that step are those that the release computed.
+    logged = scalars_of(name)
+    assert len(run["next_step"]) >= 2
+    assert {tag: logged[tag] for tag in run["next_step"]} == pytest.approx(
+        run["next_step"], rel=2e-3, abs=1e-5
     )
 
 
-def test_a_pickle_in_a_run_is_refused_unopened(cli):
+def test_a_pickle_in_a_run_is_refused_unopened(cli, stored):
+    stored("decipher")
     np.savez("decipher/held_out.npz", planted=np.array([{}], object))
     assert "is damaged" in cli.error("--task=decipher --mode=evaluate --output_dir=decipher")
