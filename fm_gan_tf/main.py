@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -10,8 +11,8 @@ from typing import Any
 
 from absl import flags
 
-from fm_gan_tf import tasks
-from fm_gan_tf.messages import UserError, note, quiet_imports
+from fm_gan_tf import storage, tasks
+from fm_gan_tf.messages import Interrupted, UserError, note, quiet_imports
 from fm_gan_tf.settings import Options, Settings
 
 USAGE = "Usage: python -m fm_gan_tf.main --task=TASK [--mode=MODE] [--method=METHOD] [flags]"
@@ -43,6 +44,7 @@ def _find_flagfile(name: str) -> str:
     shipped = folder / Path(name.removeprefix("flags/")).with_suffix(".cfg")
     for candidate in (Path(name).expanduser(), shipped):
         if candidate.is_file():
+            storage.protect(storage.path_of(candidate), "flagfile")
             return str(candidate)
     known = ", ".join(sorted(path.stem for path in folder.glob("*.cfg")))
     raise UserError(f"--flagfile: {name} does not exist. These ship with the package: {known}.")
@@ -94,6 +96,15 @@ def help_text() -> str:
     return "\n".join(lines)
 
 
+def _how_to_resume(arguments: Sequence[str], stop: Interrupted) -> str:
+    if stop.overwriting or not parse(arguments).given.get("overwrite_output"):
+        return "The same command resumes from it."
+    kept = [flag for flag in arguments if not re.match(r"--?overwrite_output\b", flag)]
+    if parse(kept).given.get("overwrite_output"):  # in a flagfile
+        kept.append("--nooverwrite_output")
+    return f"To resume from it:\n  python -m fm_gan_tf.main {shlex.join(kept)}"
+
+
 def main(arguments: Sequence[str]) -> int:
     """Runs one command and returns its exit status."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -103,19 +114,28 @@ def main(arguments: Sequence[str]) -> int:
         if not arguments or {"-h", "--help", "--helpfull", "--helpshort"} & set(arguments):
             print(help_text(), flush=True)
             return 0
-        options = parse(arguments)
-        with quiet_imports():
-            mode = tasks.find_mode(options)
-        mode(options)
+        with storage.protecting_inputs():
+            options = parse(arguments)
+            with quiet_imports():
+                mode = tasks.find_mode(options)
+            mode(options)
     except BrokenPipeError:  # a reader such as `head` has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (UserError, OSError) as error:
-        note(f"Error: {error}")
-        return 1
-    except KeyboardInterrupt as interruption:
-        note(str(interruption) or "Interrupted.")
+    except Interrupted as stop:
+        note(f"{stop} {_how_to_resume(arguments, stop)}")
         return 130
+    except KeyboardInterrupt:
+        note("Interrupted.")
+        return 130
+    except Exception as error:
+        if storage.is_full_disk(error):
+            note(f"Error: The disk is full. Make room, and repeat the command. ({error})")
+        elif isinstance(error, UserError | OSError):
+            note(f"Error: {error}")
+        else:
+            raise
+        return 1
     return 0
 
 

@@ -12,6 +12,14 @@ class UserError(ValueError):
     """A mistake that the user can mend. The command line shows it without a traceback."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """Training was stopped, and saved. `overwriting`: the run that it replaces is still there."""
+
+    def __init__(self, step: int, overwriting: bool) -> None:
+        super().__init__(f"Saved step {step}.")
+        self.overwriting = overwriting
+
+
 def note(message: str) -> None:
     """Writes a message to stderr, above any progress bar."""
     tqdm.write(message, file=sys.stderr)

@@ -4,15 +4,12 @@ import json
 import shutil
 import unicodedata
 from pathlib import Path
-from unittest import mock
 
 import pytest
-import tensorflow as tf
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
 
-STORED = Path(__file__).parent / "fixtures" / "v1"
 ODD_WORDS = "café <pad> <unk> *x* a|b =1+1 <script>"
 CLEAN = "\n".join([ODD_WORDS, *demo.sentences(5, 0, seed=0)] * 3) + "\n"
 TASKS = ("decipher", "generate", "style_transfer")
@@ -41,8 +38,8 @@ READERS = [
 
 
 @pytest.fixture(autouse=True)
-def files():
-    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+def files(stored):
+    stored(*TASKS)
     Path("text").write_text(CLEAN, encoding="utf-8")
 
 
@@ -126,18 +123,3 @@ def test_odd_words_stay_words_and_an_edited_file_is_read_anew(cli):
     assert "other data" in cli.error(command)
     cli(command, "--overwrite_output --train_steps=0")
     assert "other" in fm_gan_tf.load("run").vocabulary.tokens
-
-
-@pytest.mark.slow
-def test_a_full_disk_leaves_the_last_checkpoint(cli, weights_of):
-    command = "--task=decipher --vocab_size=10 --batch_size=8 --nojit_compile --output_dir=run"
-    cli(command, "--train_steps=1")
-
-    def write_part(self, prefix, **_):
-        Path(f"{prefix}.data-00000-of-00001").write_bytes(b"cut short")
-        raise tf.errors.ResourceExhaustedError(None, None, "No space left on device")
-
-    with mock.patch.object(tf.train.Checkpoint, "_write", write_part):
-        assert "No space left" in cli.error(command, "--train_steps=2")
-    assert weights_of("run")["step"] == 1
-    assert "Resuming from step 1" in cli(command, "--train_steps=2").err

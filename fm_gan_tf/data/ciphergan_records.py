@@ -1,7 +1,7 @@
 """The files of the original CipherGAN: its vocabulary and its TFRecords."""
 
-import contextlib
 import re
+import tempfile
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +9,7 @@ import tensorflow as tf
 from etils import epath
 from google.protobuf.message import DecodeError
 
+from fm_gan_tf import storage
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.text_files import TextReader, normalise
 from fm_gan_tf.data.vocabulary import Vocabulary
@@ -47,21 +48,27 @@ def read_vocabularies(path: epath.Path, reader: TextReader) -> tuple[Vocabulary,
     return Vocabulary(tokens), Vocabulary(tokens)
 
 
-def write_records(
-    paths: list[epath.Path], plain: Sentences, cipher: Sentences, with_set: bool, seed: int
-) -> None:
-    """Shuffles the pairs and deals them to the shards in `paths`."""
+def format_records(
+    plain: Sentences, cipher: Sentences, shards: int, with_set: bool, seed: int
+) -> list[bytes]:
+    """Shuffles the pairs and deals them to the shards."""
     pairs = list(zip(plain, cipher, strict=True))
-    with contextlib.ExitStack() as stack:
-        writers = [stack.enter_context(tf.io.TFRecordWriter(str(path))) for path in paths]
-        for count, index in enumerate(np.random.default_rng(seed).permutation(len(pairs))):
-            example = tf.train.Example()
-            features = example.features.feature
-            features["X"].int64_list.value.extend(pairs[index][0])
-            features["Y"].int64_list.value.extend(pairs[index][1])
-            if with_set:
-                features["set"].int64_list.value.append(int(index) % 2)
-            writers[count % len(writers)].write(example.SerializeToString())
+    order = np.random.default_rng(seed).permutation(len(pairs))
+
+    def shard(indices: np.ndarray) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            with tf.io.TFRecordWriter(f"{folder}/records") as writer:
+                for index in indices:
+                    example = tf.train.Example()
+                    features = example.features.feature
+                    features["X"].int64_list.value.extend(pairs[index][0])
+                    features["Y"].int64_list.value.extend(pairs[index][1])
+                    if with_set:
+                        features["set"].int64_list.value.append(int(index) % 2)
+                    writer.write(example.SerializeToString())
+            return storage.contents(folder)["records"]
+
+    return [shard(order[first::shards]) for first in range(shards)]
 
 
 def _examples(path: epath.Path) -> Iterator[dict[str, list[int]]]:
@@ -83,6 +90,7 @@ def read_records(
     """
     rows: dict[str, list[list[int]]] = {"X": [], "Y": []}
     for path in paths:
+        storage.protect(path, "data_dir")
         for number, example in enumerate(_examples(path), 1):
             where = f"{path}, record {number},"
             if unpaired and example["set"] not in ([0], [1]):

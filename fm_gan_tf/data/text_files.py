@@ -1,13 +1,14 @@
-"""The one reader and writer of text files."""
+"""The one reader of text files, and lines written to a file or stdout."""
 
+import contextlib
 import dataclasses
+import io
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from etils import epath
-
+from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, setting
 
@@ -26,7 +27,7 @@ class TextReader(Settings):
     def lines(self, path: str, flag: str) -> list[str]:
         """Every line of the file, blank ones too. `flag` names it in messages; `-` is stdin."""
         source = f"--{flag}: {path}"
-        content = sys.stdin.buffer.read() if path == "-" else read_bytes(path, flag)
+        content = _read_stdin(flag) if path == "-" else read_bytes(path, flag)
         try:
             text = content.decode(self.encoding).removeprefix("\ufeff")
         except LookupError:
@@ -58,36 +59,20 @@ def normalise(line: str) -> str:
     return unicodedata.normalize("NFC", line)
 
 
+def _read_stdin(flag: str) -> bytes:
+    with contextlib.suppress(io.UnsupportedOperation):  # it may be no file of the system's
+        storage.protect(sys.stdin.fileno(), flag)
+    return sys.stdin.buffer.read()
+
+
 def read_bytes(path: str, flag: str) -> bytes:
-    file = epath.Path(path).expanduser()
+    file = storage.path_of(path)
     if file.is_dir():
         raise UserError(f"--{flag}: {path} is a folder, not a file.")
     if not file.exists():
         raise UserError(f"--{flag}: {path} does not exist.")
+    storage.protect(file, flag)
     return file.read_bytes()
-
-
-def write_atomically(path: epath.Path, content: bytes) -> None:
-    """Leaves the old file or the new one, whenever the process dies."""
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
-
-
-def write_folder(
-    folder: str, files: Mapping[str, str | bytes], replace: bool = True
-) -> list[epath.Path]:
-    root = epath.Path(folder).expanduser()
-    if root.exists() and not root.is_dir():
-        raise UserError(f"--output_dir: {folder} is a file, not a folder.")
-    paths = [root / name for name in files]
-    for path in paths:
-        if not replace and path.exists():
-            raise UserError(f"--output_dir already holds {path}. Choose a new folder.")
-    root.mkdir(parents=True, exist_ok=True)
-    for path, content in zip(paths, files.values(), strict=True):
-        write_atomically(path, content.encode() if isinstance(content, str) else content)
-    return paths
 
 
 def write_lines(path: str, lines: Iterable[str]) -> None:
@@ -98,6 +83,4 @@ def write_lines(path: str, lines: Iterable[str]) -> None:
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
     else:
-        file = epath.Path(path).expanduser()
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
+        storage.write_output(storage.path_of(path), content)

@@ -9,10 +9,10 @@ from typing import Any
 
 from etils import epath
 
-from fm_gan_tf.data.text_files import write_folder
+from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Options, Settings, setting
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import RunFolder, check_outside_runs
 
 TASKS = ("decipher", "generate", "style_transfer")
 
@@ -45,9 +45,8 @@ class PredictFiles(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        files = (self.input_file, self.output_file)
-        if all(map(os.path.isfile, files)) and os.path.samefile(*files):
-            raise UserError("--output_file is the same as --input_file, which would be lost.")
+        if self.output_file != "-":
+            check_outside_runs(self.output_file, "output_file")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,10 +82,17 @@ def open_run(options: Options, methods: Mapping[str, Method]) -> RunFolder:
     return run
 
 
+def split_paths(text: str) -> list[str]:
+    """A list with commas, or one path that has a comma in it."""
+    if any(os.path.exists(os.path.expanduser(path)) for path in (text, text.partition("=")[2])):
+        return [text]
+    return list(filter(None, map(str.strip, text.split(","))))
+
+
 def parse_inputs(inputs: str | None, reserved: str = "") -> dict[str, str]:
     """Each system's name and path, from --inputs."""
     named: dict[str, str] = {}
-    for entry in filter(None, map(str.strip, (inputs or "").split(","))):
+    for entry in split_paths(inputs or ""):
         name, _, path = entry.partition("=")
         if not path or epath.Path(entry).expanduser().exists():
             name, path = epath.Path(entry).name.removesuffix(".txt").removesuffix(".csv"), entry
@@ -105,8 +111,8 @@ def prepare_files(
     folder = options.take(Output).output_dir or f"tmp/dataset/{dataset or 'text'}"
     options.refuse(["method"], "--mode=prepare_data")
     options.refuse_rest("--mode=prepare_data")
-    print(*write_folder(folder, make(), replace=False), sep="\n")
+    print(*storage.write_folder(folder, make(), replace=False), sep="\n")
 
 
 def tensorboard_command(run: RunFolder) -> str:
-    return f"tensorboard --logdir {shlex.quote(str(run.path))}"
+    return f"tensorboard --logdir {shlex.quote(str(run.root))}"

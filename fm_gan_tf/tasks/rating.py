@@ -8,9 +8,10 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from fm_gan_tf import storage
 from fm_gan_tf.data.rows import digest
 from fm_gan_tf.data.tables import records_to_csv
-from fm_gan_tf.data.text_files import TextReader, write_folder
+from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError, format_table, note
 from fm_gan_tf.settings import Options, Settings, setting
 
@@ -53,7 +54,7 @@ def write_sheet(items: Sequence[Item], criteria: Sequence[str], settings: SheetS
     key = [{"id": i, "system": item.system} for i, item in zip(ids, items, strict=True)]
     # The byte-order mark tells a spreadsheet that it is UTF-8.
     files = {_SHEET: "\ufeff" + records_to_csv(sheet), _KEY: records_to_csv(key)}
-    paths = write_folder(settings.output_dir, files, replace=False)
+    paths = storage.write_folder(settings.output_dir, files, replace=False)
     print(f"Give raters {paths[0]}, and keep {paths[1]} from them.")
 
 

@@ -14,9 +14,10 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.training import workers
-from fm_gan_tf.training.checkpoints import Checkpoints, has_checkpoint, training_progress
+from fm_gan_tf import storage
+from fm_gan_tf.messages import Interrupted, UserError, note
+from fm_gan_tf.training import overwriting, workers
+from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint, save_checkpoint
 from fm_gan_tf.training.objective import Objective, Tensors
 from fm_gan_tf.training.profiling import Profile
 from fm_gan_tf.training.run_folder import RunFolder
@@ -44,7 +45,9 @@ def train(
     workers.wait_for_all(strategy)  # until the chief has prepared the folder
     try:
         _Loop(build, run, settings, strategy).train()
-    except tf.errors.ResourceExhaustedError:
+    except (tf.errors.ResourceExhaustedError, MemoryError) as error:
+        if storage.is_full_disk(error):
+            raise
         raise UserError("Training is out of memory. Try a smaller --batch_size.") from None
     except _LOST_PEER as error:
         if not workers.has_peers(strategy):
@@ -72,8 +75,9 @@ class _Loop:
         self._saved_step, self._seconds = tf.Variable(0), tf.Variable(0.0, dtype=tf.float64)
         progress = {"step": self._saved_step, "seconds": self._seconds}
         self._variables = self._training_step.variables | progress
-        self._checkpoints = Checkpoints(run, self._variables)
-        self._resumed = self._checkpoints.restore()
+        self._resumed = has_checkpoint(run)
+        if self._resumed:
+            Checkpoint.latest(run).restore(self._variables)
         self._step = int(self._saved_step)
         if workers.share(strategy, self._step) != [self._step]:
             raise UserError("The workers find different checkpoints. They must share --output_dir.")
@@ -91,7 +95,9 @@ class _Loop:
             _progress(self._step, settings, self._run.writable) as bar,
         ):
             if not self._resumed and last == 0:
-                self._save()
+                self._save(summaries)
+            elif self._resumed:
+                self._run.take_over()  # if a crash came between its first checkpoint and this
             (ending,) = workers.share(self._strategy, self._is_over(float(self._seconds)))
             while not ending:
                 profile.before(self._step + 1)
@@ -106,12 +112,10 @@ class _Loop:
                 over = self._is_over(time.monotonic() - self._origin)
                 ending, stopping = workers.share(self._strategy, over, len(signals))
                 if stopping or ending or self._step % settings.checkpoint_every == 0:
-                    self._save()
+                    self._save(summaries)
                 if stopping:
                     workers.wait_for_all(self._strategy)
-                    raise KeyboardInterrupt(
-                        f"Saved step {self._step}. The same command resumes from it."
-                    )
+                    raise Interrupted(self._step, overwriting.SUCCESSOR in self._run.path.parts)
 
     def _advance(self, batches: tf.data.Iterator) -> Tensors:
         """One call to the devices. It ends where the host has something to do."""
@@ -128,13 +132,15 @@ class _Loop:
         out_of_time = seconds >= 60 * (self._settings.train_minutes or math.inf)
         return self._step >= self._settings.train_steps or out_of_time or self._objective.finished()
 
-    def _save(self) -> None:
+    def _save(self, summaries: Summaries) -> None:
         self._check_finite(self._variables)
         self._saved_step.assign(self._step)
         if self._run.writable:
             self._objective.before_checkpoint()
             self._seconds.assign(time.monotonic() - self._origin)
-            self._checkpoints.save(self._step)
+            if self._run.path != self._run.root:
+                summaries.close()  # its file is about to move
+            save_checkpoint(self._run, self._variables, self._step)
 
     def _check_finite(self, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
@@ -148,7 +154,7 @@ class _Loop:
 
 
 def has_finished(run: RunFolder, settings: LoopSettings) -> bool:
-    return has_checkpoint(run) and training_progress(run)["step"] >= settings.train_steps
+    return has_checkpoint(run) and int(Checkpoint.latest(run)["step"]) >= settings.train_steps
 
 
 def _progress(step: int, settings: LoopSettings, shown: bool) -> tqdm:

@@ -1,75 +1,128 @@
 """The folder that holds one run."""
 
-import contextlib
 import dataclasses
-import importlib.metadata
 import io
 import json
+import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import filelock
 import numpy as np
 from etils import epath
 
-import fm_gan_tf
-from fm_gan_tf.data.text_files import write_atomically
+from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.settings import Options
+from fm_gan_tf.training import overwriting, run_files
+from fm_gan_tf.training.run_files import CONFIG
 
 FORMAT_VERSION = 1
 VOCABULARY_FILE = "vocabulary.json"
-_CONFIG = "config.json"
-_LOCK = ".lock"
-_MARK = "fm_gan_tf run"
+
+
+class DamagedConfig(UserError):
+    pass
+
+
+def to_json(content: Any) -> bytes:
+    text = json.dumps(content, indent=1, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")  # a path's undecodable bytes, as JSON escapes
 
 
 @dataclasses.dataclass(frozen=True)
 class RunFolder:
-    path: epath.Path
+    root: epath.Path  # as the user knows it
     config: dict[str, Any]
     writable: bool = True  # of several workers, only the chief's is
+    overwrites: bool = False
+    damaged: set[int] = dataclasses.field(default_factory=set)  # checkpoints already reported
 
     @classmethod
     def open(cls, folder: str, task: str | None = None, flag: str = "output_dir") -> "RunFolder":
-        path = epath.Path(folder).expanduser()
-        config = _read_config(path)
-        if config is None:
+        run = cls(root := storage.path_of(folder), {}, overwrites=overwriting.is_ready(root))
+        if not run_files.is_run(run.path) or not (run.path / CONFIG).exists():
             raise UserError(f"--{flag}: {folder} holds no run. Train one first.")
-        if config["format_version"] > FORMAT_VERSION:
+        try:
+            run.config.update(json.loads((run.path / CONFIG).read_bytes()))
+            version, found = run.config["format_version"], run.config["task"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise DamagedConfig(
+                f"{run.path / CONFIG} is damaged ({error}). Restore it, or train again with "
+                "--overwrite_output."
+            ) from None
+        if version > FORMAT_VERSION:
             raise UserError(
-                f"{folder} has format version {config['format_version']}, and this release "
-                f"reads up to {FORMAT_VERSION}. Upgrade fm_gan_tf."
+                f"{folder} has format version {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade fm_gan_tf."
             )
-        if task not in (None, config["task"]):
-            raise UserError(f"--{flag}: {folder} holds a {config['task']} run, not {task}.")
-        return cls(path, config)
+        if task not in (None, found):
+            raise UserError(f"--{flag}: {folder} holds a {found} run, not {task}.")
+        return run
+
+    @property
+    def path(self) -> epath.Path:
+        """Where its files are now: in `root`, unless the run that it overwrites still is."""
+        successor = self.root / overwriting.SUCCESSOR
+        return successor if self.overwrites and successor.exists() else self.root
 
     @property
     def settings(self) -> dict[str, Any]:
         return self.config["settings"]
 
-    def read_text(self, name: str) -> str:
-        try:
-            return (self.path / name).read_bytes().decode()
-        except ValueError as error:
-            raise UserError(f"{self.path / name} is damaged: {error}") from None
+    def protect(self, flag: str) -> None:
+        """Makes the run an input of this command, which then cannot overwrite it."""
+        for name in run_files.owned(self.path):
+            storage.protect(self.path / name, flag)
+
+    def _read(self, name: str) -> bytes:
+        if not (self.path / name).exists():
+            raise UserError(f"{self.path / name} is missing.")
+        return (self.path / name).read_bytes()
 
     def read_rows(self, name: str) -> list[list[str]]:
-        return [line.split() for line in self.read_text(name).split("\n")[:-1]]
+        try:
+            return [line.split() for line in self._read(name).decode().split("\n")[:-1]]
+        except UnicodeError as error:
+            raise UserError(f"{self.path / name} is damaged: {error}") from None
 
     def read_json(self, name: str) -> Any:
+        content = self._read(name)
         try:
-            return json.loads((self.path / name).read_bytes())
+            return json.loads(content)
         except ValueError as error:
             raise UserError(f"{self.path / name} is damaged: {error}") from None
 
     def read_arrays(self, name: str) -> dict[str, np.ndarray]:
+        content = io.BytesIO(self._read(name))
         try:
-            return dict(np.load(io.BytesIO((self.path / name).read_bytes()), allow_pickle=False))
+            return dict(np.load(content, allow_pickle=False))
         except (ValueError, EOFError, zipfile.BadZipFile) as error:
             raise UserError(f"{self.path / name} is damaged: {error}") from None
+
+    def files(self) -> set[str]:
+        return run_files.listed(self.path)
+
+    def has(self, name: str) -> bool:
+        """Whether the run wrote this file, or inner run, and it is still there."""
+        return name in self.files() and (self.path / name).exists()
+
+    def record(self, names: Iterable[str]) -> None:
+        """Lists files as the run's own."""
+        if self.writable and not set(names) <= (listed := self.files()):
+            run_files.store(self.path, listed.union(names))
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Lists files that are about to be written, unless one of the user's is in the way."""
+        overwriting.check_unoccupied(self.path, set(names), self.files())
+        self.record(names)
+
+    def write_all(self, files: Mapping[str, storage.Content]) -> None:
+        if self.writable:
+            self.claim(files.keys())
+            storage.write_all({self.path / name: content for name, content in files.items()})
+
+    def write(self, name: str, content: storage.Content) -> None:
+        self.write_all({name: content})
 
     def write_arrays(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
         packed = io.BytesIO()
@@ -77,122 +130,31 @@ class RunFolder:
         self.write(name, packed.getvalue())
 
     def write_json(self, name: str, content: Any) -> None:
-        self.write(name, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+        self.write(name, to_json(content))
 
-    def write(self, name: str, content: str | bytes) -> None:
-        if not self.writable:
-            return
-        file = self.path / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, content.encode() if isinstance(content, str) else content)
+    def remove(self, names: Iterable[str]) -> None:
+        """Deletes those of `names` that the run wrote."""
+        if ours := (listed := self.files()).intersection(names):
+            storage.remove(self.path, ours)
+            run_files.store(self.path, listed - ours)
 
+    def inner_folder(self, name: str) -> str:
+        """The folder of a run that is part of this one."""
+        self.record([f"{name}/"])
+        return str(self.path / name)
 
-def _read_config(path: epath.Path) -> dict[str, Any] | None:
-    """The config of the run of ours in `path`, if there is one."""
-    if not path.is_dir() or not (path / _CONFIG).exists():
-        return None
-    try:
-        config = json.loads((path / _CONFIG).read_bytes())
-    except ValueError as error:
-        raise UserError(f"{path / _CONFIG} is not valid JSON: {error}") from None
-    return config if isinstance(config, dict) and config.get("format") == _MARK else None
+    def take_over(self) -> None:
+        """Replaces the run that this one overwrites, if that is still there."""
+        if self.writable and self.path != self.root:
+            overwriting.commit(self.root)
 
 
-def _contents(path: epath.Path) -> list[epath.Path]:
-    return [entry for entry in path.iterdir() if entry.name != _LOCK]
-
-
-def _check_is_ours(path: epath.Path) -> None:
-    if path.exists() and not path.is_dir():
-        raise UserError(f"--output_dir: {path} is a file, not a folder.")
-    foreign = path.exists() and any(e.name != _CONFIG + ".partial" for e in _contents(path))
-    if foreign and _read_config(path) is None:
-        raise UserError(
-            f"--output_dir: {path} holds files that are not a run of ours, so it is left alone. "
-            "Choose an empty folder; --init_checkpoint loads another program's weights."
-        )
-
-
-def _check_resumable(run: RunFolder, config: dict[str, Any], fixed: set[str]) -> None:
-    advice = "Choose another --output_dir, or start again with --overwrite_output."
-    old, new = run.settings, config["settings"]
-    differences = [f"--{k}={run.config[k]}" for k in ("method",) if run.config[k] != config[k]]
-    differences = differences or [
-        f"--{name}={old[name]}" for name in sorted(fixed & set(old)) if old[name] != new[name]
-    ]
-    if differences:
-        raise UserError(f"{run.path} holds a run made with {', '.join(differences)}. {advice}")
-    if run.config["data_hash"] != config["data_hash"]:
-        raise UserError(f"{run.path} holds a run made on other data. {advice}")
-
-
-@contextlib.contextmanager
-def start_run(
-    folder: str,
-    options: Options,
-    task: str,
-    method: str,
-    data_hash: str,
-    facts: Mapping[str, Any],
-    *,
-    wait: bool = False,
-    chief: bool = True,
-) -> Iterator[RunFolder]:
-    """Creates a run, or reopens a matching one, and keeps other processes out meanwhile.
-
-    `facts` are what the task worked out from the data and needs when the data is gone.
-    `wait` is for a model that several commands share: the first trains it, and the rest wait.
-    Workers other than the `chief` leave the folder to it, and only read.
-    """
-    path = epath.Path(folder).expanduser()
-    versions = {name: importlib.metadata.version(name) for name in ("keras", "numpy")}
-    config = {
-        "format": _MARK,
-        "format_version": FORMAT_VERSION,
-        "task": task,
-        "method": method,
-        "settings": options.resolved,
-        "facts": dict(facts),
-        "data_hash": data_hash,
-        "versions": {"fm_gan_tf": fm_gan_tf.__version__, "tensorflow": _tf_version(), **versions},
-    }
-    if not chief:
-        yield RunFolder(path, config, writable=False)
-        return
-    _check_is_ours(path)
-    path.mkdir(parents=True, exist_ok=True)
-    with _lock(path, wait):
-        if _read_config(path) is not None:
-            if options.resolved["overwrite_output"]:
-                _empty(path)
-            else:
-                _check_resumable(RunFolder.open(folder, task), config, options.fixed)
-        run = RunFolder(path, config)
-        run.write_json(_CONFIG, config)
-        yield run
-
-
-def _tf_version() -> str:
-    import tensorflow as tf  # its distribution goes by several names
-
-    return tf.__version__
-
-
-def _empty(path: epath.Path) -> None:
-    """Leaves the config for the caller to replace, so a half-emptied folder is still ours."""
-    for entry in _contents(path):
-        if entry.is_dir():
-            entry.rmtree()
-        elif entry.name != _CONFIG:
-            entry.unlink()
-
-
-@contextlib.contextmanager
-def _lock(path: epath.Path, wait: bool) -> Iterator[None]:
-    with contextlib.ExitStack() as stack:
-        if "://" not in str(path):  # object stores have no locks
-            try:
-                stack.enter_context(filelock.FileLock(str(path / _LOCK), timeout=-1 if wait else 0))
-            except filelock.Timeout:
-                raise UserError(f"--output_dir: another process is training in {path}.") from None
-        yield
+def check_outside_runs(output: str, flag: str) -> None:
+    """Refuses an output that is one of a run's own files."""
+    path = storage.path_of(output)
+    names = (os.path.abspath(path), os.path.realpath(path)) if storage.is_local(path) else [path]
+    for file in map(epath.Path, names):
+        for folder in filter(run_files.is_run, list(file.parents)[:4]):
+            name = file.relative_to(folder).as_posix()
+            if name in run_files.owned(folder) or name.startswith(storage.OUR_PREFIX):
+                raise UserError(f"--{flag}: {output} is a file of the run in {folder}.")

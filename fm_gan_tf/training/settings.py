@@ -13,7 +13,7 @@ class RunSettings(Settings):
 
     seed: int = setting(0, "Seed of every random choice.", at_least=0, below=2**31)
     overwrite_output: bool = setting(
-        False, "Remove the run of ours that is in --output_dir and start again.", may_change=True
+        False, "Start again, replacing the run that is in --output_dir.", may_change=True
     )
 
 

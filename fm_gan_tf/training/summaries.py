@@ -1,37 +1,51 @@
 """What a run shows in TensorBoard."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tensorflow as tf
 
+from fm_gan_tf import storage
 from fm_gan_tf.training.run_folder import RunFolder
 
 
 class Summaries:
     def __init__(self, run: RunFolder, subfolder: str = "") -> None:
-        self._writer = (
-            tf.summary.create_file_writer(str(run.path / subfolder), flush_millis=10_000)
-            if run.writable
-            else tf.summary.create_noop_writer()
-        )
+        self._run, self._subfolder = run, subfolder
+        self._writer = None if run.writable else tf.summary.create_noop_writer()
 
     def __enter__(self) -> "Summaries":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._writer.close()
+        self.close()
+
+    def close(self) -> None:
+        """Whatever is written after this starts a new file."""
+        if self._run.writable and self._writer is not None:
+            writer, self._writer = self._writer, None
+            writer.close()
+
+    def _at(self, step: int) -> Any:
+        if self._writer is None:
+            folder = self._run.path / self._subfolder
+            before = storage.names_in(folder)
+            self._writer = tf.summary.create_file_writer(str(folder), flush_millis=10_000)
+            made = set(storage.matching(folder, "events.out.tfevents.*")).difference(before)
+            self._run.record([os.path.join(self._subfolder, name) for name in made])
+        return self._writer.as_default(step)
 
     def scalars(self, values: Mapping[str, Any], step: int) -> None:
-        with self._writer.as_default(step):
+        with self._at(step):
             for tag, value in values.items():
                 tf.summary.scalar(tag, value)
 
     def text(self, tag: str, lines: Iterable[str], step: int) -> None:
         # TensorBoard renders Markdown; the indent keeps users' words literal.
-        with self._writer.as_default(step):
+        with self._at(step):
             tf.summary.text(tag, "\n".join("    " + line for line in lines))
 
     def image(self, tag: str, png: bytes, step: int) -> None:
-        with self._writer.as_default(step):
+        with self._at(step):
             tf.summary.image(tag, tf.io.decode_png(png)[None])

@@ -5,6 +5,7 @@ from etils import epath
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records as records
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import SPECIAL, Vocabulary
@@ -30,7 +31,8 @@ def test_a_stored_vocabulary_gives_any_text_back(rows):
 def test_records_give_each_domain_its_own_half(rows, shards):
     paths = [epath.Path(f"shard{i}") for i in range(shards)]
     backwards = [row[::-1] for row in rows]
-    records.write_records(paths, Sentences.of(rows), Sentences.of(backwards), True, 0)
+    contents = records.format_records(Sentences.of(rows), Sentences.of(backwards), shards, True, 0)
+    storage.write_all(dict(zip(paths, contents, strict=True)))
     plain, cipher = records.read_records(paths, VOCABULARY, VOCABULARY, unpaired=True)
     assert sorted(map(list, plain)) == sorted(rows[::2])
     assert sorted(map(list, cipher)) == sorted(backwards[1::2])
@@ -40,8 +42,7 @@ def test_records_give_each_domain_its_own_half(rows, shards):
 @given(IDS, st.integers(0, 10_000))
 def test_any_altered_byte_of_a_record_file_is_noticed(rows, place):
     path, text = epath.Path("shard"), Sentences.of(rows)
-    records.write_records([path], text, text, True, 0)
-    content = bytearray(path.read_bytes())
+    content = bytearray(records.format_records(text, text, 1, True, 0)[0])
     content[place % len(content)] ^= 1
     path.write_bytes(bytes(content))
     with pytest.raises(UserError, match="shard"):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import time
@@ -71,7 +72,7 @@ def test_a_run_is_guarded_from_other_commands(cli, weights_of):
     np.testing.assert_equal(weights_of("run"), weights)
     assert "Resuming" not in cli(command, "--hidden_size=9 --overwrite_output").err
     predict = "--task=generate --mode=predict --output_dir=run"
-    Path("run/checkpoints/checkpoint").unlink()
+    shutil.rmtree("run/checkpoints")
     assert "no checkpoint" in cli.error(predict)
     Path("run/config.json").write_text(json.dumps(json.loads(config) | {"format_version": 99}))
     assert "Upgrade" in cli.error(predict)

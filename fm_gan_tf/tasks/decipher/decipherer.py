@@ -13,7 +13,7 @@ from fm_gan_tf.messages import note
 from fm_gan_tf.tasks.decipher.network import NetworkArchitecture
 from fm_gan_tf.tasks.decipher.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.settings import NetworkSettings
-from fm_gan_tf.training.checkpoints import read_weight, restore_weights
+from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 UNREAD = "<?>"
@@ -31,13 +31,13 @@ class Decipherer:
     @classmethod
     def of_run(cls, run: RunFolder) -> "Decipherer":
         if run.settings.get("architecture") != "ciphergan":
-            key = read_weight(run, "key")
+            key = Checkpoint.latest(run)["key"]
             alphabets = Alphabets.from_json(run.read_json(VOCABULARY_FILE))
             return cls(alphabets, functools.partial(substitute, key=key))
         alphabets = Alphabets.from_json(run.read_json(VOCABULARY_FILE))
         period = run.config["facts"]["period"]
         networks = NetworkArchitecture(NetworkSettings.pick(run.settings), alphabets, period)
-        restore_weights(run, networks.weights)
+        Checkpoint.latest(run).restore(networks.weights)
         return cls.of_networks(alphabets, networks)
 
     @classmethod

@@ -1,13 +1,17 @@
 """Reads the TensorFlow 1 checkpoints of the original CipherGAN."""
 
+import glob
 import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
+from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.training.checkpoints import DAMAGE, read_tensors
 
 _EMBEDDING = "cycle_gan/input_emb"
 _GENERATOR = "cycle_gan/transforms/G/"
@@ -31,16 +35,20 @@ def original_name(name: str) -> str:
 class OriginalCheckpoint:
     def __init__(self, path: str) -> None:
         self._source = f"--init_checkpoint: {path}"
-        path = re.sub(r"\.(index|meta|data-\d+-of-\d+)$", "", os.path.expanduser(path))
+        prefix = storage.path_of(re.sub(r"\.(index|meta|data-\d+-of-\d+)$", "", path))
         try:
-            if tf.io.gfile.isdir(path):
+            if prefix.is_dir():
                 # A copied run folder may still point to where it was trained.
-                latest = tf.train.get_checkpoint_state(path).model_checkpoint_path
-                path = os.path.join(path, os.path.basename(latest))
-            self._reader = tf.train.load_checkpoint(path)
-        except (tf.errors.OpError, ValueError, AttributeError):
-            raise UserError(f"{self._source} is not a checkpoint or a folder of them.") from None
-        self._shapes = self._reader.get_variable_to_shape_map()
+                latest = tf.train.get_checkpoint_state(str(prefix)).model_checkpoint_path
+                prefix /= os.path.basename(latest)
+            self._tensors = read_tensors(prefix)
+        except (*DAMAGE, AttributeError):
+            raise UserError(
+                f"{self._source} is damaged, or not a checkpoint or a folder of them."
+            ) from None
+        for name in storage.matching(prefix.parent, glob.escape(prefix.name) + ".*"):
+            storage.protect(prefix.parent / name, "init_checkpoint")
+        self._shapes = {name: list(np.shape(value)) for name, value in self._tensors.items()}
         if not {_EMBEDDING, _GENERATOR + "c1/conv1d/kernel"} <= self._shapes.keys():
             raise UserError(f"{self._source} does not hold CipherGAN's embedding and generators.")
 
@@ -76,9 +84,6 @@ class OriginalCheckpoint:
                     f"{self._source} has {stored} of shape {self._shapes.get(stored)}, but this "
                     f"vocabulary and these settings need {list(weight.shape)}."
                 )
-            try:
-                weight.assign(self._reader.get_tensor(stored))
-            except (tf.errors.OpError, IndexError) as error:
-                raise UserError(f"{self._source} is damaged: {error}") from None
+            weight.assign(self._tensors[stored])
         if not has_critics:
             note("The checkpoint has generators only; any training starts with new critics.")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from etils import epath
 
+from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records, ciphers, plaintext
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.text_files import TextReader
@@ -96,20 +97,19 @@ def make_pairs(recipe: Recipe, reader: TextReader, seed: int) -> tuple[Alphabets
 
 
 def write_records(recipe: Recipe, names: RecordNames, reader: TextReader) -> list[epath.Path]:
-    folder = epath.Path(names.output_dir).expanduser()
-    if len({names.train_name, names.test_name}) < 2:
-        raise UserError("--train_name and --test_name must differ.")
-    for pattern in ("*-[0-9]*of[0-9]*", "checkpoint*", "config.json", names.vocab_filename):
-        for existing in folder.glob(pattern):
-            raise UserError(f"--output_dir already holds {existing}. Choose a new folder.")
+    folder, count = storage.path_of(names.output_dir), names.num_shards
+    splits = (names.train_name, names.test_name)
+    shards = [f"{name}-{shard + 1}of{count}" for name in splits for shard in range(count)]
+    if len({*shards, names.vocab_filename}) <= len(shards):
+        raise UserError("--train_name, --test_name and --vocab_filename must differ.")
+    for pattern in ("*-[0-9]*of[0-9]*", "checkpoint*", "config.json"):
+        for existing in storage.matching(folder, pattern):
+            raise UserError(f"{folder} already holds {existing}. Choose a new folder.")
     alphabets, train, test = make_pairs(recipe, reader, names.seed)
-    folder.mkdir(parents=True, exist_ok=True)
-    written, count = [], names.num_shards
-    for name, pairs in ((names.train_name, train), (names.test_name, test)):
-        paths = [folder / f"{name}-{shard + 1}of{count}" for shard in range(count)]
-        ciphergan_records.write_records(paths, *pairs, with_set=pairs is train, seed=names.seed)
-        written += paths
-    # Last, so that a folder cut short by a crash cannot be trained on.
+    contents = [
+        *ciphergan_records.format_records(*train, count, with_set=True, seed=names.seed),
+        *ciphergan_records.format_records(*test, count, with_set=False, seed=names.seed),
+    ]
     vocabulary = ciphergan_records.format_vocabulary(alphabets.plain, recipe.separate_domains)
-    (folder / names.vocab_filename).write_bytes(vocabulary.encode())
-    return [*written, folder / names.vocab_filename]
+    files = dict(zip(shards, contents, strict=True)) | {names.vocab_filename: vocabulary.encode()}
+    return storage.write_folder(names.output_dir, files, replace=False)

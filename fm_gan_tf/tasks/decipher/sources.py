@@ -6,6 +6,7 @@ import glob
 import numpy as np
 from etils import epath
 
+from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records
 from fm_gan_tf.data.plaintext import UNKNOWN
 from fm_gan_tf.data.sentences import Sentences, fingerprint, split_off
@@ -68,9 +69,11 @@ def _matching(folder: RecordFolder, flag: str) -> list[epath.Path]:
     if not pattern or pattern.startswith("/") or "**" in pattern:
         raise UserError(f"--{flag} must be a name or a simple glob inside --data_dir.")
     shards = pattern if glob.has_magic(pattern) else f"{pattern}-*of*"
-    paths = sorted({*root.glob(pattern), *root.glob(shards)})
+    paths = sorted(
+        {root / name for each in (pattern, shards) for name in storage.matching(root, each)}
+    )
     if not paths:
-        present = ", ".join(sorted(entry.name for entry in root.iterdir())[:6]) or "nothing"
+        present = ", ".join(storage.names_in(root)[:6]) or "nothing"
         raise UserError(f"--{flag}: no file matches {root / pattern}. The folder holds {present}.")
     return paths
 

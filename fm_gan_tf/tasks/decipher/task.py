@@ -1,11 +1,13 @@
 """The modes of the decipher task."""
 
+import contextlib
 import time
 
 import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.data.text_files import TextReader, write_lines
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.command import PredictFiles, open_run, tensorboard_command
 from fm_gan_tf.tasks.decipher import recipes
@@ -19,9 +21,10 @@ from fm_gan_tf.tasks.decipher.settings import METHODS, GanSettings
 from fm_gan_tf.tasks.decipher.sources import CipherData, folder_alphabets, load_data
 from fm_gan_tf.tasks.decipher.statistics import Statistics
 from fm_gan_tf.training import loop
-from fm_gan_tf.training.checkpoints import Checkpoints, training_progress
+from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint, save_checkpoint
 from fm_gan_tf.training.objective import Objective
-from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder, start_run
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
+from fm_gan_tf.training.starting import start_run
 from fm_gan_tf.training.strategy import make_strategy
 from fm_gan_tf.training.summaries import Summaries
 from fm_gan_tf.training.workers import is_chief
@@ -48,11 +51,11 @@ def train(options: Options) -> None:
     identity = ("decipher", plan.method, data.fingerprint, {"period": statistics.period})
     with start_run(plan.folder, options, *identity, chief=is_chief(strategy)) as run:
         run.write_json(VOCABULARY_FILE, data.alphabets.to_json())
-        if strategy is None:
-            _solve(plan, statistics, run)
         evaluation = Evaluation.prepare(data, statistics, plan.method)
         evaluation.save(run)
-        if strategy is not None:
+        if strategy is None:
+            _solve(plan, statistics, run)
+        else:
             _train_adversaries(plan, data, statistics, evaluation, run, strategy)
         if not run.writable:
             return
@@ -63,10 +66,15 @@ def train(options: Options) -> None:
 
 
 def _solve(plan: Plan, statistics: Statistics, run: RunFolder) -> None:
+    if has_checkpoint(run):
+        with contextlib.suppress(UserError):  # a damaged key is found again
+            Checkpoint.latest(run)
+            run.take_over()
+            return
     started = time.monotonic()
     key = statistics.key(METHODS[plan.method].load()(statistics, plan.settings))
     seconds = tf.Variable(time.monotonic() - started, dtype=tf.float64)
-    Checkpoints(run, {"key": tf.Variable(key), "step": tf.Variable(0), "seconds": seconds}).save(0)
+    save_checkpoint(run, {"key": tf.Variable(key), "step": tf.Variable(0), "seconds": seconds}, 0)
 
 
 def _train_adversaries(
@@ -103,7 +111,7 @@ def _save_key(decipherer: Decipherer, data: CipherData, run: RunFolder) -> None:
     run.write("key.tsv", readings.table(data.alphabets))
     run.write("key.png", heat_map)
     with Summaries(run) as summaries:
-        summaries.image("key", heat_map, int(training_progress(run)["step"]))
+        summaries.image("key", heat_map, int(Checkpoint.latest(run).progress["step"]))
 
 
 def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None) -> None:
@@ -111,7 +119,7 @@ def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | Non
     metrics, table = evaluation.report(run.config["method"] if run else "checkpoint", guess)
     print(table, "", *evaluation.samples(guess, 3), sep="\n")
     if run:
-        metrics |= run.config["facts"] | training_progress(run)
+        metrics |= run.config["facts"] | Checkpoint.latest(run).progress
         run.write_json("metrics.json", metrics)
         run.write("samples.txt", "\n".join(evaluation.samples(guess, 100, width=100)))
 

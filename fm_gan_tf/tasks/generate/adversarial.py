@@ -13,7 +13,7 @@ from fm_gan_tf.tasks.generate.corpus import Corpus
 from fm_gan_tf.tasks.generate.gan_settings import AdversarialSettings
 from fm_gan_tf.tasks.generate.learner import Learner
 from fm_gan_tf.tasks.generate.monitor import SampleMonitor
-from fm_gan_tf.training.checkpoints import restore_weights
+from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.objective import Player, Tensors
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.summaries import Summaries
@@ -36,7 +36,7 @@ class Adversarial(Learner):
             corpus, self.averaged, _SAMPLES_SCORED, settings.own_temperature
         )
         stored = {name.replace("generator/", "kept/", 1): w for name, w in self.weights.items()}
-        restore_weights(start, {n: w for n, w in stored.items() if not _is_leak(n)})
+        Checkpoint.latest(start).restore({n: w for n, w in stored.items() if not _is_leak(n)})
         critic = self.prepare()
         self.selection.restart()
         judging = set(map(id, critic.values()))

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from fm_gan_tf import storage
 from fm_gan_tf.data.rows import Rows, hold_out
 from fm_gan_tf.data.tables import records_to_csv
-from fm_gan_tf.data.text_files import TextReader, write_folder
+from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError, format_table, note
 from fm_gan_tf.metrics import curves
 from fm_gan_tf.metrics.curves import Curve, Estimate, Plane
@@ -53,7 +54,7 @@ def compare(options: Options) -> None:
     records = [{"system": name, **p} for name, each in (points | real).items() for p in each]
     outputs["compare.csv"] = records_to_csv(records).encode()
     outputs["compare.txt"] = "".join(line + "\n" for line in report).encode()
-    write_folder(settings.output_dir, outputs)
+    storage.write_folder(settings.output_dir, outputs)
     print(*report, "", f"The plots and compare.csv are in {settings.output_dir}.", sep="\n")
 
 

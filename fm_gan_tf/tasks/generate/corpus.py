@@ -45,8 +45,7 @@ class Corpus:
 
     def save(self, run: RunFolder) -> None:
         run.write_json(VOCABULARY_FILE, self.vocabulary.to_json())
-        for split in SPLITS:
-            run.write(f"data/{split}.txt", to_text(getattr(self, split)))
+        run.write_all({f"data/{split}.txt": to_text(getattr(self, split)) for split in SPLITS})
 
     @functools.cached_property
     def fingerprint(self) -> str:

@@ -14,9 +14,10 @@ from fm_gan_tf.tasks.generate.gan_settings import AdversarialSettings
 from fm_gan_tf.tasks.generate.model_settings import MleSettings, ModelSettings
 from fm_gan_tf.tasks.generate.settings import METHODS
 from fm_gan_tf.training import loop, workers
-from fm_gan_tf.training.checkpoints import copy_checkpoint, has_checkpoint
-from fm_gan_tf.training.run_folder import RunFolder, start_run
+from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint
+from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import RunSettings
+from fm_gan_tf.training.starting import start_run
 
 PRETRAINED = "pretrained"
 _SHAPE = (*ModelSettings.declarations(), "latent_size")
@@ -44,6 +45,7 @@ class Donor:
         run = RunFolder.open(folder, "generate", flag="init_checkpoint")
         if run.config["method"] not in ("mle", "vae") or not has_checkpoint(run):
             raise UserError(f"--init_checkpoint: {folder} is not a trained mle or vae run.")
+        run.protect("init_checkpoint")
         return cls(run)
 
     @property
@@ -67,8 +69,8 @@ def _pretrained(
     donor: Donor | None,
 ) -> RunFolder:
     """A run of its own inside the GAN's, so that it resumes, sweeps and scores like any other."""
-    folder = str(run.path / PRETRAINED)
-    workers.wait_for_all(strategy)  # the chief may be emptying the folder
+    workers.wait_for_all(strategy)  # until the chief has prepared the folder
+    folder = run.inner_folder(PRETRAINED)
     if has_checkpoint(run):
         return RunFolder.open(folder)
     method = "vae" if getattr(settings, "latent_size", 0) else "mle"
@@ -83,7 +85,7 @@ def _pretrained(
     assert isinstance(pretraining, MleSettings)
     with start(folder, options, method, corpus, chief=run.writable) as inner:
         if donor:
-            copy_checkpoint(donor.run, inner)
+            Checkpoint.latest(donor.run).copy_to(inner)
         else:
             note(f"Pretraining with --method={method}")
             fit(inner, corpus, pretraining, strategy)

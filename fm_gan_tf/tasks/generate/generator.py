@@ -17,7 +17,7 @@ from fm_gan_tf.nn.language_model import LanguageModel, predicted, surprisal
 from fm_gan_tf.nn.leaked_model import LeakedModel
 from fm_gan_tf.nn.noise import Noise
 from fm_gan_tf.tasks.generate.evaluation_settings import Sampling
-from fm_gan_tf.training.checkpoints import named_weights, restore_weights
+from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 _LOGITS_AT_ONCE = 4_000_000
@@ -61,7 +61,7 @@ class Generator:
             run.config["facts"],
         )
         model = build_model(run.settings, len(vocabulary), facts["ends"])
-        restore_weights(run, named_weights(kept=[model]))
+        Checkpoint.latest(run).restore(named_weights(kept=[model]))
         temperature = 0.0 if run.settings.get("decoding") == "argmax" else 1.0
         return cls(model, vocabulary, facts["sample_length"], temperature)
 

@@ -16,7 +16,7 @@ class Judge:
         self.generator, self.corpus = Generator.of_run(run), Corpus.load(run)
         self._text_scorer = TextScorer(self.corpus.test, self.corpus.train)
         self._oracle = None
-        if (run.path / oracle.FILE).exists():
+        if run.has(oracle.FILE):
             self._oracle = oracle.make_generator(run.read_arrays(oracle.FILE))
 
     def __call__(self, samples: Rows) -> Scores:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fm_gan_tf.data.corpus_folders import find_files
+from fm_gan_tf.data.text_files import read_bytes
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, SPECIAL, Vocabulary
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.nn.language_model import LanguageModel
@@ -34,7 +35,7 @@ def find_weights(data_dir: str | None) -> Weights:
         rng = np.random.RandomState(0)  # NumPy keeps this stream the same in every version
         return {name: rng.normal(size=shape).astype(np.float32) for name, shape in _SHAPES.items()}
     path = find_files(data_dir, "oracle", [_PUBLISHED]) / _PUBLISHED
-    content = io.BytesIO(path.read_bytes())
+    content = io.BytesIO(read_bytes(str(path), "data_dir"))
     try:
         stored = np.load(content, allow_pickle=False)
         return {name: stored[name].reshape(shape) for name, shape in _SHAPES.items()}

@@ -10,6 +10,7 @@ from fm_gan_tf.messages import UserError
 from fm_gan_tf.metrics import bleu
 from fm_gan_tf.metrics.curves import crossing
 from fm_gan_tf.settings import Options
+from fm_gan_tf.storage import Content
 from fm_gan_tf.tasks.command import open_run
 from fm_gan_tf.tasks.generate import display
 from fm_gan_tf.tasks.generate.evaluation_settings import LmScoreSettings, Sampling, SweepSettings
@@ -17,8 +18,8 @@ from fm_gan_tf.tasks.generate.judging import Judge
 from fm_gan_tf.tasks.generate.scoring import lm_scorer, take_lm_settings
 from fm_gan_tf.tasks.generate.settings import METHODS
 from fm_gan_tf.tasks.generate.sweep_files import FOLDER, RESULTS, curve_name, samples_file
-from fm_gan_tf.training.checkpoints import training_progress
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.checkpoints import Checkpoint
+from fm_gan_tf.training.run_folder import RunFolder, to_json
 from fm_gan_tf.training.summaries import Summaries
 
 
@@ -68,7 +69,7 @@ def _measure(
     real = scores.summary()
     results = {
         "settings": vars(settings),
-        "step": training_progress(run)["step"],
+        "step": Checkpoint.latest(run).progress["step"],
         "scoring_model": models and models.identity,
         "curves": curves,
         "real": real,
@@ -83,21 +84,25 @@ def _measure(
 
 def _save(run: RunFolder, results: dict[str, Any], drawn: dict[tuple[str, float], Rows]) -> None:
     curves, real = results["curves"], results["real"]
-    for pattern in ("sweep.json", "samples-*.txt", "lm.png", "events.out.tfevents.*"):
-        for outdated in (run.path / FOLDER).glob(pattern):
-            outdated.unlink()
     every = [point for points in curves.values() for point in points]
-    run.write(f"{FOLDER}/sweep.csv", records_to_csv([*every, {"temperature": "real"} | real]))
     systems = {curve_name(run.config["method"], knob): points for knob, points in curves.items()}
+    plots = {
+        name: display.plot(systems | {display.REAL: [real]}, plane)
+        for name, plane in display.planes(bleu.ORDERS).items()
+        if plane.quality in every[-1] and plane.diversity in every[-1]
+    }
+    files: dict[str, Content] = {
+        **{samples_file(*place): to_text(samples) for place, samples in drawn.items()},
+        **{f"{FOLDER}/{name}.png": png for name, png in plots.items()},
+        f"{FOLDER}/sweep.csv": records_to_csv([*every, {"temperature": "real"} | real]),
+        RESULTS: to_json(results),
+    }
+    run.write_all(files)
+    run.remove([name for name in run.files() - files.keys() if name.startswith(f"{FOLDER}/")])
     with Summaries(run, FOLDER) as summaries:
         for ((knob, value), samples), point in zip(drawn.items(), every, strict=True):
             step = round(100 * value)
-            run.write(samples_file(knob, value), to_text(samples))
             summaries.scalars({f"by_{knob}/{name}": x for name, x in point.items()}, step)
             summaries.text(f"by_{knob}/samples", map(" ".join, samples[:10]), step)
-        for name, plane in display.planes(bleu.ORDERS).items():
-            if plane.quality in every[-1] and plane.diversity in every[-1]:
-                png = display.plot(systems | {display.REAL: [real]}, plane)
-                run.write(f"{FOLDER}/{name}.png", png)
-                summaries.image(f"curves/{name}", png, 0)
-    run.write_json(RESULTS, results)  # last, since it says that the rest is there
+        for name, png in plots.items():
+            summaries.image(f"curves/{name}", png, 0)

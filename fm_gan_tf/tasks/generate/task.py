@@ -22,7 +22,7 @@ from fm_gan_tf.tasks.generate.model_settings import MleSettings
 from fm_gan_tf.tasks.generate.monitor import has_collapsed
 from fm_gan_tf.tasks.generate.settings import METHODS
 from fm_gan_tf.tasks.generate.sources import Source
-from fm_gan_tf.training.checkpoints import kept_progress
+from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 from fm_gan_tf.training.strategy import make_strategy
@@ -72,7 +72,7 @@ def _report(run: RunFolder, sampling: Sampling) -> None:
     )
     metrics = judge(samples).summary() | judge.test_likelihoods([temperature]).get(temperature, {})
     rows = {run.config["method"]: dict(metrics)}
-    if (run.path / fitting.PRETRAINED).exists():
+    if run.has(f"{fitting.PRETRAINED}/"):
         start = load(RunFolder.open(str(run.path / fitting.PRETRAINED)))
         rows["its start"] = judge(start.sample(sampling)).summary()
         metrics |= {f"start_{name}": value for name, value in rows["its start"].items()}
@@ -80,7 +80,7 @@ def _report(run: RunFolder, sampling: Sampling) -> None:
     print(table, "", to_text(samples[:5]), sep="\n", end="")
     if collapsed := has_collapsed(samples, real):
         print("\nThese samples have collapsed: most of them repeat one another.")
-    metrics |= vars(sampling) | kept_progress(run) | {"collapsed": collapsed}
+    metrics |= vars(sampling) | Checkpoint.latest(run).progress | {"collapsed": collapsed}
     run.write_json("metrics.json", metrics)
     run.write("samples.txt", to_text(samples))
 

@@ -15,11 +15,11 @@ from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.style_transfer.corpus import STYLES, ByStyle, Corpus
 from fm_gan_tf.training import loop
-from fm_gan_tf.training.checkpoints import named_weights, restore_weights
+from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.objective import Objective, Player, Tensors
-from fm_gan_tf.training.run_folder import start_run
 from fm_gan_tf.training.selection import Selection
 from fm_gan_tf.training.settings import DeviceSettings, LoopSettings, RunSettings
+from fm_gan_tf.training.starting import start_run
 from fm_gan_tf.training.strategy import make_strategy
 from fm_gan_tf.training.summaries import Summaries
 
@@ -100,5 +100,5 @@ def trained_classifier(corpus: Corpus, steps: int, parent: str) -> tuple[Classif
         if not loop.has_finished(run, settings):
             loop.train(lambda: _Training(corpus, vocabulary, settings), run, settings, strategy)
     classifier = Classifier(vocabulary)
-    restore_weights(run, named_weights(kept=[classifier]))
+    Checkpoint.latest(run).restore(named_weights(kept=[classifier]))
     return classifier, name

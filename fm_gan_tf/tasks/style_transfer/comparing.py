@@ -4,8 +4,8 @@ import dataclasses
 import json
 from collections.abc import Mapping
 
+from fm_gan_tf import storage
 from fm_gan_tf.data.tables import records_to_csv
-from fm_gan_tf.data.text_files import write_folder
 from fm_gan_tf.settings import Options
 from fm_gan_tf.tasks.command import parse_inputs
 from fm_gan_tf.tasks.style_transfer.corpus import STYLES
@@ -52,7 +52,7 @@ def compare(options: Options) -> None:
             scores, "reference_bleu" if files.corpus.references else "source_bleu"
         ),
     }
-    write_folder(settings.output_dir, outputs)
+    storage.write_folder(settings.output_dir, outputs)
     print(f"{judge.table(scores)}\n\nThe plot and compare.csv are in {settings.output_dir}.")
 
 

@@ -45,8 +45,7 @@ class Corpus:
 
     def save(self, run: RunFolder) -> None:
         run.write_json(VOCABULARY_FILE, self.vocabulary.to_json())
-        for name, text in self.files().items():
-            run.write(f"data/{name}", text)
+        run.write_all({f"data/{name}": text for name, text in self.files().items()})
 
     @functools.cached_property
     def text_hash(self) -> str:

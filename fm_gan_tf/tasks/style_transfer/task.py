@@ -19,9 +19,10 @@ from fm_gan_tf.tasks.style_transfer.sources import Source
 from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
 from fm_gan_tf.tasks.style_transfer.transfers import FILE
 from fm_gan_tf.training import loop
-from fm_gan_tf.training.checkpoints import kept_progress
-from fm_gan_tf.training.run_folder import RunFolder, start_run
+from fm_gan_tf.training.checkpoints import Checkpoint
+from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
+from fm_gan_tf.training.starting import start_run
 from fm_gan_tf.training.strategy import make_strategy
 from fm_gan_tf.training.workers import is_chief
 
@@ -58,7 +59,9 @@ def _report(run: RunFolder, search: Search, judging: JudgeSettings) -> None:
     for style in STYLES:
         for before, after in zip(corpus.test[style][:3], outputs[style], strict=False):
             print(f"\n{style}: {' '.join(before)}\n{1 - style}: {' '.join(after)}")
-    run.write_json("metrics.json", metrics | judge.facts | vars(search) | kept_progress(run))
+    run.write_json(
+        "metrics.json", metrics | judge.facts | vars(search) | Checkpoint.latest(run).progress
+    )
 
 
 def evaluate(options: Options) -> None:

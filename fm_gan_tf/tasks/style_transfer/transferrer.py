@@ -18,7 +18,7 @@ from fm_gan_tf.tasks.style_transfer import markers, raw_text
 from fm_gan_tf.tasks.style_transfer.corpus import STYLES
 from fm_gan_tf.tasks.style_transfer.model import Rewriter
 from fm_gan_tf.tasks.style_transfer.settings import Search
-from fm_gan_tf.training.checkpoints import named_weights, read_weight, restore_weights
+from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 SALIENCE = "salience"  # in a checkpoint
@@ -41,8 +41,9 @@ class Transferrer:
     def of_run(cls, run: RunFolder) -> Self:
         vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
         model, facts = Rewriter(len(vocabulary), run.settings), run.config["facts"]
-        restore_weights(run, named_weights(kept=[model]))
-        salience = tf.constant(read_weight(run, SALIENCE))
+        checkpoint = Checkpoint.latest(run)
+        checkpoint.restore(named_weights(kept=[model]))
+        salience = tf.constant(checkpoint[SALIENCE])
         return cls(model, salience, vocabulary, facts["length"], Tokenizer(**facts["tokenizer"]))
 
     def _decode_batch(self, ids: tf.Tensor, styles: tf.Tensor, beam_size: int) -> tf.Tensor:

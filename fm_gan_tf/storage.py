@@ -1,0 +1,196 @@
+"""The one owner of writing and deleting.
+
+A file is replaced whole or not at all, an input is never an output, and a path is never a pattern.
+"""
+
+import contextlib
+import contextvars
+import errno
+import fnmatch
+import os
+import pathlib
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+
+from etils import epath
+
+from fm_gan_tf.messages import UserError
+
+OUR_PREFIX = ".fm_gan_tf-"  # of temporary files and folders, which hold nothing of the user's
+Content = str | bytes
+
+# What the running command has read, by device and inode, which no spelling changes.
+_INPUTS = contextvars.ContextVar[dict[tuple[int, int], str] | None]("inputs", default=None)
+
+
+def path_of(name: str | os.PathLike[str]) -> epath.Path:
+    return epath.Path(name).expanduser()
+
+
+def is_local(path: epath.Path) -> bool:
+    return "://" not in str(path)
+
+
+def names_in(folder: epath.Path) -> list[str]:
+    if not folder.is_dir():
+        return []
+    # epath hides local names that end in a tilde.
+    return sorted(os.listdir(folder) if is_local(folder) else (p.name for p in folder.iterdir()))
+
+
+def matching(folder: epath.Path, pattern: str) -> list[str]:
+    """The names below `folder` that fit a glob. The folder's own name is taken literally."""
+    head, _, rest = pattern.partition("/")
+    found = [head] if head in (".", "..") else fnmatch.filter(names_in(folder), head)
+    found = [name for name in found if head.startswith(".") or not name.startswith(".")]
+    return [f"{f}/{name}" for f in found for name in matching(folder / f, rest)] if rest else found
+
+
+def contents(folder: str) -> dict[str, bytes]:
+    """The files that a library has written in a temporary folder, by their names there."""
+    files = (path for path in pathlib.Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(files)}
+
+
+@contextlib.contextmanager
+def protecting_inputs() -> Iterator[None]:
+    """Within it, a file given to `protect` can be neither replaced nor deleted."""
+    token = _INPUTS.set({})
+    try:
+        yield
+    finally:
+        _INPUTS.reset(token)
+
+
+def _identity(file: epath.Path | int) -> tuple[int, int] | None:
+    if not os.path.isfile(file):
+        return None
+    status = os.stat(file)
+    return status.st_dev, status.st_ino
+
+
+def protect(file: epath.Path | int, flag: str) -> None:
+    """Marks a file, or an open one's descriptor, as read through `--flag`."""
+    if (inputs := _INPUTS.get()) is not None and (identity := _identity(file)):
+        inputs.setdefault(identity, flag)
+
+
+def check_not_input(path: epath.Path) -> None:
+    if (identity := _identity(path)) and (flag := (_INPUTS.get() or {}).get(identity)):
+        raise UserError(
+            f"{path} is read through --{flag}, and this command would replace it. "
+            "Write somewhere else, or read a copy of it."
+        )
+
+
+def is_full_disk(error: BaseException) -> bool:
+    """TensorFlow passes on the system's words, but not its error number."""
+    return any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT))
+
+
+def make_folder(folder: epath.Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file, not a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def move(source: epath.Path, target: epath.Path) -> None:
+    """Gives a finished temporary file its name, once its content is on the disk."""
+    check_not_input(target)
+    if is_local(source):
+        with open(source, "rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, source)
+    source.replace(target)
+
+
+def write_all(files: Mapping[epath.Path, Content]) -> None:
+    """Replaces no file until all have been written beside their places."""
+    for path in files:
+        check_not_input(path)
+        if path.is_dir():
+            raise UserError(f"{path} is a folder, not a file.")
+        if os.path.exists(path) and not os.access(path, os.W_OK):
+            raise UserError(f"{path} is read-only.")
+    drafts = {path: path.parent / f"{OUR_PREFIX}{secrets.token_hex(6)}" for path in files}
+    try:
+        for path, content in files.items():
+            make_folder(path.parent)
+            with _naming(path):
+                drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
+        for path, draft in drafts.items():
+            with _naming(path):
+                move(draft, path)
+    finally:
+        for draft in drafts.values():
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+@contextlib.contextmanager
+def _naming(path: epath.Path) -> Iterator[None]:
+    """An error names the file that the user knows, not its draft."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
+def write(path: epath.Path, content: Content) -> None:
+    write_all({path: content})
+
+
+def write_output(path: epath.Path, content: bytes) -> None:
+    """To a path that the user named: a link is followed, and a pipe or device is written to."""
+    stream = re.match(r"/dev/(std(out|err)$|fd/)", str(path))
+    if stream or (os.path.exists(path) and not os.path.isfile(path) and not path.is_dir()):
+        check_not_input(path)
+        path.write_bytes(content)
+    else:
+        write(epath.Path(os.path.realpath(path)) if os.path.islink(path) else path, content)
+
+
+def write_folder(
+    folder: str, files: Mapping[str, Content], replace: bool = True
+) -> list[epath.Path]:
+    paths = {path_of(folder) / name: content for name, content in files.items()}
+    for path in paths:
+        if not replace and path.exists():
+            raise UserError(f"{path_of(folder)} already holds {path.name}. Choose a new folder.")
+    write_all(paths)
+    return list(paths)
+
+
+def remove(folder: epath.Path, names: Iterable[str]) -> None:
+    """Deletes these files of `folder`, and then the subfolders that this has emptied."""
+    paths = [folder / name for name in sorted(names)]
+    for path in paths:
+        check_not_input(path)
+    for path in paths:
+        path.unlink(missing_ok=True)
+    parents = {parent for path in paths for parent in path.parents if folder in parent.parents}
+    for parent in sorted(parents, reverse=True):
+        if parent.is_dir() and not names_in(parent) and not os.path.islink(parent):
+            parent.rmdir()
+
+
+def remove_temporary(folder: epath.Path) -> None:
+    assert folder.name.startswith(OUR_PREFIX)
+    if folder.exists():
+        folder.rmtree()
+
+
+@contextlib.contextmanager
+def scratch(parent: epath.Path) -> Iterator[epath.Path]:
+    """An empty folder for a library to write in. One process at a time may have it."""
+    folder = parent / f"{OUR_PREFIX}scratch"
+    remove_temporary(folder)
+    make_folder(folder)
+    try:
+        yield folder
+    finally:
+        with contextlib.suppress(OSError):
+            remove_temporary(folder)
