@@ -1,4 +1,4 @@
-"""Declares settings once, as frozen dataclasses, and resolves them from flags.
+"""Declares settings once, as frozen dataclasses. The command line makes a flag of each.
 
 A subclass changes an inherited default by plain assignment; help text and bounds carry over.
 """
@@ -6,16 +6,24 @@ A subclass changes an inherited default by plain assignment; help text and bound
 import dataclasses
 import math
 import typing
-from collections.abc import Mapping, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Self
 
 from fm_gan_tf.messages import UserError
+
+# Earlier names of settings. They stay as flags, and in every run's config.json.
+ALIASES = {"fmd_weight": "adversarial_weight"}
+# What --architecture stands for.
+ARCHITECTURES = {
+    "table": {"generator": "table", "critic": "windows"},
+    "ciphergan": {"generator": "ciphergan", "critic": "ciphergan"},
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class Declaration:
     help: str
-    choices: Sequence[str] = ()
+    choices: Collection[str] = ()
     at_least: float | None = None
     above: float | None = None
     at_most: float | None = None
@@ -71,37 +79,33 @@ class Settings:
 
     @classmethod
     def pick(cls, values: Mapping[str, Any]) -> Self:
-        """Builds the group from those of `values` that belong to it."""
-        return cls(**{name: values[name] for name in cls.declarations() if name in values})
+        """Builds the group from those of `values` that belong to it. The others take their
+        defaults, so a new setting's default must be what runs did before it existed."""
+        names = (field.name for field in dataclasses.fields(cls))
+        return cls(**{name: values[name] for name in names if name in values})
 
 
-Group = TypeVar("Group", bound=Settings)
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """All that one mode needs: groups of settings, other configs, and any run that it reads."""
 
+    def groups(self) -> Iterator[Settings]:
+        for field in dataclasses.fields(self):
+            if isinstance(value := getattr(self, field.name), Settings):
+                yield value
+            elif isinstance(value, Config):
+                yield from value.groups()
 
-class Options:
-    """The flags that the user gave. A command takes the groups that it uses, then refuses
-    whatever is left, so that no flag is silently ignored."""
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: x for group in self.groups() for name, x in vars(group).items()}
 
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        self.given = dict(given)
-        self.resolved: dict[str, Any] = {}
-        self.fixed: set[str] = set()
-
-    def take(self, group: type[Group], presets: Mapping[str, Any] | None = None) -> Group:
-        """Resolves a group: flags win over `presets`, which win over its defaults."""
-        settings = group.pick({**(presets or {}), **self.given})
-        self.resolved.update(dataclasses.asdict(settings))
-        self.fixed.update(name for name, d in group.declarations().items() if not d.may_change)
-        return settings
-
-    def any_given(self, *names: str) -> bool:
-        return any(name in self.given for name in names)
-
-    def refuse(self, names: Sequence[str], context: str) -> None:
-        unused = [f"--{name}" for name in names if name in self.given]
-        if unused:
-            verb = "has" if len(unused) == 1 else "have"
-            raise UserError(f"{', '.join(unused)} {verb} no effect with {context}. See --help.")
-
-    def refuse_rest(self, context: str) -> None:
-        self.refuse([name for name in self.given if name not in self.resolved], context)
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The settings that a run cannot resume with another value of, and their defaults."""
+        return {
+            name: getattr(type(group), name)
+            for group in self.groups()
+            for name, declaration in group.declarations().items()
+            if not declaration.may_change
+        }

@@ -21,8 +21,8 @@ import numpy as np
 from experiments import print_table
 
 from fm_gan_tf.data.limits import TextLimits
-from fm_gan_tf.tasks.generate.corpus import Corpus
-from fm_gan_tf.tasks.generate.model_settings import MleSettings
+from fm_gan_tf.language_modeling.corpus import Corpus
+from fm_gan_tf.language_modeling.settings import MleSettings
 
 SETTINGS = MleSettings()
 SIZE, BATCH = SETTINGS.hidden_size, SETTINGS.batch_size
@@ -40,7 +40,7 @@ def padded_batches(corpus: Corpus, count: int) -> tuple[list[np.ndarray], int]:
 def ours(corpus: Corpus) -> Pass:
     import tensorflow as tf
 
-    from fm_gan_tf.tasks.generate.mle import Mle
+    from fm_gan_tf.language_modeling.mle import Mle
     from fm_gan_tf.training.step import TrainingStep
 
     objective, strategy = Mle(corpus, SETTINGS, 0), tf.distribute.OneDeviceStrategy("/cpu:0")

@@ -16,9 +16,12 @@ import timeit
 import tensorflow as tf
 from experiments import print_table
 
-from fm_gan_tf.tasks.generate import corpus, feature_gan, gan_settings
-from fm_gan_tf.tasks.style_transfer import adversarial, method_settings
-from fm_gan_tf.tasks.style_transfer import corpus as two_styles
+from fm_gan_tf.language_modeling import corpus
+from fm_gan_tf.tasks.generate.methods import fm_gan
+from fm_gan_tf.tasks.generate.methods import settings as gan_settings
+from fm_gan_tf.tasks.style_transfer.data import corpus as two_styles
+from fm_gan_tf.tasks.style_transfer.methods import fm_gan as transfer_gan
+from fm_gan_tf.tasks.style_transfer.methods import settings as method_settings
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.step import TrainingStep
 
@@ -55,10 +58,10 @@ def row(folder: str) -> list[str]:
     if run.config["task"] == "generate":
         settings = gan_settings.FmGanSettings.pick(run.settings)
         start = RunFolder.open(f"{folder}/pretrained")
-        objective = feature_gan.FmGan(corpus.Corpus.load(run), settings, 0, start)
+        objective = fm_gan.FmGan(corpus.Corpus.load(run), settings, 0, start)
     else:
         settings = method_settings.FmGanSettings.pick(run.settings)
-        objective = adversarial.FmGan(two_styles.Corpus.load(run), settings, 0)
+        objective = transfer_gan.FmGan(two_styles.Corpus.load(run), settings, 0)
     step = TrainingStep(objective, tf.distribute.OneDeviceStrategy("/cpu:0"), 0, settings)
     batches, number = iter(objective.batches(0)), tf.constant(0)
     drawn = [next(batches) for _ in objective.updates]

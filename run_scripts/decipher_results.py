@@ -41,7 +41,7 @@ def seeds(options: argparse.Namespace) -> None:
 def losses(options: argparse.Namespace) -> None:
     runs = {
         "vigenere-W200-no-cycle": [TASK, "--cycle_weight=0"],
-        "vigenere-W200-no-fmd": [TASK, "--fmd_weight=0"],
+        "vigenere-W200-no-fmd": [TASK, "--adversarial_weight=0"],
     }
     rows = ([name, percent(metrics)] for name, metrics in train_all(runs, options).items())
     print_table([["Run", "Accuracy"], *rows])

@@ -6,7 +6,7 @@ from pathlib import Path
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.util.tensor_util import make_ndarray
 
-from fm_gan_tf.training.figures import new_figure, to_png
+from fm_gan_tf.reports.figures import new_figure, to_png
 
 
 def plot(

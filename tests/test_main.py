@@ -1,9 +1,16 @@
+import dataclasses
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import fm_gan_tf
+from fm_gan_tf.cli.flags import TASK_OF, parse
+from fm_gan_tf.cli.program import configure
+from fm_gan_tf.messages import UserError
 
 
 @pytest.mark.parametrize(
@@ -36,7 +43,7 @@ def test_help_and_scoring_do_not_import_tensorflow():
     Path("text").write_text("a b c\na b d\n")
     program = (
         "import sys; from fm_gan_tf.main import main;"
-        "main(['--help']); print('~');"
+        "main(['--helpfull']); print('~');"
         "main('--task=generate --mode=score --input_file=text --reference_file=text'.split());"
         "sys.exit('tensorflow' in sys.modules)"
     )
@@ -44,7 +51,7 @@ def test_help_and_scoring_do_not_import_tensorflow():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     help_text, scores = done.stdout.split("~")
-    assert "--task=decipher" in help_text and "--top_p=1.0" in help_text
+    assert "--vigenere_key" in help_text and "--top_p=1.0" in help_text
     assert json.loads(scores)["bleu_2"] == 1
 
 
@@ -52,3 +59,44 @@ def test_a_reader_that_leaves_early_gets_no_traceback(cli):
     process = cli.start("--help", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("task", TASK_OF)
+def test_a_tasks_help_is_short_and_its_examples_parse(cli, task):
+    lines = cli(f"--task={task} --help").out.splitlines()
+    assert len(lines) <= 120 and max(map(len, lines)) <= 100
+    named = {line.split()[0] for line in lines if line}
+    assert {*TASK_OF[task].modes, *TASK_OF[task].methods} <= named
+    for example in TASK_OF[task].examples:
+        try:
+            configure(parse(example.split()))
+        except UserError as error:
+            assert "holds no run" in str(error)
+
+
+def test_helpfull_starts_a_line_with_every_flag(cli):
+    released = json.loads((Path(__file__).parent / "fixtures/v1/flags.json").read_text())["types"]
+    assert {*released, "export_dir"} <= set(re.findall(r"^--(\w+)", cli("--helpfull").out, re.M))
+
+
+def test_version(cli):
+    assert cli("--version").out == f"fm_gan_tf {fm_gan_tf.__version__}\n"
+
+
+def test_a_run_knows_its_task_and_a_missing_one_names_the_others(cli, stored):
+    stored("generate_mle", "decipher")
+    predicted = cli("--mode=predict --output_dir=generate_mle").out.splitlines()
+    assert predicted == fm_gan_tf.load("generate_mle").predict()
+    assert "--task=decipher" in cli("--output_dir=decipher --help").out.splitlines()[0]
+    assert "decipher, generate_mle" in cli.error("--mode=predict --output_dir=typo")
+    Path("runs").mkdir()
+    Path("generate_mle").rename("runs/generate-mle")
+    assert "runs/generate-mle" in cli.error("--task=generate --mode=predict")
+
+
+def test_a_config_is_frozen():
+    _, config = configure(parse(["--task=decipher", "--fmd_weight=3"]))
+    assert config.settings.adversarial_weight == 3
+    for owner, name in ((config, "method"), (config.settings, "train_steps")):
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(owner, name, 1)

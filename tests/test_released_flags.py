@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from fm_gan_tf import tasks
-from fm_gan_tf.main import parse
-from fm_gan_tf.settings import Options
+from fm_gan_tf.cli.flags import COMMON, TASK_OF, parse
+from fm_gan_tf.cli.program import configure
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.settings import ALIASES
 
 RELEASED = json.loads((Path(__file__).parent / "fixtures" / "v1" / "flags.json").read_text())
 SAMPLES = {"bool": True, "int": 7, "float": 0.5, "string": "text"}
@@ -21,12 +22,20 @@ def test_every_flag_is_still_read_as_its_type():
 
 
 @pytest.mark.parametrize("command", RELEASED["defaults"])
-def test_defaults_are_as_released(monkeypatch, command):
-    def stop(*_):
-        raise InterruptedError
-
-    monkeypatch.setattr(Options, "refuse_rest", stop)
+def test_defaults_are_as_released(command):
     options = parse(command.split())
-    with pytest.raises(InterruptedError):
-        tasks.find_mode(options)(options)
-    assert RELEASED["defaults"][command].items() <= options.resolved.items()
+    try:
+        values = configure(options)[1].values
+    except UserError as error:
+        assert "holds no run" in str(error)
+        values = {}
+    values = options.resolved | values
+    for name, default in RELEASED["defaults"][command].items():
+        assert values[ALIASES.get(name, name)] == default, name
+
+
+def test_every_choice_is_still_offered():
+    groups = [*COMMON, *(group for task in TASK_OF.values() for group in task.groups)]
+    for name, choices in RELEASED["choices"].items():
+        declared = (group.declarations().get(name) for group in groups)
+        assert set(choices) <= {choice for each in declared if each for choice in each.choices}

@@ -38,3 +38,15 @@ def test_a_pickle_in_a_run_is_refused_unopened(cli, stored):
     stored("decipher")
     np.savez("decipher/held_out.npz", planted=np.array([{}], object))
     assert "is damaged" in cli.error("--task=decipher --mode=evaluate --output_dir=decipher")
+
+
+def test_a_setting_that_an_older_run_lacks_takes_its_default(cli, stored):
+    run = stored("generate_mle")
+    config = json.loads(Path("generate_mle/config.json").read_text())
+    del config["settings"]["dropout"]  # as if it had been added since; `generator` was
+    Path("generate_mle/config.json").write_text(json.dumps(config))
+    assert "--dropout=0.4" in cli.error(run["command"], "--dropout=0.1")
+    gan = "--task=generate --train_file=short0.txt --train_steps=0 --num_samples=2 --output_dir=gan"
+    cli(gan, "--init_checkpoint=generate_mle")
+    settings = json.loads(Path("gan/pretrained/config.json").read_text())["settings"]
+    assert (settings["generator"], settings["dropout"], settings["num_layers"]) == ("lstm", 0.4, 2)

@@ -1,4 +1,4 @@
-"""Reads a public corpus from a folder of the user's, or through its TFDS builder."""
+"""Reads a public corpus from a folder of the user's."""
 
 from etils import epath
 
@@ -22,18 +22,3 @@ def read_folder(name: str, data_dir: str, reader: TextReader) -> Splits:
     optional = CORPORA[name].optional_files.items()
     files = {**files, **{split: file for split, file in optional if (folder / file).exists()}}
     return {split: reader.lines(str(folder / file), "data_dir") for split, file in files.items()}
-
-
-def load_corpus(name: str, data_dir: str | None, reader: TextReader) -> Splits:
-    if data_dir:
-        return read_folder(name, data_dir, reader)
-    from fm_gan_tf.data import builders  # TFDS takes seconds to import
-
-    try:
-        return builders.load(name)
-    except UserError as error:
-        files = " and ".join(CORPORA[name].files.values())
-        raise UserError(
-            f"{error} With no network, give --data_dir a folder that holds {name}'s {files}, "
-            f"or choose {CORPORA[name].offline}, with no download."
-        ) from None

@@ -59,10 +59,10 @@ class Sentences:
     def ending_with(self, token: int) -> "Sentences":
         return Sentences(np.insert(self.ids, self.starts + self.lengths, token), self.lengths + 1)
 
-    def padded(self, length: int) -> np.ndarray:
+    def padded(self, length: int, padding: int = PAD) -> np.ndarray:
         """A matrix [sentences, length]; longer sentences are cut."""
         kept = self.positions < length
-        matrix = np.full((len(self), length), PAD, np.int32)
+        matrix = np.full((len(self), length), padding, np.int32)
         matrix[self.owners[kept], self.positions[kept]] = self.ids[kept]
         return matrix
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import io
+import os
 import re
 import sys
 import unicodedata
@@ -84,3 +85,10 @@ def write_lines(path: str, lines: Iterable[str]) -> None:
         sys.stdout.buffer.flush()
     else:
         storage.write_output(storage.path_of(path), content)
+
+
+def split_paths(text: str) -> list[str]:
+    """A list with commas, or one path that has a comma in it."""
+    if any(os.path.exists(os.path.expanduser(path)) for path in (text, text.partition("=")[2])):
+        return [text]
+    return list(filter(None, map(str.strip, text.split(","))))

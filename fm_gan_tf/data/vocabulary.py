@@ -12,6 +12,7 @@ from fm_gan_tf.data.sentences import PAD, Sentences
 # The reserved ids of a vocabulary for generating text. END also starts each sentence.
 SPECIAL = ("<pad>", "<end>", "<unk>")
 END, UNKNOWN, FIRST_WORD = 1, 2, 3
+HIDDEN = 3  # style transfer reserves one more, for a gap in a sentence
 
 
 @dataclasses.dataclass(frozen=True)

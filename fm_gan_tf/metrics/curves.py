@@ -90,10 +90,10 @@ def dominance(first: Curve, second: Curve, plane: Plane) -> list[tuple[float, fl
     grid = np.linspace(*shared, _GRID)
     lead = (first.at(grid) - second.at(grid)) * (1 if plane.higher_quality_is_better else -1)
     low, high = np.percentile(lead[1:], [2.5, 97.5], axis=0)
-    verdicts = (low > 0).astype(int) - (high < 0)
-    edges = [0, *(np.flatnonzero(np.diff(verdicts)) + 1), _GRID - 1]
+    winners = (low > 0).astype(int) - (high < 0)
+    edges = [0, *(np.flatnonzero(np.diff(winners)) + 1), _GRID - 1]
     return [
-        (float(grid[start]), float(grid[end]), int(verdicts[start]))
+        (float(grid[start]), float(grid[end]), int(winners[start]))
         for start, end in itertools.pairwise(edges)
         if end > start
     ]

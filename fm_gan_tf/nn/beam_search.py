@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.nn.language_model import IMPOSSIBLE
+from fm_gan_tf.nn.layers import IMPOSSIBLE
 from fm_gan_tf.nn.sampler import Step
 
 

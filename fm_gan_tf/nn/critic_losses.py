@@ -1,11 +1,10 @@
 """Ways to tell two batches of features [n, d] apart."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
-from fm_gan_tf.ot import FeatureMoversDistance
 from fm_gan_tf.ot.costs import cosine_cost
 
 _BANDWIDTHS = (0.03, 0.1, 0.3, 1.0)
@@ -21,14 +20,7 @@ def zero_sum(distance: tf.Tensor) -> Losses:
     return Losses(distance, -distance)
 
 
-def feature_movers(real: tf.Tensor, fake: tf.Tensor, *ipot: Any) -> tuple[Losses, dict[str, Any]]:
-    """Eq. 3, summed over any leading axes, and values to log. `ipot` are the layer's arguments."""
-    distance, error = FeatureMoversDistance(*ipot)(real, fake, return_error=True)
-    logs = {"fmd": tf.reduce_mean(distance), "marginal_error": tf.reduce_mean(error)}
-    return zero_sum(tf.reduce_sum(distance)), logs
-
-
-def arrival_costs(
+def transport_costs(
     real: tf.Tensor, fake: tf.Tensor, solve: Callable[[tf.Tensor], tf.Tensor]
 ) -> tf.Tensor:
     """[n]: the mean cost of the mass that reaches each fake point. Their mean is Eq. 3."""

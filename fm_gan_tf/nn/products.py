@@ -10,7 +10,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.nn.noise import shape_of
+from fm_gan_tf.nn.random import shape_of
 
 # For each thread, since each replica is traced in its own.
 _MIXED = contextvars.ContextVar("mixed_precision", default=False)

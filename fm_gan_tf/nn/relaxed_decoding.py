@@ -1,14 +1,15 @@
 """Generated sentences as embeddings that a critic's gradient can pass through."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.nn.language_model import LanguageModel
-from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.layers import WordEmbedding
 from fm_gan_tf.nn.products import project
+from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxations import straight_through
 
 
@@ -17,46 +18,59 @@ class Embedded(NamedTuple):
     present: tf.Tensor  # [batch, time]: 1 up to and including the end token
 
 
-def _table(model: LanguageModel) -> tf.Tensor:
+def embed_tokens(words: WordEmbedding, ids: tf.Tensor) -> Embedded:
+    return Embedded(tf.gather(_table(words), ids), tf.cast(ids != PAD, tf.float32))
+
+
+def _table(words: WordEmbedding) -> tf.Tensor:
     """W_e, held still, or the generator could win by moving the critic's view of real text."""
-    return tf.stop_gradient(model.embedding.value)
+    return tf.stop_gradient(words.embedding.value)
 
 
-def embed_tokens(model: LanguageModel, ids: tf.Tensor) -> Embedded:
-    return Embedded(tf.gather(_table(model), ids), tf.cast(ids != PAD, tf.float32))
-
-
-def through_tokens(model: LanguageModel, ids: tf.Tensor, latent: tf.Tensor | None) -> Embedded:
-    """The model's own tokens, with the gradient of their expected embeddings."""
-    hard = embed_tokens(model, ids)
-    expected = project(tf.nn.softmax(model.logits(model(ids, latent))), _table(model))
+def straight_through_tokens(words: WordEmbedding, ids: tf.Tensor, logits: tf.Tensor) -> Embedded:
+    """Tokens drawn from `logits`, with the gradient of their expected embeddings."""
+    hard = embed_tokens(words, ids)
+    expected = project(tf.nn.softmax(logits), _table(words))
     return Embedded(straight_through(hard.vectors, expected), hard.present)
 
 
-def soft_decode(
-    model: LanguageModel,
+class SoftSentences(NamedTuple):
+    embedded: Embedded
+    ids: tf.Tensor  # the likeliest tokens, padded after the end
+    memories: Any  # after each step, with time as the first axis
+
+
+def soft_argmax(
+    words: WordEmbedding,
+    step: Callable[[tf.Tensor, Any], tuple[tf.Tensor, Any]],
+    memory: Any,
     shape: tuple[int, int],
-    latent: tf.Tensor | None,
     temperature: float,
-    gumbel: Noise | None = None,
-) -> Embedded:
-    """Soft-argmax (Eq. 7), each soft word feeding the next step; Gumbel-softmax, given noise."""
-    (batch, length), table = shape, _table(model)
+    gumbel: Rng | None = None,
+) -> SoftSentences:
+    """Eq. 7, each soft word feeding the next step; Gumbel-softmax, given noise.
+
+    `step` maps an embedded word and the memory to the vector that predicts the next word, and
+    the next memory.
+    """
+    (batch, length), table = shape, _table(words)
 
     def advance(carried: Any, time: tf.Tensor) -> Any:
-        hidden, memory = model.advance(carried[0], carried[2])
-        logits = model.logits(hidden)
+        hidden, memory = step(carried[0], carried[2])
+        logits = words.logits(hidden)
         if gumbel:
             uniform = gumbel.at(time, length).uniform(logits.shape)
             logits -= tf.math.log(-tf.math.log(tf.maximum(uniform, 1e-20)))
-        words = project(tf.nn.softmax(logits / temperature), table)
-        return words, tf.argmax(logits, -1, tf.int32), memory
+        soft = project(tf.nn.softmax(logits / temperature), table)
+        return soft, tf.argmax(logits, -1, tf.int32), memory
 
     starts = tf.fill([batch], END)
-    start = (tf.gather(table, starts), starts, model.begin(batch, latent))
-    words, ids, _ = tf.scan(advance, tf.range(length), start)
-    present = up_to_end(tf.transpose(ids))
-    return Embedded(tf.transpose(words, [1, 0, 2]), tf.cast(present, tf.float32))
+    soft, ids, memories = tf.scan(
+        advance, tf.range(length), (tf.gather(table, starts), starts, memory)
+    )
+    present = up_to_end(ids := tf.transpose(ids))
+    embedded = Embedded(tf.transpose(soft, [1, 0, 2]), tf.cast(present, tf.float32))
+    return SoftSentences(embedded, tf.where(present, ids, PAD), memories)
 
 
 def up_to_end(ids: tf.Tensor) -> tf.Tensor:

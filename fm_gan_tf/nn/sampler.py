@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.nn.noise import shape_of
+from fm_gan_tf.nn.random import shape_of
 from fm_gan_tf.nn.relaxations import sample_rows
 
 # Maps the last tokens [batch] and a nest of tensors to logits [batch, symbols] and the next nest.

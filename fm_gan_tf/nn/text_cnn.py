@@ -6,16 +6,18 @@ import keras
 import tensorflow as tf
 
 from fm_gan_tf.nn.products import project
+from fm_gan_tf.nn.serialization import Serializable
 
 WINDOWS = (2, 3, 4, 5)
 
 
-class TextCnn(keras.Model):
+class TextCnn(Serializable, keras.layers.Layer):
     """Convolutions of several widths, then max-over-time pooling."""
 
     def __init__(self, input_size: int, filters: int, activation: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.activation, self.output_size = activation, len(WINDOWS) * filters
+        self.input_size, self.filters, self.activation = input_size, filters, activation
+        self.output_size = len(WINDOWS) * filters
         width = 2 * filters if activation == "gated" else filters
         self.kernels = [
             self.add_weight((n * input_size, width), name=f"kernel{n}") for n in WINDOWS
@@ -29,11 +31,12 @@ class TextCnn(keras.Model):
             return first * second
         return tf.nn.relu(sums) if self.activation == "relu" else tf.tanh(sums)
 
-    def call(self, embedded: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
-        """[batch, time, input_size] to [batch, output_size].
+    def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+        """`embedded` [batch, time, input_size] and `present` [batch, time] to [batch, output_size].
 
-        Nothing where `present` [batch, time] is 0 has any effect, so padding tells it nothing.
+        Nothing where `present` is 0 has any effect, so padding tells it nothing.
         """
+        embedded, present = inputs
         inside = present[..., None]
         embedded = embedded * inside
         delayed = [embedded]

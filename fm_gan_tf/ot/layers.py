@@ -14,7 +14,7 @@ class ConvergenceWarning(UserWarning):
     """The transport plan misses its marginals by more than the layer's tolerance."""
 
 
-def _at_least_float32(values: tf.Tensor) -> tf.Tensor:
+def at_least_float32(values: tf.Tensor) -> tf.Tensor:
     values = tf.convert_to_tensor(values)
     return values if values.dtype == tf.float64 else tf.cast(values, tf.float32)
 
@@ -94,7 +94,7 @@ class IPOT(_Transport):
         column_weights: tf.Tensor | None = None,
         return_error: bool = False,
     ) -> Any:
-        plan, error = self._solve(_at_least_float32(cost), row_weights, column_weights)
+        plan, error = self._solve(at_least_float32(cost), row_weights, column_weights)
         return (plan, error) if return_error else plan
 
 
@@ -113,7 +113,7 @@ class FeatureMoversDistance(_Transport):
         fake_weights: tf.Tensor | None = None,
         return_error: bool = False,
     ) -> Any:
-        real = _at_least_float32(real)
+        real = at_least_float32(real)
         cost = cosine_cost(real, tf.cast(fake, real.dtype))
         plan, error = self._solve(cost, real_weights, fake_weights)
         distance = tf.reduce_sum(plan * cost, [-2, -1])

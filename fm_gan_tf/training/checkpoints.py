@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import os
 import re
 import tempfile
@@ -24,13 +25,19 @@ _SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
 
 
 def named_weights(**groups: Iterable[Any]) -> dict[str, Any]:
-    """The weights of groups of Keras layers, as `keyword/innermost layer/weight`."""
+    """The weights of groups of Keras layers, as `keyword/innermost layer/weight`.
+
+    Keras numbers unnamed layers across the whole process. Here, like names are numbered in order.
+    """
     named: dict[str, Any] = {}
     for prefix, layers in groups.items():
         for weight in (weight for layer in layers for weight in layer.weights):
-            name = "/".join([prefix, *weight.path.split("/")[-2:]])
-            if named.setdefault(name, weight) is not weight:
-                raise ValueError(f"Two weights are named {name}.")
+            layer, own = f"/{weight.path}".split("/")[-2:]
+            stem = re.sub(r"_\d+$", "", layer)
+            for repeat in itertools.count():
+                name = f"{prefix}/{stem}{f'_{repeat}' if repeat else ''}/{own}"
+                if named.setdefault(name, weight) is weight:
+                    break
     return named
 
 

@@ -137,6 +137,8 @@ class _Loop:
         self._saved_step.assign(self._step)
         if self._run.writable:
             self._objective.before_checkpoint()
+            if self._objective.average:
+                self._objective.average.keep_if_unscored()
             self._seconds.assign(time.monotonic() - self._origin)
             if self._run.path != self._run.root:
                 summaries.close()  # its file is about to move
@@ -151,10 +153,6 @@ class _Loop:
                     f"Training diverged: {name} is not finite at step {self._step}. {kept}"
                     "Try a lower --learning_rate."
                 )
-
-
-def has_finished(run: RunFolder, settings: LoopSettings) -> bool:
-    return has_checkpoint(run) and int(Checkpoint.latest(run)["step"]) >= settings.train_steps
 
 
 def _progress(step: int, settings: LoopSettings, shown: bool) -> tqdm:

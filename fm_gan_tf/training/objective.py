@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import tensorflow as tf
 
-from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.training.averaging import WeightAverage
 from fm_gan_tf.training.settings import LoopSettings
 from fm_gan_tf.training.summaries import Summaries
 
@@ -34,18 +35,24 @@ class Player:
         limit = getattr(settings, "clip_norm", 0.0)
         return cls(weights, schedule, settings.beta1, settings.beta2, decay, limit)
 
+    @classmethod
+    def critic(cls, weights: Mapping[str, Any], settings: Any) -> Self:
+        """`settings` are both `CriticSettings` and `LoopSettings`."""
+        rate = settings.critic_learning_rate or settings.learning_rate
+        return cls.of(weights, settings, rate, settings.critic_weight_decay)
+
 
 # Takes one replica's share of a batch. Returns a loss for each player that moves, and values
 # to log. The loop averages both over replicas. A loss may come in terms, named `player/term`;
 # each term's share of the gradient is then logged.
-Update = Callable[[Any, Noise], tuple[Tensors, Tensors]]
+Update = Callable[[Any, Rng], tuple[Tensors, Tensors]]
 
 
 @dataclasses.dataclass(frozen=True)
 class Staged:
     """An update whose `draw` runs first, with no gradient, and gives `update` its batch."""
 
-    draw: Callable[[Any, Noise], Any]
+    draw: Callable[[Any, Rng], Any]
     update: Update
 
 
@@ -53,14 +60,12 @@ class Objective(abc.ABC):
     players: Mapping[str, Player]
     updates: Sequence[Update | Staged]  # a step runs them in order, each on a batch of its own
     state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
+    average: WeightAverage | None = None  # the loop moves it and saves it
     static_shapes = False  # the loop sets it where all batches must have one shape
 
     @abc.abstractmethod
     def batches(self, first: int) -> tf.data.Dataset:
         """Global batches without end, from batch number `first`; the same ones every time."""
-
-    def after_updates(self, step: tf.Tensor) -> None:  # noqa: B027
-        """Runs on each replica, within the step."""
 
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         """Scores the model during training. The result is shown beside the progress bar."""
@@ -72,21 +77,3 @@ class Objective(abc.ABC):
     def finished(self) -> bool:
         """Whether to stop before the last step."""
         return False
-
-
-def gather(local: tf.Tensor) -> tf.Tensor:
-    """Every replica's rows, for losses such as FMD that couple the whole batch."""
-    context = tf.distribute.get_replica_context()
-    if context.num_replicas_in_sync == 1:
-        return local
-    whole = context.all_gather(local, axis=0)
-    rows = local.shape[0] and local.shape[0] * context.num_replicas_in_sync
-    return tf.ensure_shape(whole, [rows, *local.shape[1:]])
-
-
-def global_mean(total: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
-    """A value whose average over replicas is the sum of totals over the sum of counts."""
-    context = tf.distribute.get_replica_context()
-    if context.num_replicas_in_sync > 1:
-        count = context.all_reduce("MEAN", count)
-    return tf.math.divide_no_nan(total, count)

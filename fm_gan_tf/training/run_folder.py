@@ -1,9 +1,11 @@
 """The folder that holds one run."""
 
+import contextlib
 import dataclasses
 import io
 import json
 import os
+import re
 import zipfile
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,11 +15,13 @@ from etils import epath
 
 from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError
+from fm_gan_tf.settings import ALIASES, ARCHITECTURES
 from fm_gan_tf.training import overwriting, run_files
 from fm_gan_tf.training.run_files import CONFIG
 
 FORMAT_VERSION = 1
 VOCABULARY_FILE = "vocabulary.json"
+_RUNS_NAMED = 12
 
 
 class DamagedConfig(UserError):
@@ -41,7 +45,7 @@ class RunFolder:
     def open(cls, folder: str, task: str | None = None, flag: str = "output_dir") -> "RunFolder":
         run = cls(root := storage.path_of(folder), {}, overwrites=overwriting.is_ready(root))
         if not run_files.is_run(run.path) or not (run.path / CONFIG).exists():
-            raise UserError(f"--{flag}: {folder} holds no run. Train one first.")
+            raise UserError(f"--{flag}: {folder} holds no run. {_other_runs(root)}")
         try:
             run.config.update(json.loads((run.path / CONFIG).read_bytes()))
             version, found = run.config["format_version"], run.config["task"]
@@ -57,6 +61,7 @@ class RunFolder:
             )
         if task not in (None, found):
             raise UserError(f"--{flag}: {folder} holds a {found} run, not {task}.")
+        _upgrade(run.settings)
         return run
 
     @property
@@ -147,6 +152,28 @@ class RunFolder:
         """Replaces the run that this one overwrites, if that is still there."""
         if self.writable and self.path != self.root:
             overwriting.commit(self.root)
+
+
+def _upgrade(settings: dict[str, Any]) -> None:
+    """Gives the settings of an older run their present names."""
+    for old in ALIASES.keys() & settings.keys():
+        settings.setdefault(ALIASES[old], settings[old])
+    if "architecture" in settings and "generator" not in settings:
+        settings.update(ARCHITECTURES[settings["architecture"]])
+
+
+def _other_runs(missing: epath.Path) -> str:
+    """Names the runs inside that folder, beside it, and in runs/."""
+    found: list[epath.Path] = []
+    for parent in dict.fromkeys((missing, missing.parent, epath.Path("runs"))):
+        with contextlib.suppress(OSError):
+            found += filter(run_files.is_run, (parent / n for n in storage.names_in(parent)))
+    # Scoring models, which have a hash in their names, are the program's own.
+    names = [str(path) for path in found if not re.search(r"-[0-9a-f]{12}$", path.name)]
+    if not names:
+        return "Train one first."
+    more = f", and {len(names) - _RUNS_NAMED} more" if len(names) > _RUNS_NAMED else ""
+    return f"These folders do: {', '.join(names[:_RUNS_NAMED])}{more}."
 
 
 def check_outside_runs(output: str, flag: str) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from typing import Any
 
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, setting
@@ -73,6 +74,39 @@ class LoopSettings(Settings):
     def profiled(self) -> range:
         match = re.fullmatch(r" *([1-9]\d*) *, *(\d+) *", self.profile_steps or "")
         return range(int(match[1]), int(match[2]) + 1) if match else range(0)
+
+
+@dataclasses.dataclass(frozen=True)
+class AveragedSettings(LoopSettings):
+    """Training a model that is a moving average of its weights."""
+
+    weight_decay: float = setting(0.0, "Decoupled weight decay.", at_least=0)
+    clip_norm: float = setting(1.0, "Limit on the gradient's norm; 0 is none.", at_least=0)
+    average_decay: float = setting(
+        0.995, "Decay of the weights' moving average, which is the model.", at_least=0, below=1
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class CriticSettings(Settings):
+    """Training against a critic."""
+
+    critic_learning_rate: float | None = setting(1e-3, "The critic's step size.", above=0)
+    critic_weight_decay: float = setting(0.1, "Weight decay of the critic.", at_least=0)
+    critic_steps: int = setting(1, "Critic updates for each generator update (J).", at_least=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class CnnSettings(Settings):
+    """A CNN that extracts features from real and from soft-argmax words."""
+
+    relaxation_temperature: float = setting(0.1, "Temperature of soft words (tau).", above=0)
+    filters: int = setting(64, "The extractor's filters of each width, 2 to 5.", at_least=1)
+    features: str = setting("relu", "Their activation.", choices=("gated", "relu", "tanh"))
+
+
+def adversarial_weight(default: float) -> Any:
+    return setting(default, "Weight of the critic's loss (lambda).", at_least=0)
 
 
 @dataclasses.dataclass(frozen=True)

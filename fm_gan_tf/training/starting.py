@@ -4,7 +4,7 @@ import contextlib
 import importlib.metadata
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import filelock
 import tensorflow as tf
@@ -13,43 +13,52 @@ from etils import epath
 import fm_gan_tf
 from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.settings import Options
+from fm_gan_tf.settings import ALIASES
 from fm_gan_tf.training import overwriting, run_files
+from fm_gan_tf.training.config import TrainConfig
 from fm_gan_tf.training.run_files import CONFIG, LOCK
 from fm_gan_tf.training.run_folder import FORMAT_VERSION, DamagedConfig, RunFolder, to_json
 
 
+class TrainingData(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Tells whether a run is resumed on the data that it began with."""
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        """What the task worked out from the data, and needs when the data is gone."""
+
+    def save(self, run: RunFolder) -> None: ...
+
+
+def _record(config: TrainConfig, data: TrainingData) -> dict[str, Any]:
+    """The content of config.json."""
+    values = config.values
+    versions = {name: importlib.metadata.version(name) for name in ("keras", "numpy")}
+    return {
+        "format": run_files.MARK,
+        "format_version": FORMAT_VERSION,
+        "task": config.task,
+        "method": config.method,
+        "settings": values | {old: values[new] for old, new in ALIASES.items() if new in values},
+        "facts": dict(data.facts),
+        "data_hash": data.fingerprint,
+        "versions": {"fm_gan_tf": fm_gan_tf.__version__, "tensorflow": tf.__version__, **versions},
+    }
+
+
 @contextlib.contextmanager
 def start_run(
-    folder: str,
-    options: Options,
-    task: str,
-    method: str,
-    data_hash: str,
-    facts: Mapping[str, Any],
-    *,
-    wait: bool = False,
-    chief: bool = True,
+    config: TrainConfig, data: TrainingData, *, wait: bool = False, chief: bool = True
 ) -> Iterator[RunFolder]:
     """Creates a run, or reopens a matching one, and keeps other processes out meanwhile.
 
-    `facts` are what the task worked out from the data and needs when the data is gone.
-    `wait` is for a model that several commands share: the first trains it, and the rest wait.
-    Workers other than the `chief` leave the folder to it, and only read.
+    With `wait`, it waits for such a process rather than refuse. Workers other than the `chief`
+    leave the folder to it, and only read.
     """
-    root, overwrite = storage.path_of(folder), options.resolved["overwrite_output"]
-    versions = {name: importlib.metadata.version(name) for name in ("keras", "numpy")}
-    config = {
-        "format": run_files.MARK,
-        "format_version": FORMAT_VERSION,
-        "task": task,
-        "method": method,
-        "settings": options.resolved,
-        "facts": dict(facts),
-        "data_hash": data_hash,
-        "versions": {"fm_gan_tf": fm_gan_tf.__version__, "tensorflow": tf.__version__, **versions},
-    }
-    run = RunFolder(root, config, chief, overwrite)
+    root, overwrite = storage.path_of(config.output_dir), config.run.overwrite_output
+    run = RunFolder(root, _record(config, data), chief, overwrite)
     if not chief:
         yield run
         return
@@ -62,8 +71,9 @@ def start_run(
         if run_files.is_run(root) and overwrite:
             stack.enter_context(_successor(run))
         elif (root / CONFIG).exists():
-            _reopen(run, options.fixed)
-        run.write_json(CONFIG, config)
+            _reopen(run, config.fixed)
+        run.write_json(CONFIG, run.config)
+        data.save(run)
         yield run
 
 
@@ -93,21 +103,25 @@ def _successor(run: RunFolder) -> Iterator[None]:
                 storage.remove_temporary(folder)
 
 
-def _difference(old: RunFolder, new: RunFolder, fixed: set[str]) -> str | None:
+def _difference(old: RunFolder, new: RunFolder, fixed: Mapping[str, Any]) -> str | None:
     """Why the new run cannot go on from the old one."""
     if old.config["task"] != new.config["task"]:
         return f"a {old.config['task']} run, not {new.config['task']}"
     if old.config["method"] != new.config["method"]:
         return f"a run made with --method={old.config['method']}"
-    names = sorted(fixed & old.settings.keys())
-    if flags := [f"--{n}={old.settings[n]}" for n in names if old.settings[n] != new.settings[n]]:
+    # A setting that the old run lacks was added since, or belongs to other data.
+    before = {name: old.settings.get(name, default) for name, default in sorted(fixed.items())}
+    changed = [name for name, value in before.items() if value != new.settings[name]]
+    same_data = old.config["data_hash"] == new.config["data_hash"]
+    changed = [name for name in changed if same_data or name in old.settings]
+    if flags := [f"--{name}={before[name]}" for name in changed]:
         return f"a run made with {', '.join(flags)}"
     return (
         None if old.config["data_hash"] == new.config["data_hash"] else "a run made on other data"
     )
 
 
-def _reopen(run: RunFolder, fixed: set[str]) -> None:
+def _reopen(run: RunFolder, fixed: Mapping[str, Any]) -> None:
     """Refuses to go on with other settings or data, unless no training would be lost."""
     if not run_files.holds_training(run.root):
         with contextlib.suppress(DamagedConfig):
@@ -119,7 +133,7 @@ def _reopen(run: RunFolder, fixed: set[str]) -> None:
         run_files.store(run.root, [CONFIG])
         return
     # If only an inner run has a checkpoint, that run checks its own settings.
-    fixed = fixed if run_files.checkpoint_steps(run.root) else set()
+    fixed = fixed if run_files.checkpoint_steps(run.root) else {}
     if difference := _difference(RunFolder.open(str(run.root)), run, fixed):
         raise UserError(
             f"{run.root} holds {difference}. Choose another --output_dir, or start again with "

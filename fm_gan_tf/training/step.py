@@ -5,8 +5,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn import lstm
 from fm_gan_tf.nn.products import mixed_precision
+from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors, Update
 from fm_gan_tf.training.settings import LoopSettings
 
@@ -40,8 +41,10 @@ class TrainingStep:
         # XLA cannot compile around collectives, and one replica needs none. A TPU's
         # strategy compiles the whole step by itself.
         alone = isinstance(strategy, tf.distribute.OneDeviceStrategy)
-        self._on_replica = self._run_updates
-        if alone and settings.jit_compile:
+        self._on_replica, compiled = self._run_updates, alone and settings.jit_compile
+        device = tf.DeviceSpec.from_string(strategy.extended.worker_devices[0]).device_type
+        self._lstm = {"CPU": "cpu", "GPU": "loop" if compiled else "keras"}.get(device, "loop")
+        if compiled:
             self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
         self.run = tf.function(self._run, autograph=False)
         self.run_several = tf.function(self._run_several, autograph=False)
@@ -49,11 +52,16 @@ class TrainingStep:
     @property
     def variables(self) -> dict[str, Any]:
         """Everything that a checkpoint must hold, by name."""
-        named = dict(self._objective.state)
+        average = self._objective.average
+        named = {**self._objective.state, **(average.state if average else {})}
         for name, player in self._objective.players.items():
             optimizer = self._optimizers[name]
             named[f"adam/{name}/iterations"] = optimizer.iterations
-            slots = zip(optimizer._momentums, optimizer._velocities, strict=True)
+            means, squares = (
+                [variable for variable in optimizer.variables if variable.name.endswith(kind)]
+                for kind in ("_momentum", "_velocity")
+            )
+            slots = zip(means, squares, strict=True)
             for (path, weight), (mean, square) in zip(player.weights.items(), slots, strict=True):
                 named |= {path: weight, f"adam/{path}/m": mean, f"adam/{path}/v": square}
         return named
@@ -77,12 +85,13 @@ class TrainingStep:
         logs: Tensors = {}
         for number, update in enumerate(self._objective.updates):
             draw = step * len(batches) + number
-            with mixed_precision(self._mixed_precision):
+            with mixed_precision(self._mixed_precision), lstm.implementation(self._lstm):
                 gradients, update_logs = self._gradients(update, batches[number], draw)
             logs |= update_logs
             for name, player_gradients in gradients.items():
                 logs |= self._apply(name, player_gradients, step)
-        self._objective.after_updates(step)
+        if self._objective.average:
+            self._objective.average.update(step)
         return logs
 
     def _gradients(
@@ -90,15 +99,15 @@ class TrainingStep:
     ) -> tuple[dict[str, list[tf.Tensor]], Tensors]:
         """Each moving player's gradient for the global `batch`. Runs in a replica's context."""
         context = tf.distribute.get_replica_context()
-        noise = Noise(self._seed, draw)
+        rng = Rng(self._seed, draw)
         if self._replicas > 1:
-            noise = Noise(self._seed, draw, context.replica_id_in_sync_group, self._replicas)
-            batch = tf.nest.map_structure(lambda rows: _own_rows(rows, noise), batch)
+            rng = Rng(self._seed, draw, context.replica_id_in_sync_group, self._replicas)
+            batch = tf.nest.map_structure(lambda rows: _own_rows(rows, rng), batch)
         if isinstance(update, Staged):
-            batch = update.draw(batch, noise)
+            batch = update.draw(batch, rng)
             update = update.update
         with tf.GradientTape(persistent=True) as tape:
-            losses, logs = update(batch, noise)
+            losses, logs = update(batch, rng)
         terms: dict[str, dict[str, list[tf.Tensor]]] = {}
         for tag, loss in losses.items():
             name = tag.split("/")[0]
@@ -138,5 +147,5 @@ def _shares(terms: dict[str, list[tf.Tensor]]) -> Tensors:
     return {f"gradient_share/{tag}": tf.math.divide_no_nan(x, total) for tag, x in norms.items()}
 
 
-def _own_rows(rows: tf.Tensor, noise: Noise) -> tf.Tensor:
-    return tf.stack(tf.split(rows, noise.replicas))[noise.replica]
+def _own_rows(rows: tf.Tensor, rng: Rng) -> tf.Tensor:
+    return tf.stack(tf.split(rows, rng.replicas))[rng.replica]

@@ -12,7 +12,7 @@ import pytest
 
 from fm_gan_tf.data import builders
 from fm_gan_tf.data.corpora import CORPORA
-from fm_gan_tf.data.corpus_folders import load_corpus
+from fm_gan_tf.data.corpus_loading import load_corpus
 from fm_gan_tf.data.downloads import Pinned
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError

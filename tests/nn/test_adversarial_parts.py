@@ -7,10 +7,11 @@ import pytest
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.models.language_model import LstmModel
+from fm_gan_tf.models.leaked_model import LeakedModel
 from fm_gan_tf.nn import critic_losses, reinforce, relaxed_decoding
-from fm_gan_tf.nn.language_model import LanguageModel, surprisal
-from fm_gan_tf.nn.leaked_model import LeakedModel
-from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.likelihood import surprisal
+from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.sampler import Decoding, sample
 from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.ot import sinkhorn
@@ -19,7 +20,7 @@ RNG = np.random.default_rng(0)
 
 
 def test_reinforce_is_unbiased_by_exact_enumeration():
-    model = LanguageModel(5, 4)
+    model = LstmModel(5, 4)
     endings = [
         [*words, END, 0, 0][:3] for n in range(3) for words in itertools.product((3, 4), repeat=n)
     ]
@@ -28,7 +29,7 @@ def test_reinforce_is_unbiased_by_exact_enumeration():
     previous, times = np.pad(ids, [[0, 0], [1, 0]])[:, :-1], np.arange(3)
     rewards = tf.constant(rewards_of[previous, ids, times] * (ids.numpy() > 0))
     with tf.GradientTape(persistent=True) as tape:
-        nats = surprisal(model.logits(model(ids)), ids)
+        nats = surprisal(model.teacher_forced(ids), ids)
         chances = tf.exp(-tf.reduce_sum(nats, -1))
         exact = -tf.reduce_sum(chances * tf.reduce_sum(rewards, -1))
         values, baselines = reinforce.returns(rewards, 1.0), baselines_of[previous, 0, times]
@@ -47,15 +48,16 @@ def test_returns_are_discounted():
 @pytest.mark.parametrize("activation", ["gated", "relu", "tanh"])
 def test_critic_sees_nothing_after_the_end(activation):
     cnn, vectors = TextCnn(4, 3, activation), tf.constant(RNG.normal(size=(1, 7, 4)), tf.float32)
-    masked = cnn(vectors, tf.constant([[1.0, 1, 1, 0, 0, 0, 0]]))
-    np.testing.assert_allclose(masked, cnn(vectors[:, :3], tf.ones([1, 3])), atol=1e-6)
+    masked = cnn((vectors, tf.constant([[1.0, 1, 1, 0, 0, 0, 0]])))
+    np.testing.assert_allclose(masked, cnn((vectors[:, :3], tf.ones([1, 3]))), atol=1e-6)
 
 
 def test_cold_soft_argmax_is_greedy_decoding_and_masked_like_real_text():
-    model, latent = LanguageModel(6, 8, latent_size=3), 5 * Noise(0).normal([40, 3])
+    model, latent = LstmModel(6, 8, latent_size=3), 5 * Rng(0).normal([40, 3])
     ids = sample(model.step, model.begin(40, latent), tf.zeros([40, 5]), Decoding(0.0))
-    hard = relaxed_decoding.embed_tokens(model, ids)
-    soft = relaxed_decoding.soft_decode(model, (40, 5), latent, 1e-7)
+    hard = relaxed_decoding.embed_tokens(model.words, ids)
+    memory = model.begin(40, latent)
+    soft = relaxed_decoding.soft_argmax(model.words, model.advance, memory, (40, 5), 1e-7).embedded
     np.testing.assert_array_equal(soft.present, hard.present)
     inside = hard.present.numpy() > 0
     np.testing.assert_allclose(
@@ -67,14 +69,14 @@ def test_sinkhorn_is_pots():
     real, fake = RNG.normal(size=(6, 3)), RNG.normal(size=(9, 3))
     expected = ot.sinkhorn2(ot.unif(6), ot.unif(9), ot.dist(real, fake, "cosine"), 0.2)
     solve = functools.partial(sinkhorn.solve, epsilon=0.2, iterations=200)
-    ours = np.mean(critic_losses.arrival_costs(tf.constant(real), tf.constant(fake), solve))
+    ours = np.mean(critic_losses.transport_costs(tf.constant(real), tf.constant(fake), solve))
     assert float(ours) == pytest.approx(expected, abs=1e-6)
 
 
 def test_leaked_model_samples_as_it_scores():
     model, ids = LeakedModel(9, 5, 1), tf.constant([[4, 8, END]])
-    model.leak.assign(RNG.normal(size=(5, 5)) * 9)
-    whole, memory = model.logits(model(ids)), model.begin(1)
+    model.leak.kernel.assign(RNG.normal(size=(5, 5)) * 9)
+    whole, memory = model.teacher_forced(ids), model.begin(1)
     for time, last in enumerate([END, 4, 8]):
         logits, memory = model.step(tf.constant([last]), memory)
         np.testing.assert_allclose(logits, whole[:, time], atol=1e-5)

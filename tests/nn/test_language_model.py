@@ -4,9 +4,12 @@ import pytest
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END, UNKNOWN
-from fm_gan_tf.nn.language_model import Dropout, LanguageModel, surprisal
+from fm_gan_tf.models.language_model import Dropout, LstmModel
+from fm_gan_tf.nn import lstm
+from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.lstm import Lstm
-from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.training.checkpoints import named_weights
 
 RNG = np.random.default_rng(0)
 
@@ -30,27 +33,27 @@ def test_lstm_and_its_gradient_are_kerass():
 
 
 def test_gradient_with_a_state_mask_is_that_of_single_steps():
-    inputs, lstm = tf.constant(RNG.normal(size=(3, 5, 4)), tf.float32), Lstm(4, 6)
-    mask = Noise(0).dropout_mask([3, 6], 0.5)
+    inputs, layer = tf.constant(RNG.normal(size=(3, 5, 4)), tf.float32), Lstm(4, 6)
+    mask = Rng(0).dropout_mask([3, 6], 0.5)
 
     def stepwise(inputs):
-        state, outputs = lstm.start(3), []
+        state, outputs = layer.start(3), []
         for column in tf.unstack(inputs, axis=1):
-            state = lstm.step(column, (state[0] * mask, state[1]))
+            state = layer.step(column, (state[0] * mask, state[1]))
             outputs.append(state[0])
         return tf.stack(outputs, 1)
 
-    stepwise.weights = lstm.weights
-    fused = outputs_and_gradients(lstm, inputs, state_mask=mask)
+    stepwise.weights = layer.weights
+    fused = outputs_and_gradients(layer, inputs, state_mask=mask)
     for one, other in zip(fused, outputs_and_gradients(stepwise, inputs), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-5)
 
 
 @pytest.mark.parametrize("tied", [True, False])
 def test_decoding_step_by_step_gives_the_logits_of_teacher_forcing(tied):
-    model = LanguageModel(9, 5, depth=2, tied=tied, latent_size=3)
+    model = LstmModel(9, 5, depth=2, tied=tied, latent_size=3)
     ids, latent = tf.constant([[4, 8, 3, END]]), tf.constant([[1.0, -2.0, 0.5]])
-    whole, memory = model.logits(model(ids, latent)), model.begin(1, latent)
+    whole, memory = model.teacher_forced(ids, latent), model.begin(1, latent)
     for time, last in enumerate([END, 4, 8, 3]):
         logits, memory = model.step(tf.constant([last]), memory)
         np.testing.assert_allclose(logits, whole[:, time], atol=1e-5)
@@ -68,6 +71,29 @@ def test_surprisal_is_cross_entropy_but_for_padding_and_unknown_words():
 
 
 def test_dropout_keeps_one_mask_for_a_whole_sentence():
-    dropped = LanguageModel(9, 32)(tf.fill([2, 6], 4), dropout=Dropout(Noise(0), 0.5)).numpy() == 0
+    dropped = LstmModel(9, 32).states(tf.fill([2, 6], 4), dropout=Dropout(Rng(0), 0.5)).numpy() == 0
     assert (dropped == dropped[:, :1]).all()
     assert (dropped[0] != dropped[1]).any()
+
+
+@pytest.mark.parametrize("name", ["keras", "loop"])
+@pytest.mark.parametrize("arguments", [[], ["extra"], ["extra", "state_mask"]])
+def test_the_lstm_of_accelerators_has_the_cpus_values_and_gradients(name, arguments):
+    inputs, layer = tf.constant(RNG.normal(size=(3, 5, 4)), tf.float32), Lstm(4, 6)
+    given = {"extra": Rng(0).normal([3, 24]), "state_mask": Rng(1).dropout_mask([3, 6], 0.5)}
+    results = []
+    for chosen in ("cpu", name):
+        with lstm.implementation(chosen):
+            results.append(outputs_and_gradients(layer, inputs, **{n: given[n] for n in arguments}))
+    for one, other in zip(*results, strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-5)
+
+
+def test_stock_layers_get_distinct_names_that_do_not_depend_on_what_was_built_before():
+    def names():
+        cells = [keras.layers.GRUCell(2), keras.layers.GRUCell(2)]
+        for cell in cells:
+            cell.build((None, 2))
+        return list(named_weights(generator=cells))
+
+    assert len(names()) == 6 and names() == names()

@@ -3,8 +3,8 @@ import pytest
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.nn.language_model import LanguageModel
-from fm_gan_tf.nn.noise import Noise
+from fm_gan_tf.models.language_model import LstmModel
+from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.sampler import Decoding, sample
 
 CHANCES = np.array([0, 0.1, 0, 0.4, 0.3, 0.2, 0])
@@ -32,7 +32,7 @@ def test_tokens_have_the_asked_for_distribution(decoding, expected):
 
 
 def test_compiled_and_shrinking_loops_agree_and_pad_after_the_end():
-    model, uniform = LanguageModel(6, 4), Noise(0).uniform([40, 9])
+    model, uniform = LstmModel(6, 4), Rng(0).uniform([40, 9])
 
     def draw(**arguments):
         return sample(model.step, model.begin(40), uniform, Decoding(), **arguments)
@@ -45,14 +45,14 @@ def test_compiled_and_shrinking_loops_agree_and_pad_after_the_end():
 
 
 def test_prefixes_are_kept():
-    model, prefixes = LanguageModel(6, 4), tf.constant([[5, 4, 0, 0]] * 20)
+    model, prefixes = LstmModel(6, 4), tf.constant([[5, 4, 0, 0]] * 20)
     ids = sample(
-        model.step, model.begin(20), Noise(0).uniform([20, 4]), Decoding(), prefixes=prefixes
+        model.step, model.begin(20), Rng(0).uniform([20, 4]), Decoding(), prefixes=prefixes
     )
     assert (ids.numpy()[:, :2] == [5, 4]).all()
     assert len(set(ids.numpy()[:, 2])) > 1
 
 
 def test_replicas_draw_their_rows_of_the_global_noise():
-    halves = [Noise(1, 7, replica, 2).uniform([3, 2]) for replica in (0, 1)]
-    np.testing.assert_array_equal(np.concatenate(halves), Noise(1, 7).uniform([6, 2]))
+    halves = [Rng(1, 7, replica, 2).uniform([3, 2]) for replica in (0, 1)]
+    np.testing.assert_array_equal(np.concatenate(halves), Rng(1, 7).uniform([6, 2]))

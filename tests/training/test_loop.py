@@ -20,7 +20,6 @@ def wait_for_checkpoint(process, folder):
         time.sleep(0.01)
 
 
-@pytest.mark.slow
 def test_killed_run_resumes_to_the_weights_of_an_unbroken_one(cli, weights_of):
     command = f"{TABLE} --checkpoint_every=1 --eval_every=9999"
     process = cli.start(command, "--output_dir=broken", stderr=subprocess.DEVNULL)

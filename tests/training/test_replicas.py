@@ -79,14 +79,13 @@ def gradients_of(weights_of):
     return read
 
 
-def slow_but(quick, *others):
-    return [
-        quick,
-        *(pytest.param(name, marks=pytest.mark.slow) for name in others if name != quick),
-    ]
+def slow_but(quick, names):
+    return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
 
 
-@pytest.mark.parametrize("method", slow_but("fm_gan", *METHODS))
+@pytest.mark.parametrize(
+    "method", slow_but(["decipher fm_gan", "fm_gan", "transfer fm_gan"], METHODS)
+)
 def test_two_replicas_find_the_gradients_of_one_static_xla_step(
     cli, gradients_of, small_judge, tpu, traces, method
 ):
@@ -127,7 +126,7 @@ def test_a_run_moves_between_replica_counts_and_call_sizes_with_one_trace(cli, w
     assert list(Path("moved/plugins/profile").glob("*/*.xplane.pb"))
 
 
-@pytest.mark.parametrize("method", slow_but("textgan", "decipher networks"))
+@pytest.mark.parametrize("method", slow_but(["textgan"], ["textgan", "decipher networks"]))
 def test_mixed_precision_gives_nearly_the_same_gradient(cli, gradients_of, method):
     gradients = []
     for flag in ("mixed_precision", "nomixed_precision"):

@@ -2,116 +2,97 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
 
-from fm_gan_tf.data.text_files import TextReader, write_lines
+from fm_gan_tf.data.text_files import write_lines
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.settings import Options
-from fm_gan_tf.tasks.command import PredictFiles, open_run, tensorboard_command
-from fm_gan_tf.tasks.decipher import recipes
-from fm_gan_tf.tasks.decipher.data_settings import RecordFolder, RecordNames
+from fm_gan_tf.tasks.decipher.config import (
+    METHODS,
+    DecipherConfig,
+    EvaluateConfig,
+    PredictConfig,
+    PrepareConfig,
+)
+from fm_gan_tf.tasks.decipher.data import recipes
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets
+from fm_gan_tf.tasks.decipher.data.sources import CipherData, load_alphabets, load_problem
 from fm_gan_tf.tasks.decipher.decipherer import Decipherer
-from fm_gan_tf.tasks.decipher.evaluation import Evaluation
-from fm_gan_tf.tasks.decipher.key_display import Readings
-from fm_gan_tf.tasks.decipher.monitor import HeldOutMonitor
-from fm_gan_tf.tasks.decipher.plan import Plan
-from fm_gan_tf.tasks.decipher.settings import METHODS, GanSettings
-from fm_gan_tf.tasks.decipher.sources import CipherData, folder_alphabets, load_data
-from fm_gan_tf.tasks.decipher.statistics import Statistics
+from fm_gan_tf.tasks.decipher.evaluation.held_out import Evaluation
+from fm_gan_tf.tasks.decipher.evaluation.key_display import Readings
+from fm_gan_tf.tasks.decipher.evaluation.monitor import HeldOutMonitor
+from fm_gan_tf.tasks.decipher.methods.settings import GanSettings
+from fm_gan_tf.tasks.decipher.networks.assembly import build_networks
+from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
+from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
 from fm_gan_tf.training import loop
-from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint, save_checkpoint
-from fm_gan_tf.training.objective import Objective
-from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
-from fm_gan_tf.training.starting import start_run
-from fm_gan_tf.training.strategy import make_strategy
+from fm_gan_tf.training.checkpoints import Checkpoint, save_checkpoint
+from fm_gan_tf.training.config import ExportConfig
+from fm_gan_tf.training.export import export_model
+from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.running import train_run
 from fm_gan_tf.training.summaries import Summaries
-from fm_gan_tf.training.workers import is_chief
 
 load = Decipherer.of_run
 _SENTENCES_FOR_NETWORK_KEY = 2000
 
 
-def train(options: Options) -> None:
-    plan = Plan.from_options(options)
-    implementation, strategy = METHODS[plan.method].load(), None
-    if isinstance(plan.settings, GanSettings) and plan.devices:
-        architecture = options.resolved["architecture"]
-        print(
-            f"Objective: {implementation.description} "
-            f"(--method={plan.method} --architecture={architecture})",
-            flush=True,
-        )
-        strategy = make_strategy(plan.devices, plan.settings.batch_size)
-    data = load_data(plan.source, plan.reader, plan.seed)
-    statistics = plan.statistics(data)
-    if plan.checkpoint:  # one that does not fit is refused before the run folder is touched
-        plan.build_networks(data.alphabets, statistics.period)
-    identity = ("decipher", plan.method, data.fingerprint, {"period": statistics.period})
-    with start_run(plan.folder, options, *identity, chief=is_chief(strategy)) as run:
-        run.write_json(VOCABULARY_FILE, data.alphabets.to_json())
-        evaluation = Evaluation.prepare(data, statistics, plan.method)
+def train(config: DecipherConfig) -> RunFolder:
+    method = METHODS[config.method].load()
+    if networks := config.networks:
+        parts = f"--generator={networks.generator} --critic={networks.critic}"
+        print(f"Objective: {method.description} (--method={config.method} {parts})", flush=True)
+
+    def load_data() -> CipherData:
+        data = load_problem(config)
+        if config.checkpoint:  # one that does not fit is refused before the run folder is touched
+            build_networks(config, data)
+        return data
+
+    def fit(run: RunFolder, data: CipherData, strategy: tf.distribute.Strategy) -> None:
+        evaluation, settings = Evaluation.prepare(data, config.method), config.settings
         evaluation.save(run)
-        if strategy is None:
-            _solve(plan, statistics, run)
-        else:
-            _train_adversaries(plan, data, statistics, evaluation, run, strategy)
-        if not run.writable:
+        if not isinstance(settings, GanSettings):
+            _solve(run, lambda: data.statistics.key(method(data.statistics, settings)))
             return
+        watched = evaluation.first(settings.eval_steps * settings.batch_size)
+        monitor = HeldOutMonitor(watched, data.plain_counts, data.statistics.period)
+        arguments = (settings, config.run.seed, monitor)
+        loop.train(
+            lambda: method(build_networks(config, data), *arguments), run, settings, strategy
+        )
+
+    def report(run: RunFolder, data: CipherData) -> None:
         decipherer = load(run)
         _save_key(decipherer, data, run)
-        _report(decipherer, evaluation, run)
-    print(f"The key is in {run.path / 'key.tsv'}. To see the run:\n  {tensorboard_command(run)}")
+        _report(decipherer, Evaluation.load(run, data.alphabets), run)
+        print(f"The key is in {run.path / 'key.tsv'}.")
+
+    return train_run(config, load_data, fit, report)
 
 
-def _solve(plan: Plan, statistics: Statistics, run: RunFolder) -> None:
-    if has_checkpoint(run):
-        with contextlib.suppress(UserError):  # a damaged key is found again
-            Checkpoint.latest(run)
-            run.take_over()
-            return
+def _solve(run: RunFolder, find_key: Callable[[], np.ndarray]) -> None:
+    with contextlib.suppress(UserError):  # a missing or damaged key is found again
+        Checkpoint.latest(run)
+        run.take_over()
+        return
     started = time.monotonic()
-    key = statistics.key(METHODS[plan.method].load()(statistics, plan.settings))
+    key = tf.Variable(find_key())
     seconds = tf.Variable(time.monotonic() - started, dtype=tf.float64)
-    save_checkpoint(run, {"key": tf.Variable(key), "step": tf.Variable(0), "seconds": seconds}, 0)
-
-
-def _train_adversaries(
-    plan: Plan,
-    data: CipherData,
-    statistics: Statistics,
-    evaluation: Evaluation,
-    run: RunFolder,
-    strategy: tf.distribute.Strategy,
-) -> None:
-    settings = plan.settings
-    assert isinstance(settings, GanSettings)
-    watched = evaluation.first(settings.eval_steps * settings.batch_size)
-    monitor = HeldOutMonitor(watched, _plain_counts(data), statistics.period)
-
-    def build() -> Objective:
-        architecture = plan.build_architecture(data.alphabets, statistics)
-        objective = METHODS[plan.method].load()
-        return objective(architecture, settings, data.training, plan.seed, monitor)
-
-    loop.train(build, run, settings, strategy)
-
-
-def _plain_counts(data: CipherData) -> np.ndarray:
-    return np.bincount(data.training.plain.ids, minlength=len(data.alphabets.plain))
+    save_checkpoint(run, {"key": key, "step": tf.Variable(0), "seconds": seconds}, 0)
 
 
 def _save_key(decipherer: Decipherer, data: CipherData, run: RunFolder) -> None:
     cipher = data.training.cipher
-    if run.settings.get("architecture") == "ciphergan":
+    if run.settings.get("generator") == "ciphergan":
         cipher = cipher.take(slice(_SENTENCES_FOR_NETWORK_KEY))
-    readings = Readings.count(cipher, decipherer.decipher(cipher), run.config["facts"]["period"])
-    heat_map = readings.heat_map(_plain_counts(data))
-    run.write("key.tsv", readings.table(data.alphabets))
-    run.write("key.png", heat_map)
+    readings = Readings.count(cipher, decipherer.decipher(cipher), data.statistics.period)
+    heat_map = readings.heat_map(data.plain_counts)
+    run.write_all({"key.tsv": readings.table(data.alphabets), "key.png": heat_map})
     with Summaries(run) as summaries:
-        summaries.image("key", heat_map, int(Checkpoint.latest(run).progress["step"]))
+        summaries.image("key", heat_map, int(Checkpoint.latest(run)["step"]))
 
 
 def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None) -> None:
@@ -124,40 +105,35 @@ def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | Non
         run.write("samples.txt", "\n".join(evaluation.samples(guess, 100, width=100)))
 
 
-def evaluate(options: Options) -> None:
-    if options.any_given("init_checkpoint"):
-        options.refuse(["output_dir"], "--init_checkpoint, unless --mode=train")
-        plan = Plan.from_options(options)
-        data = load_data(plan.source, plan.reader, plan.seed)
-        statistics = plan.statistics(data)
-        networks = plan.build_networks(data.alphabets, statistics.period)
-        evaluation = Evaluation.prepare(data, statistics, plan.method)
-        _report(Decipherer.of_networks(data.alphabets, networks), evaluation, None)
+def _of_checkpoint(config: DecipherConfig, alphabets: Alphabets, period: int | None) -> Decipherer:
+    assert isinstance(config.generator, ResidualSettings) and config.checkpoint
+    generators = ResidualGenerators(config.generator, alphabets, period)
+    config.checkpoint.load_into(generators.all_weights)
+    return Decipherer.of_generators(alphabets, generators)
+
+
+def evaluate(config: EvaluateConfig) -> None:
+    if isinstance(model := config.model, RunFolder):
+        decipherer = load(model)
+        _report(decipherer, Evaluation.load(model, decipherer.alphabets), model)
     else:
-        run = open_run(options, METHODS)
-        decipherer = load(run)
-        _report(decipherer, Evaluation.load(run, decipherer.alphabets), run)
+        data = load_problem(model)
+        decipherer = _of_checkpoint(model, data.alphabets, data.statistics.period)
+        _report(decipherer, Evaluation.prepare(data, model.method), None)
 
 
-def predict(options: Options) -> None:
-    files, reader = options.take(PredictFiles), options.take(TextReader)
-    if options.any_given("init_checkpoint"):
-        options.refuse(["output_dir"], "--init_checkpoint, unless --mode=train")
-        plan = Plan.from_options(options)
-        if isinstance(plan.source, RecordFolder):
-            alphabets = folder_alphabets(plan.source, reader)
-        else:
-            alphabets = load_data(plan.source, reader, plan.seed).alphabets
-        networks = plan.build_networks(alphabets, plan.problem.period)
-        decipherer = Decipherer.of_networks(alphabets, networks)
+def predict(config: PredictConfig) -> None:
+    if isinstance(model := config.model, RunFolder):
+        decipherer = load(model)
     else:
-        decipherer = load(open_run(options, METHODS))
-    lines = reader.lines(files.input_file, "input_file")
-    write_lines(files.output_file, decipherer.predict(lines, files.detokenize))
+        decipherer = _of_checkpoint(model, load_alphabets(model), model.problem.period)
+    lines = config.reader.lines(config.files.input_file, "input_file")
+    write_lines(config.files.output_file, decipherer.predict(lines, config.files.detokenize))
 
 
-def prepare_data(options: Options) -> None:
-    recipe, names = recipes.take_recipe(options, {}), options.take(RecordNames)
-    reader = options.take(TextReader)
-    options.refuse_rest("--mode=prepare_data")
-    print(*recipes.write_records(recipe, names, reader), sep="\n")
+def prepare_data(config: PrepareConfig) -> None:
+    print(*recipes.write_records(config.recipe, config.names, config.reader), sep="\n")
+
+
+def export(config: ExportConfig) -> None:
+    export_model(load(config.run).model, config)

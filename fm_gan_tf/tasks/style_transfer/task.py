@@ -1,51 +1,43 @@
 """The modes of the style_transfer task that train or apply one model."""
 
+import tensorflow as tf
+
+from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
-from fm_gan_tf.data.text_files import TextReader, write_lines
-from fm_gan_tf.messages import UserError
-from fm_gan_tf.settings import Options
-from fm_gan_tf.tasks.command import (
-    PredictFiles,
-    choose_method,
-    open_run,
-    prepare_files,
-    tensorboard_command,
+from fm_gan_tf.data.text_files import write_lines
+from fm_gan_tf.tasks.style_transfer.config import (
+    METHODS,
+    EvaluateConfig,
+    PredictConfig,
+    PrepareConfig,
+    TransferConfig,
 )
-from fm_gan_tf.tasks.style_transfer.corpus import STYLES, Corpus
-from fm_gan_tf.tasks.style_transfer.judging import COPY, Judge
-from fm_gan_tf.tasks.style_transfer.method_settings import MleSettings
-from fm_gan_tf.tasks.style_transfer.settings import METHODS, Direction, JudgeSettings, Search
-from fm_gan_tf.tasks.style_transfer.sources import Source
+from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
+from fm_gan_tf.tasks.style_transfer.data.sources import load_text
+from fm_gan_tf.tasks.style_transfer.evaluation.judging import Judge
+from fm_gan_tf.tasks.style_transfer.evaluation.settings import COPY, JudgeSettings, Search
+from fm_gan_tf.tasks.style_transfer.evaluation.transfers import FILE
 from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
-from fm_gan_tf.tasks.style_transfer.transfers import FILE
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint
+from fm_gan_tf.training.config import ExportConfig
+from fm_gan_tf.training.export import export_model
 from fm_gan_tf.training.run_folder import RunFolder
-from fm_gan_tf.training.settings import DeviceSettings, RunSettings
-from fm_gan_tf.training.starting import start_run
-from fm_gan_tf.training.strategy import make_strategy
-from fm_gan_tf.training.workers import is_chief
+from fm_gan_tf.training.running import train_run
 
 load = Transferrer.of_run
 
 
-def train(options: Options) -> None:
-    method, folder = choose_method(options, METHODS)
-    seed, source = options.take(RunSettings).seed, Source(options)
-    settings, devices = options.take(METHODS[method].settings), options.take(DeviceSettings)
-    search, judging = options.take(Search), options.take(JudgeSettings)
-    options.refuse_rest(f"--method={method} on this data")
-    assert isinstance(settings, MleSettings)
-    strategy = make_strategy(devices, settings.batch_size)
-    corpus, objective = source.load(), METHODS[method].load()
-    identity = ("style_transfer", method, corpus.fingerprint, corpus.facts)
-    with start_run(folder, options, *identity, chief=is_chief(strategy)) as run:
-        corpus.save(run)
-        loop.train(lambda: objective(corpus, settings, seed), run, settings, strategy)
-        if not run.writable:
-            return
-        _report(run, search, judging)
-    print(f"\nTo see the run:\n  {tensorboard_command(run)}")
+def train(config: TransferConfig) -> RunFolder:
+    def fit(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
+        objective, settings = METHODS[config.method].load(), config.settings
+        loop.train(lambda: objective(corpus, settings, config.run.seed), run, settings, strategy)
+
+    def report(run: RunFolder, _: Corpus) -> None:
+        _report(run, config.search, config.judge)
+        print()
+
+    return train_run(config, lambda: load_text(config.source), fit, report)
 
 
 def _report(run: RunFolder, search: Search, judging: JudgeSettings) -> None:
@@ -64,26 +56,22 @@ def _report(run: RunFolder, search: Search, judging: JudgeSettings) -> None:
     )
 
 
-def evaluate(options: Options) -> None:
-    search, given = options.take(Search), options.take(JudgeSettings)
-    run = open_run(options, METHODS)
-    # The judge's size is the run's; where it is kept is the caller's business.
-    stored = run.settings | {"judge_dir": given.judge_dir}
-    _report(run, search, options.take(JudgeSettings, stored))
+def evaluate(config: EvaluateConfig) -> None:
+    _report(config.run, config.search, config.judge)
 
 
-def predict(options: Options) -> None:
-    files, reader = options.take(PredictFiles), options.take(TextReader)
-    style, search = options.take(Direction).target_style, options.take(Search)
-    run = open_run(options, METHODS)
-    if style is None:
-        raise UserError("--target_style is needed: 0 or 1.")
-    transferrer, lines = load(run), reader.lines(files.input_file, "input_file")
-    outputs = transferrer.predict(lines, style, search.beam_size, files.detokenize)
-    write_lines(files.output_file, outputs)
+def predict(config: PredictConfig) -> None:
+    transferrer, files = load(config.run), config.files
+    lines = config.reader.lines(files.input_file, "input_file")
+    arguments = (config.target_style, config.search.beam_size, files.detokenize)
+    write_lines(files.output_file, transferrer.predict(lines, *arguments))
 
 
-def prepare_data(options: Options) -> None:
+def prepare_data(config: PrepareConfig) -> None:
     """Writes the tokenised splits, as --data_dir reads them."""
-    source = Source(options)
-    prepare_files(options, source.name, lambda: source.load().files())
+    files = load_text(config.source).files()
+    print(*storage.write_folder(config.output_dir, files, replace=False), sep="\n")
+
+
+def export(config: ExportConfig) -> None:
+    export_model(load(config.run).model, config)

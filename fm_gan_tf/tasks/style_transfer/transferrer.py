@@ -12,12 +12,13 @@ from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.vocabulary import END, UNKNOWN, Vocabulary
 from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.models.rewriter import Rewriter
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.beam_search import beam_search
-from fm_gan_tf.tasks.style_transfer import markers, raw_text
-from fm_gan_tf.tasks.style_transfer.corpus import STYLES
-from fm_gan_tf.tasks.style_transfer.model import Rewriter
-from fm_gan_tf.tasks.style_transfer.settings import Search
+from fm_gan_tf.tasks.style_transfer.data import markers, raw_text
+from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES
+from fm_gan_tf.tasks.style_transfer.evaluation.settings import Search
+from fm_gan_tf.tasks.style_transfer.methods.settings import ModelSettings
 from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
@@ -26,10 +27,15 @@ _HYPOTHESES_AT_ONCE = 256
 _ROOM_TO_GROW = 4  # tokens
 
 
+def build_rewriter(settings: ModelSettings, symbols: int) -> Rewriter:
+    return Rewriter(symbols, settings.hidden_size, settings.attention, settings.encoder_style)
+
+
 @dataclasses.dataclass(repr=False)
 class Transferrer:
     model: Rewriter
     salience: tf.Tensor
+    marker_threshold: float
     vocabulary: Vocabulary
     length: int  # of the longest sentence that it was trained on
     tokenizer: Tokenizer = dataclasses.field(default_factory=Tokenizer)
@@ -40,15 +46,17 @@ class Transferrer:
     @classmethod
     def of_run(cls, run: RunFolder) -> Self:
         vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
-        model, facts = Rewriter(len(vocabulary), run.settings), run.config["facts"]
+        settings, facts = ModelSettings.pick(run.settings), run.config["facts"]
+        model = build_rewriter(settings, len(vocabulary))
         checkpoint = Checkpoint.latest(run)
         checkpoint.restore(named_weights(kept=[model]))
         salience = tf.constant(checkpoint[SALIENCE])
-        return cls(model, salience, vocabulary, facts["length"], Tokenizer(**facts["tokenizer"]))
+        text = (vocabulary, facts["length"], Tokenizer(**facts["tokenizer"]))
+        return cls(model, salience, settings.marker_threshold, *text)
 
     def _decode_batch(self, ids: tf.Tensor, styles: tf.Tensor, beam_size: int) -> tf.Tensor:
         strengths = markers.strength(ids, 1 - styles, self.salience)
-        ids = markers.hide_strongest(ids, strengths, self.model.shape.marker_threshold)
+        ids = markers.hide_strongest(ids, strengths, self.marker_threshold)
         memory = self.model.begin(self.model.encode(ids, 1 - styles, styles))
         shape = (tf.shape(ids)[0], ids.shape[1] + _ROOM_TO_GROW)
         if beam_size > 1:

@@ -8,32 +8,39 @@ import tensorflow as tf
 
 import fm_gan_tf
 from fm_gan_tf.data.plaintext import embedded_brown_w200
-from fm_gan_tf.tasks.decipher.network import NetworkArchitecture
-from fm_gan_tf.tasks.decipher.network_models import strided_convolution
-from fm_gan_tf.tasks.decipher.original_checkpoint import OriginalCheckpoint, original_name
-from fm_gan_tf.tasks.decipher.problem import Alphabets, Side
-from fm_gan_tf.tasks.decipher.settings import NetworkSettings
+from fm_gan_tf.models.ciphergan import strided_convolution
+from fm_gan_tf.tasks.decipher.compat.checkpoint import OriginalCheckpoint, original_name
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
+from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
+from fm_gan_tf.tasks.decipher.networks.sentences import ConvolutionalCritics
+from fm_gan_tf.tasks.decipher.networks.settings import ConvolutionSettings, ResidualSettings
 
 
 @pytest.fixture(scope="module")
 def full_size():
     vocabulary = embedded_brown_w200()[1]
-    return NetworkArchitecture(NetworkSettings(), Alphabets(vocabulary, vocabulary), 3)
+    return ResidualGenerators(ResidualSettings(), Alphabets(vocabulary, vocabulary), 3)
 
 
-def test_full_size_has_the_originals_parameter_count(full_size):
-    assert sum(math.prod(weight.shape) for weight in full_size.weights.values()) == 22_082_238
+@pytest.fixture(scope="module")
+def all_weights(full_size):
+    critics = ConvolutionalCritics(full_size, ConvolutionSettings())
+    return {**full_size.weights, **critics.weights, **critics.head_weights}
 
 
-def test_every_weight_has_the_originals_name_and_shape(full_size, real_data):
+def test_full_size_has_the_originals_parameter_count(all_weights):
+    assert sum(math.prod(weight.shape) for weight in all_weights.values()) == 22_082_238
+
+
+def test_every_weight_has_the_originals_name_and_shape(all_weights, real_data):
     theirs = json.loads((real_data / "ciphergan/checkpoint/all_variables.json").read_text())
-    for name, weight in full_size.weights.items():
+    for name, weight in all_weights.items():
         assert theirs[original_name(name)] == list(weight.shape)
 
 
 def test_imported_generators_give_the_originals_outputs(full_size, real_data):
     folder = real_data / "ciphergan" / "checkpoint"
-    OriginalCheckpoint(str(folder / "model.ckpt-0")).load_into(full_size.weights)
+    OriginalCheckpoint(str(folder / "model.ckpt-0")).load_into(full_size.all_weights)
     expected = np.load(folder / "expected.npz")
     for side, name in ((Side.CIPHER, "F"), (Side.PLAIN, "G")):
         ours = full_size.distributions(side, tf.constant(expected["ids"], tf.int32))
@@ -79,3 +86,13 @@ def test_the_originals_command_moves_every_network(cli, tiny_network, weights_of
     assert len(kernels) == (12 if objective else 10)
     assert all(weights[name].any() for name in kernels)
     assert len(fm_gan_tf.load("run").predict(["1 2 3 " * 9])[0].split()) == 27
+
+
+@pytest.mark.parametrize("method", ["fm_gan", "ciphergan"])
+def test_the_table_meets_ciphergans_critic(cli, weights_of, method):
+    pair = "--generator=table --critic=ciphergan --network_length=6 --critic_layers=1"
+    flags = "--vocab_size=10 --hidden_size=4 --batch_size=8 --train_steps=2 --nojit_compile"
+    cli(f"--task=decipher --method={method} --output_dir=run", pair, flags)
+    weights = weights_of("run")
+    assert all(weights[f"adam:generator:{side}:logits:v"].any() for side in Side)
+    assert weights["adam:discriminators:discriminator_X-c1:kernel:v"].any()

@@ -6,12 +6,12 @@ import pytest
 from fm_gan_tf.data import ciphers, demo, plaintext
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.metrics.decipherment import accuracy
-from fm_gan_tf.tasks.decipher.data_settings import BROWN_W200, Recipe
-from fm_gan_tf.tasks.decipher.period import estimate_period
-from fm_gan_tf.tasks.decipher.problem import Side, Unpaired
-from fm_gan_tf.tasks.decipher.settings import METHODS
-from fm_gan_tf.tasks.decipher.sources import load_data
-from fm_gan_tf.tasks.decipher.statistics import Statistics
+from fm_gan_tf.tasks.decipher.config import METHODS
+from fm_gan_tf.tasks.decipher.data.period import estimate_period
+from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
+from fm_gan_tf.tasks.decipher.data.settings import BROWN_W200, Recipe
+from fm_gan_tf.tasks.decipher.data.sources import load_text
+from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 
 
 def period_of(text, key):
@@ -20,7 +20,7 @@ def period_of(text, key):
 
 
 def solved(method, **recipe):
-    data = load_data(dataclasses.replace(Recipe(**BROWN_W200), **recipe), TextReader(), 21)
+    data = load_text(dataclasses.replace(Recipe(**BROWN_W200), **recipe), TextReader(), 21)
     period = estimate_period(data.training)
     sizes = dict.fromkeys(Side, len(data.alphabets.plain))
     statistics = Statistics.count(data.training, period, sizes, 0)

@@ -7,12 +7,13 @@ import pytest
 
 import fm_gan_tf
 
-# Each starts untrained and has no likelihood loss, so only the critic can teach it.
-FROM_SCRATCH = (
-    "--task=generate --train_file=text --test_file=text --hidden_size=16 "
-    "--pretrain_steps=0 --likelihood_weight=0 --batch_size=32 --learning_rate=0.01 "
-    "--critic_learning_rate=0.01 --critic_warmup_steps=5 --average_decay=0.9 --num_samples=200 "
-    "--train_steps=250 --eval_every=250 --nojit_compile"
+# Each has a few steps of pretraining and then no likelihood loss, so only the critic can teach it.
+# With no pretraining at all, some seeds get stuck at short sentences.
+BY_THE_CRITIC = (
+    "--task=generate --train_file=text --test_file=text --hidden_size=16 --output_dir=run "
+    "--pretrain_steps=16 --pretrain_learning_rate=0.01 --likelihood_weight=0 --batch_size=32 "
+    "--learning_rate=0.005 --critic_learning_rate=0.01 --critic_warmup_steps=20 "
+    "--average_decay=0.9 --num_samples=200 --train_steps=250 --eval_every=250 --nojit_compile"
 )
 FEATURES = "--filters=8 --critic_learning_rate=0.001"
 TINY = "--task=generate --train_file=text --test_file=text --num_samples=50 --nojit_compile"
@@ -33,38 +34,41 @@ def share_in_grammar(folder):
     return np.isin(fm_gan_tf.load(folder).predict(300), GRAMMAR).mean()
 
 
+FM_GAN = f"--method=fm_gan {FEATURES} --ipot_iterations=5"
+PAPERS = "--latent_size=4 --decoding=argmax --relaxation=soft --relaxation_temperature=0.5"
+CRITICS = {
+    "reinforce": f"{FM_GAN} --nolength_neutral",
+    "soft-argmax": f"{FM_GAN} {PAPERS}",
+    "straight_through": f"{FM_GAN} --relaxation=straight_through",
+    "sinkhorn": f"{FM_GAN} --solver=sinkhorn --relaxation=soft --relaxation_temperature=0.5",
+    "textgan": f"--method=textgan {FEATURES} --nolength_neutral",
+    "gsgan": "--method=gsgan --filters=8",
+    "rl_gan": "--method=rl_gan",
+    "leak": "--method=rl_gan --leak --learning_rate=0.004",
+    "seqgan": "--method=seqgan --critic_steps=1",
+}
+
+
 @pytest.mark.parametrize(
-    "flags",
-    [
-        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --nolength_neutral",
-        # With colder words, an untrained generator is stuck at short sentences on half the seeds.
-        f"--method=fm_gan {FEATURES} --ipot_iterations=5 --solver=sinkhorn --relaxation=soft "
-        "--relaxation_temperature=0.5",
-        f"--method=textgan {FEATURES} --nolength_neutral",
-        "--method=gsgan --filters=8",
-        "--method=rl_gan",
-        pytest.param("--method=rl_gan --leak --learning_rate=0.004", marks=pytest.mark.slow),
-        "--method=seqgan --critic_steps=1",
-    ],
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n == "leak")) for n in CRITICS]
 )
-def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, flags):
-    def learns(seed):
-        assert "its start" in cli(FROM_SCRATCH, flags, f"--seed={seed} --output_dir={seed}").out
-        assert share_in_grammar(f"{seed}/pretrained") < 0.05
-        return share_in_grammar(str(seed)) > 0.5
-
-    # From scratch, about one seed in ten collapses, and the processor's rounding decides which.
-    assert any(map(learns, range(3)))
+def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
+    assert "its start" in cli(BY_THE_CRITIC, CRITICS[name]).out
+    assert share_in_grammar("run/pretrained") < 0.15
+    assert share_in_grammar("run") > 0.5
     watched = {f"validation/{name}" for name in ("bleu_4", "self_bleu_4", "entropy", "collapsed")}
-    assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of("0")
+    assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of(
+        "run"
+    )
 
 
-def test_the_soft_argmax_temperature_leaves_likelihood_alone(cli):
-    flags = f"--method=gsgan --hidden_size=8 --filters=2 --pretrain_steps=0 --train_steps=0 {TINY}"
+def test_tau_changes_the_adversarial_loss_and_leaves_the_likelihood_alone(cli, scalars_of):
+    flags = f"--method=gsgan --hidden_size=8 --filters=2 --pretrain_steps=0 --train_steps=1 {TINY}"
     for tau in ("0.01", "2"):
         cli(flags, f"--relaxation_temperature={tau} --output_dir={tau}")
-    cold, hot = (json.loads(Path(tau, "metrics.json").read_text()) for tau in ("0.01", "2"))
-    assert cold["nll_test"] == hot["nll_test"] > 0
+    cold, hot = scalars_of("0.01"), scalars_of("2")
+    assert cold["loss/generator/likelihood"] == hot["loss/generator/likelihood"] > 0
+    assert abs(cold["loss/generator/adversarial"] - hot["loss/generator/adversarial"]) > 1e-3
 
 
 def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):

@@ -8,9 +8,9 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
+from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.main import main
-from fm_gan_tf.tasks.generate import oracle
-from fm_gan_tf.tasks.generate.evaluation_settings import Sampling
+from fm_gan_tf.tasks.generate.data import oracle
 
 MLE = "--task=generate --method=mle --num_samples=300 --nojit_compile"
 TINY = f"{MLE} --hidden_size=8 --train_steps=2 --output_dir=run"

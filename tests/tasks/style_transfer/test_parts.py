@@ -6,13 +6,13 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.data.vocabulary import END, HIDDEN
 from fm_gan_tf.metrics.transfer import corpus_bleu
+from fm_gan_tf.models.rewriter import Rewriter
 from fm_gan_tf.nn.beam_search import beam_search
-from fm_gan_tf.nn.noise import Noise
-from fm_gan_tf.tasks.style_transfer import markers, raw_text
-from fm_gan_tf.tasks.style_transfer.corpus import HIDDEN
-from fm_gan_tf.tasks.style_transfer.model import Rewriter
+from fm_gan_tf.nn.layers import previous_tokens
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.tasks.style_transfer.data import markers, raw_text
 
 
 @given(st.lists(st.sampled_from("ab.,")), st.integers(1, 6))
@@ -32,7 +32,7 @@ def test_unknown_words_are_carried_once_and_in_order(source, output):
 def test_noise_hides_markers_and_keeps_the_rest_in_order():
     ids, strengths = np.tile([7, 8, 9, END, 0], (200, 1)), np.tile([0, 1, 0, 0, 0], (200, 1))
     noisy = markers.hide(
-        tf.constant(ids, tf.int32), tf.constant(strengths, "float32"), 1, 0, Noise(0)
+        tf.constant(ids, tf.int32), tf.constant(strengths, "float32"), 1, 0, Rng(0)
     )
     assert set(map(tuple, noisy.numpy())) == {(7, HIDDEN, 9, END, 0), (7, 9, END, 0, 0)}
 
@@ -44,8 +44,8 @@ def test_a_transfer_starts_with_one_gap_for_each_run_of_markers():
 
 
 def test_decoding_by_steps_equals_teacher_forcing_whatever_the_padding():
-    model, ids, styles = Rewriter(12, {"hidden_size": 6}), tf.constant([[5, 7, 9, END]]), [0]
-    whole = model.logits(model(ids, model.encode(ids, styles, styles))[1])
+    model, ids, styles = Rewriter(12, 6), tf.constant([[5, 7, 9, END]]), [0]
+    whole = model((ids, tf.constant(styles), previous_tokens(ids)))
     memory = model.begin(model.encode(tf.pad(ids, [[0, 0], [0, 3]]), styles, styles))
     for time, last in enumerate([END, 5, 7, 9]):
         logits, memory = model.step(tf.constant([last]), memory)

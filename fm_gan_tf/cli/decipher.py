@@ -1,0 +1,198 @@
+"""From flags to the configs of the decipher task."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from fm_gan_tf.cli.common import Mode, Task, export_mode, open_run, predict_files, training_fields
+from fm_gan_tf.cli.options import Options
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.messages import UserError, note, quiet_imports
+from fm_gan_tf.settings import ARCHITECTURES, Settings
+from fm_gan_tf.tasks.decipher.compat import hparams
+from fm_gan_tf.tasks.decipher.compat.hparams import OriginalSettings
+from fm_gan_tf.tasks.decipher.config import (
+    METHODS,
+    DecipherConfig,
+    EvaluateConfig,
+    PredictConfig,
+    PrepareConfig,
+)
+from fm_gan_tf.tasks.decipher.data.settings import (
+    BROWN_W200,
+    OwnFiles,
+    ProblemSettings,
+    Recipe,
+    RecordFolder,
+    RecordNames,
+)
+from fm_gan_tf.tasks.decipher.methods.settings import NETWORK_TRAINING, FmGanSettings, GanSettings
+from fm_gan_tf.tasks.decipher.networks.settings import (
+    UNIFORM_START,
+    ConvolutionSettings,
+    NetworkChoice,
+    ResidualSettings,
+    TableSettings,
+    WindowSettings,
+)
+from fm_gan_tf.training.config import PredictFiles
+from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.settings import DeviceSettings
+
+_MODES = "fm_gan_tf.tasks.decipher.task"
+_FOLDER_FLAGS = (*RecordFolder.declarations(), "hparam_sets", "hparams")
+
+
+def _recipe(options: Options, presets: Mapping[str, Any]) -> Recipe:
+    recipe = options.take(Recipe, BROWN_W200 if options.any_given("dataset") else presets)
+    # CipherGAN lets these pass, so its users' commands must not be refused.
+    for flag in filter(options.any_given, recipe.unused):
+        note(f"--{flag} has no effect with this corpus and cipher.")
+    return recipe
+
+
+def _source(options: Options, presets: Mapping[str, Any]) -> OwnFiles | RecordFolder | Recipe:
+    if options.any_given("plain_file", "cipher_file"):
+        return options.take(OwnFiles)
+    if options.any_given(*_FOLDER_FLAGS):
+        return options.take(RecordFolder, presets)
+    return _recipe(options, BROWN_W200)
+
+
+def _original(options: Options) -> OriginalSettings:
+    """Adds what CipherGAN's flags stand for to those that were given."""
+    original = options.take(OriginalSettings)
+    for flag, value in hparams.parse_hparams(original.hparams or "").items():
+        if options.given.setdefault(flag, value) != value:
+            raise UserError(f"--hparams and --{flag} disagree. Give one of them.")
+    if original.model and options.given.setdefault("method", "ciphergan") != "ciphergan":
+        raise UserError("--model=cycle_gan means --method=ciphergan. Give one of them.")
+    if original.metrics:
+        note(f"--metrics={original.metrics} is not computed; held-out accuracy takes its place.")
+    return original
+
+
+def _choose_networks(options: Options, presets: Mapping[str, Any]) -> NetworkChoice:
+    asked = options.take(NetworkChoice, presets).architecture
+    choice = options.take(NetworkChoice, ARCHITECTURES[asked] if asked else {})
+    pair = {"generator": choice.generator, "critic": choice.critic}
+    name = next((name for name, parts in ARCHITECTURES.items() if parts == pair), None)
+    options.resolved["architecture"] = name
+    return dataclasses.replace(choice, architecture=name)
+
+
+def _adversarial_fields(
+    options: Options, group: type[Settings], presets: dict[str, Any]
+) -> dict[str, Any]:
+    checkpoint = None
+    if path := options.given.get("init_checkpoint"):
+        with quiet_imports():
+            from fm_gan_tf.tasks.decipher.compat.checkpoint import OriginalCheckpoint
+        checkpoint = OriginalCheckpoint(path)
+        presets = presets | checkpoint.settings()
+    choice = _choose_networks(options, presets)
+    table, windows = choice.generator == "table", choice.critic == "windows"
+    if not table and windows:
+        raise UserError("--generator=ciphergan needs --critic=ciphergan.")
+    if windows:
+        presets = UNIFORM_START if options.given.get("init") == "uniform" else {}
+    else:
+        presets = NETWORK_TRAINING | presets
+    return {
+        "networks": choice,
+        "generator": options.take(TableSettings if table else ResidualSettings, presets),
+        "critic": options.take(WindowSettings if windows else ConvolutionSettings, presets),
+        "settings": options.take(group, presets),
+        "devices": options.take(DeviceSettings),
+        "checkpoint": checkpoint,
+    }
+
+
+def train(options: Options) -> DecipherConfig:
+    original = _original(options)
+    presets, fields = hparams.presets_of(original.hparam_sets), training_fields(options, METHODS)
+    group, context = METHODS[fields["method"]].settings, f"--method={fields['method']}"
+    fields |= {
+        "source": _source(options, presets),
+        "reader": options.take(TextReader),
+        "problem": options.take(ProblemSettings),
+    }
+    if issubclass(group, GanSettings):
+        fields |= _adversarial_fields(options, group, presets)
+        context += " --generator={generator} --critic={critic}".format(**options.resolved)
+    else:
+        fields["settings"] = options.take(group)
+    # Named as the user wrote it, before the general check names its flag.
+    unused = hparams.parse_hparams(original.hparams or "").keys() - options.resolved.keys()
+    for name, flag in hparams.HPARAMS.items():
+        if flag in unused:
+            raise UserError(f"--hparams: {name} has no effect with {context}.")
+    options.refuse_rest(f"{context} on this data")
+    return DecipherConfig(original=original, **fields)
+
+
+def _model(options: Options) -> RunFolder | DecipherConfig:
+    if not options.any_given("init_checkpoint"):
+        return open_run(options, METHODS)
+    options.refuse(["output_dir"], "--init_checkpoint, unless --mode=train")
+    return train(options)
+
+
+def predict(options: Options) -> PredictConfig:
+    files, reader = predict_files(options), options.take(TextReader)
+    return PredictConfig(_model(options), files, reader)
+
+
+def prepare_data(options: Options) -> PrepareConfig:
+    return PrepareConfig(_recipe(options, {}), options.take(RecordNames), options.take(TextReader))
+
+
+TASK = Task(
+    "Crack a cipher, given ciphertext and unrelated text in the hidden language.",
+    METHODS,
+    {
+        "train": Mode("Find the key, and score it on held-out text.", train, f"{_MODES}:train"),
+        "evaluate": Mode(
+            "Score a run again.",
+            lambda options: EvaluateConfig(_model(options)),
+            f"{_MODES}:evaluate",
+        ),
+        "predict": Mode("Decipher a file, or stdin.", predict, f"{_MODES}:predict"),
+        "prepare_data": Mode("Write CipherGAN's records.", prepare_data, f"{_MODES}:prepare_data"),
+        "export": export_mode(METHODS, _MODES),
+    },
+    (
+        *(OwnFiles, RecordFolder, Recipe, RecordNames, ProblemSettings, NetworkChoice),
+        *(method.settings for method in METHODS.values()),
+        *(TableSettings, ResidualSettings, WindowSettings, ConvolutionSettings, OriginalSettings),
+    ),
+    (
+        "--task=decipher",
+        "--task=decipher --method=word_fmd --plain_file=english.txt --cipher_file=secret.txt",
+        "--mode=predict --output_dir=runs/decipher-word_fmd --input_file=secret.txt",
+    ),
+    {
+        "Your own cipher": [
+            (
+                OwnFiles(),
+                "plain_file cipher_file test_plain_file test_cipher_file char_level lowercase",
+            ),
+            (ProblemSettings(), "period"),
+            (TextReader(), "encoding"),
+        ],
+        "A cipher that the program makes": [
+            (Recipe(**BROWN_W200), "cipher vigenere_key key_period vocab_size corpus_file")
+        ],
+        "CipherGAN's files": [
+            (RecordFolder(), "data_dir train_name test_name"),
+            (OriginalSettings(), "hparam_sets hparams"),
+            (ResidualSettings(), "init_checkpoint"),
+        ],
+        "Training": [
+            (NetworkChoice(), "generator critic"),
+            (FmGanSettings(), "train_steps train_minutes batch_size learning_rate"),
+            (FmGanSettings(), "adversarial_weight cycle_weight"),
+        ],
+        "Deciphering a file": [(PredictFiles(), "input_file output_file detokenize")],
+    },
+)

@@ -1,0 +1,1 @@
+"""Language models trained by likelihood: a baseline for generation, and a judge of any text."""

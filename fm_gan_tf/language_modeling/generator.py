@@ -1,0 +1,134 @@
+"""A trained generator: draws sentences, and says how likely others are."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.data.tokenizer import detokenize as join_words
+from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
+from fm_gan_tf.language_modeling.settings import GENERATORS, GeneratorShape, Sampling
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.models.language_model import LanguageModel
+from fm_gan_tf.models.leaked_model import LeakedModel
+from fm_gan_tf.nn import reinforce, sampler
+from fm_gan_tf.nn.likelihood import predicted, surprisal
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
+
+_LOGITS_AT_ONCE = 4_000_000
+_SENTENCES_FOR_ENTROPY = 100
+
+
+def build_model(shape: GeneratorShape, symbols: int, ends: bool) -> LanguageModel:
+    kind = LeakedModel if shape.leak else pkgutil.resolve_name(GENERATORS[shape.generator])
+    sizes = (symbols, shape.hidden_size, shape.num_layers)
+    return kind(*sizes, tied=shape.tie_weights, ends=ends, latent_size=shape.latent_size)
+
+
+@dataclasses.dataclass(frozen=True)
+class Likelihood:
+    """For each sentence: its nats at each temperature, and its known and unknown tokens."""
+
+    nats: np.ndarray  # [temperatures, sentences]
+    known: np.ndarray
+    unknown: np.ndarray
+
+    def per_token(self) -> list[float]:
+        return (self.nats.sum(axis=1) / max(self.known.sum(), 1)).tolist()
+
+
+class Generator:
+    def __init__(
+        self, model: LanguageModel, vocabulary: Vocabulary, length: int, temperature: float = 1.0
+    ) -> None:
+        self.own_temperature = temperature
+        self._entropy = tf.function(self._mean_entropy, autograph=False)
+        self.model, self.vocabulary, self.length = model, vocabulary, length
+        self._draw = tf.function(self._draw_batch, autograph=False)
+        signature = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
+        self._nats = tf.function(self._batch_nats, signature, autograph=False)
+
+    @classmethod
+    def of_run(cls, run: RunFolder) -> Self:
+        vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
+        shape, facts = GeneratorShape.pick(run.settings), run.config["facts"]
+        model = build_model(shape, len(vocabulary), facts["ends"])
+        Checkpoint.latest(run).restore(named_weights(kept=[model]))
+        return cls(model, vocabulary, facts["sample_length"], shape.own_temperature)
+
+    def _noise(self, rng: Rng, size: int, scale: float) -> tuple[tf.Tensor, tf.Tensor | None]:
+        width = self.model.latent_size
+        latent = scale * rng.named("prior").normal([size, width]) if width else None
+        return rng.named("samples").uniform([size, self.length]), latent
+
+    def _draw_batch(self, uniform: tf.Tensor, latent: Any, *decoding: Any) -> tf.Tensor:
+        step, memory = self.model.step, self.model.begin(uniform.shape[0], latent)
+        return sampler.sample(
+            step, memory, uniform, sampler.Decoding(*decoding), drop_finished=True
+        )
+
+    def temperature(self, sampling: Sampling) -> float:
+        return self.own_temperature if sampling.temperature is None else sampling.temperature
+
+    def sample(self, sampling: Sampling) -> Rows:
+        """Asking for more sentences leaves the first ones as they were."""
+        if sampling.latent_scale != 1 and not self.model.latent_size:
+            raise UserError("--latent_scale has no effect on a generator with no z.")
+        size = int(np.clip(_LOGITS_AT_ONCE // len(self.vocabulary), 32, 500))
+        value = float(self.temperature(sampling))
+        decoding = (value and tf.constant(value), sampling.top_k, sampling.top_p)
+        rows: Rows = []
+        for number in range(-(-sampling.num_samples // size)):
+            noise = self._noise(Rng(sampling.sample_seed, number), size, sampling.latent_scale)
+            ids = self._draw(*noise, *decoding).numpy()
+            rows += self.vocabulary.decode(row[row >= FIRST_WORD].tolist() for row in ids)
+        return rows[: sampling.num_samples]
+
+    def predict(
+        self,
+        num_samples: int = 10,
+        temperature: float | None = None,
+        detokenize: bool = False,
+        **more: Any,
+    ) -> list[str]:
+        """New sentences. `more` may set `top_k`, `top_p`, `latent_scale` and `sample_seed`."""
+        rows = self.sample(Sampling(num_samples, temperature=temperature, **more))
+        return list(map(join_words if detokenize else " ".join, rows))
+
+    def _mean_entropy(self) -> tf.Tensor:
+        uniform, latent = self._noise(Rng(0), _SENTENCES_FOR_ENTROPY, 1.0)
+        ids = self._draw_batch(uniform, latent, 1.0)
+        ids = ids[:, : tf.reduce_max(tf.math.count_nonzero(ids, 1))]
+        entropies = reinforce.entropy(self.model.teacher_forced(ids, latent))
+        return tf.reduce_sum(entropies * predicted(ids)) / tf.reduce_sum(predicted(ids))
+
+    def entropy(self) -> float:
+        """Nats per token of its own samples at temperature 1, given z if it has one."""
+        return float(self._entropy())
+
+    def _batch_nats(self, ids: tf.Tensor, temperatures: tf.Tensor) -> tf.Tensor:
+        logits = self.model.teacher_forced(ids)
+        return tf.map_fn(lambda t: tf.reduce_sum(surprisal(logits / t, ids), -1), temperatures)
+
+    def likelihood(self, rows: Rows, temperatures: Sequence[float] = (1.0,)) -> Likelihood:
+        text = self.vocabulary.encode(rows, UNKNOWN)
+        text = text.ending_with(END) if self.model.ends else text
+        nats = np.zeros((len(temperatures), len(text)))
+        for chosen in _like_lengths(text, _LOGITS_AT_ONCE // len(self.vocabulary)):
+            ids = text.take(chosen).padded(max(text.lengths[chosen].max(), 1))
+            nats[:, chosen] = self._nats(ids, np.array(temperatures, np.float32))
+        known = np.bincount(text.owners, predicted(text.ids), len(text))
+        return Likelihood(nats, known, text.lengths - known)
+
+
+def _like_lengths(text: Sentences, tokens: int) -> list[np.ndarray]:
+    """Groups of sentences, each of about `tokens` tokens."""
+    order = np.argsort(text.lengths, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(np.cumsum(text.lengths[order]) // tokens)) + 1)

@@ -1,0 +1,133 @@
+"""Critics: a feature extractor, and a way to compare its features of real and generated text."""
+
+import functools
+import math
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from fm_gan_tf.nn import critic_losses
+from fm_gan_tf.nn.critic_losses import Losses, zero_sum
+from fm_gan_tf.nn.random import shape_of
+from fm_gan_tf.nn.replicas import gather
+from fm_gan_tf.nn.serialization import Serializable
+from fm_gan_tf.ot import IPOT, sinkhorn
+from fm_gan_tf.ot.costs import cosine_cost
+from fm_gan_tf.ot.layers import at_least_float32
+
+Logs = dict[str, tf.Tensor]
+
+
+class Critic(Serializable, keras.Model):
+    """Called on `(real, fake)`, it gives the generator's loss.
+
+    `extractor` is any layer with the batch axis first. `centre` subtracts the real batch's mean
+    from every feature: pooled maxima all point one way, which leaves a cosine little to tell apart.
+    """
+
+    def __init__(self, extractor: keras.Layer, centre: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.extractor, self.centre = extractor, centre
+        self.built = True
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
+        """Both players' losses for features [n, d], and values to log."""
+        raise NotImplementedError
+
+    def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
+        """[n]: what each generated sample adds to the generator's loss, for REINFORCE."""
+        raise NotImplementedError
+
+    def features(self, inputs: Any, **kwargs: Any) -> tf.Tensor:
+        features = self.extractor(inputs, **kwargs)
+        return tf.reshape(features, [shape_of(features)[0], math.prod(shape_of(features)[1:])])
+
+    def whole_batch(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The features of all replicas, ready to be compared."""
+        real, fake = gather(real), gather(fake)
+        if not self.centre:
+            return real, fake
+        mean = tf.reduce_mean(real, 0)
+        return real - mean, fake - mean
+
+    def game(self, real: Any, fake: Any) -> tuple[Losses, Logs]:
+        """`compare`, from the extractor's inputs."""
+        return self.compare(*self.whole_batch(self.features(real), self.features(fake)))
+
+    def call(self, inputs: tuple[Any, Any]) -> tf.Tensor:
+        return self.game(*inputs)[0].generator
+
+
+class FeatureCritic(Critic):
+    """The feature-mover's distance (Eq. 3 of Chen et al.), solved by the layer `ipot`.
+
+    With `block_size`, the batch is cut into equal blocks of at most so many points, and the
+    distance is their mean.
+    """
+
+    def __init__(
+        self,
+        extractor: keras.Layer,
+        ipot: IPOT | None = None,
+        block_size: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(extractor, **kwargs)
+        self.ipot, self.block_size = ipot or IPOT(), block_size
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
+        if self.block_size:
+            block = max(n for n in range(1, self.block_size + 1) if not real.shape[0] % n)
+            real, fake = (tf.reshape(x, [-1, block, x.shape[-1]]) for x in (real, fake))
+        cost = cosine_cost(*map(at_least_float32, (real, fake)))
+        plan, error = self.ipot(cost, return_error=True)
+        distance = tf.reduce_mean(tf.reduce_sum(plan * cost, [-2, -1]))
+        return zero_sum(distance), {"fmd": distance, "marginal_error": tf.reduce_mean(error)}
+
+    def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
+        costs = critic_losses.transport_costs(real, fake, self.ipot)
+        return costs, {"fmd": tf.reduce_mean(costs)}
+
+
+class SinkhornCritic(Critic):
+    """The same distance under an entropic plan, with gradients through the solver."""
+
+    def __init__(
+        self, extractor: keras.Layer, epsilon: float = 0.1, iterations: int = 50, **kwargs: Any
+    ) -> None:
+        super().__init__(extractor, **kwargs)
+        self.epsilon, self.iterations = epsilon, iterations
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
+        _, logs = self.sample_costs(real, fake)
+        return zero_sum(logs["fmd"]), logs
+
+    def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
+        solve = functools.partial(sinkhorn.solve, epsilon=self.epsilon, iterations=self.iterations)
+        costs = critic_losses.transport_costs(real, fake, solve)
+        return costs, {"fmd": tf.reduce_mean(costs)}
+
+
+class MmdCritic(Critic):
+    """TextGAN's maximum mean discrepancy (Zhang et al. 2017)."""
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
+        return zero_sum(critic_losses.squared_mmd(real, fake)), {}
+
+    def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
+        return critic_losses.mmd_witness(real, fake), {}
+
+
+class Discriminator(Critic):
+    """The classic GAN loss. `head` turns a feature into the logit of being real."""
+
+    def __init__(self, extractor: keras.Layer, head: keras.Layer, **kwargs: Any) -> None:
+        super().__init__(extractor, **kwargs)
+        self.head = head
+
+    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
+        return critic_losses.logistic(self.head(real), self.head(fake)), {}
+
+    def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
+        return tf.nn.softplus(-self.head(fake)[:, 0]), {}

@@ -1,0 +1,75 @@
+"""A table of substitutions, and the extractor that judges two symbols at a time."""
+
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.nn.layers import Linear
+from fm_gan_tf.nn.products import project
+from fm_gan_tf.nn.random import shape_of
+from fm_gan_tf.nn.serialization import Serializable
+
+_BALANCING_ROUNDS = 3
+
+
+def balanced(logits: tf.Tensor) -> tf.Tensor:
+    """Probabilities [..., n, n] near a permutation, so that no output symbol is favoured."""
+    table = tf.nn.softmax(logits)
+    for _ in range(_BALANCING_ROUNDS):
+        table *= 1.0 / (tf.reduce_sum(table, -2, keepdims=True) + 1e-12)
+        table *= 1.0 / tf.reduce_sum(table, -1, keepdims=True)
+    return table
+
+
+class TableGenerator(Serializable, keras.Model):
+    """A substitution for each phase: ids [batch, time] to logits [batch, time, output_symbols]."""
+
+    signature = tf.TensorSpec([None, None], tf.int32, "ids")
+
+    def __init__(self, period: int, symbols: int, output_symbols: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.period, self.symbols, self.output_symbols = period, symbols, output_symbols
+        self.table = Linear(self.name, "logits", (period, symbols, output_symbols), "zeros")
+        self.built = True
+
+    @classmethod
+    def of(cls, logits: np.ndarray, name: str) -> Self:
+        model = cls(*logits.shape, name=name)
+        model.table.kernel.assign(logits)
+        return model
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        rows = tf.range(shape_of(ids)[1]) % self.period * self.symbols + tf.cast(ids, tf.int32)
+        return tf.gather(tf.reshape(self.table.kernel.value, [-1, self.output_symbols]), rows)
+
+
+class WindowExtractor(Serializable, keras.layers.Layer):
+    """A gated convolution over two adjacent symbols: tanh(U e1 + b) * tanh(V e2).
+
+    Each factor depends on one symbol, so it is computed once for each symbol and looked up.
+    That also makes the feature linear in each one-hot, which suits straight-through gradients.
+    """
+
+    def __init__(self, phases: int, symbols: int, hidden: int, width: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.phases, self.symbols, self.hidden, self.width = phases, symbols, hidden, width
+        normal = keras.initializers.RandomNormal
+        shape = (phases, symbols, hidden)
+        self.embedding = self.add_weight(shape, normal(stddev=0.2), name="embedding")
+        self.kernel = self.add_weight(
+            (hidden, 2 * width), normal(stddev=hidden**-0.5), name="kernel"
+        )
+        self.bias = self.add_weight((width,), "zeros", name="bias")
+        self.built = True
+
+    def factors(self) -> tf.Tensor:
+        """[phases, symbols, 2 * width]: a symbol's factor as the first of two, then as second."""
+        bias = tf.concat([self.bias, tf.zeros_like(self.bias)], 0)
+        return tf.tanh(project(self.embedding.value, self.kernel) + bias)
+
+    def call(self, factors: tf.Tensor) -> tf.Tensor:
+        """The two factors of each window, [batch, 2, width], to [batch, width]."""
+        first, second = tf.unstack(factors, axis=1)
+        return first * second

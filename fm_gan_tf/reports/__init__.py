@@ -1,0 +1,1 @@
+"""Figures and rating sheets, for any task."""

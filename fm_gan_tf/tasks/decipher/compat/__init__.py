@@ -1,0 +1,1 @@
+"""The original CipherGAN's hyperparameters and checkpoints."""

@@ -1,0 +1,172 @@
+"""Loads a cipher problem, and keeps its answers apart from what a method may see."""
+
+import dataclasses
+import glob
+
+import numpy as np
+from etils import epath
+
+from fm_gan_tf import storage
+from fm_gan_tf.data import ciphergan_records
+from fm_gan_tf.data.plaintext import UNKNOWN
+from fm_gan_tf.data.sentences import Sentences, fingerprint, split_off
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.data.vocabulary import Vocabulary
+from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.tasks.decipher.config import DecipherConfig
+from fm_gan_tf.tasks.decipher.data import recipes
+from fm_gan_tf.tasks.decipher.data.period import estimate_period
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
+from fm_gan_tf.tasks.decipher.data.settings import OwnFiles, Recipe, RecordFolder
+from fm_gan_tf.tasks.decipher.data.statistics import Statistics
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
+
+_NOT_IN_VOCABULARY = -1
+
+
+@dataclasses.dataclass(frozen=True)
+class CipherText:
+    alphabets: Alphabets
+    training: Unpaired
+    held_out: HeldOut
+
+
+@dataclasses.dataclass(frozen=True)
+class CipherData(CipherText):
+    statistics: Statistics
+
+    @property
+    def fingerprint(self) -> str:
+        tokens = self.alphabets.plain.tokens + self.alphabets.cipher.tokens
+        return fingerprint([self.training.plain, self.training.cipher], tokens)
+
+    @property
+    def facts(self) -> dict[str, int]:
+        return {"period": self.statistics.period}
+
+    @property
+    def plain_counts(self) -> np.ndarray:
+        return np.bincount(self.training.plain.ids, minlength=len(self.alphabets.plain))
+
+    def save(self, run: RunFolder) -> None:
+        run.write_json(VOCABULARY_FILE, self.alphabets.to_json())
+
+
+def load_problem(config: DecipherConfig) -> CipherData:
+    text, seed = load_text(config.source, config.reader, config.run.seed), config.run.seed
+    period, limit = config.problem.period, config.problem.max_table_size
+    if period is None:
+        period = estimate_period(text.training)
+        note(f"The ciphertext shows a period of {period}; --period overrides it.")
+    if period > text.training.cipher.lengths.max():
+        raise UserError(f"--period={period} is longer than every line of ciphertext.")
+    sizes = {side: len(getattr(text.alphabets, side)) for side in Side}
+    statistics = Statistics.count(text.training, period, sizes, seed)
+    if period * statistics.size**2 > limit:
+        raise UserError(
+            f"{statistics.size:,} distinct symbols are too many: at period {period} the limit "
+            f"is {int(np.sqrt(limit / period)):,} (--max_table_size). --vocab_size trims the "
+            "plaintext's."
+        )
+    return CipherData(text.alphabets, text.training, text.held_out, statistics)
+
+
+def load_alphabets(config: DecipherConfig) -> Alphabets:
+    if isinstance(config.source, RecordFolder):
+        return _folder_alphabets(config.source, config.reader)
+    return load_text(config.source, config.reader, config.run.seed).alphabets
+
+
+def load_text(
+    source: OwnFiles | RecordFolder | Recipe, reader: TextReader, seed: int
+) -> CipherText:
+    if isinstance(source, OwnFiles):
+        return _from_files(source, reader, seed)
+    if isinstance(source, RecordFolder):
+        return _from_folder(source, reader)
+    alphabets, (plain, cipher), (test_plain, test_cipher) = recipes.make_pairs(source, reader, seed)
+    # As in CipherGAN: even sentences give plaintext, odd ones ciphertext.
+    training = Unpaired(plain.take(slice(0, None, 2)), cipher.take(slice(1, None, 2)))
+    return CipherText(alphabets, training, HeldOut(test_cipher, test_plain))
+
+
+def _folder_alphabets(folder: RecordFolder, reader: TextReader) -> Alphabets:
+    path = epath.Path(folder.data_dir).expanduser() / folder.vocab_filename
+    return Alphabets(*ciphergan_records.read_vocabularies(path, reader))
+
+
+def _matching(folder: RecordFolder, flag: str) -> list[epath.Path]:
+    root, pattern = epath.Path(folder.data_dir).expanduser(), getattr(folder, flag)
+    if not root.is_dir():
+        raise UserError(f"--data_dir: {root} is not a folder. --mode=prepare_data writes one.")
+    if not pattern or pattern.startswith("/") or "**" in pattern:
+        raise UserError(f"--{flag} must be a name or a simple glob inside --data_dir.")
+    shards = pattern if glob.has_magic(pattern) else f"{pattern}-*of*"
+    paths = sorted(
+        {root / name for each in (pattern, shards) for name in storage.matching(root, each)}
+    )
+    if not paths:
+        present = ", ".join(storage.names_in(root)[:6]) or "nothing"
+        raise UserError(f"--{flag}: no file matches {root / pattern}. The folder holds {present}.")
+    return paths
+
+
+def _from_folder(folder: RecordFolder, reader: TextReader) -> CipherText:
+    train_paths, test_paths = _matching(folder, "train_name"), _matching(folder, "test_name")
+    if both := set(train_paths) & set(test_paths):
+        raise UserError(f"--train_name and --test_name both match {min(both)}.")
+    alphabets = _folder_alphabets(folder, reader)
+    vocabularies = (alphabets.plain, alphabets.cipher)
+    training = Unpaired(*ciphergan_records.read_records(train_paths, *vocabularies, unpaired=True))
+    plain, cipher = ciphergan_records.read_records(test_paths, *vocabularies, unpaired=False)
+    return CipherText(alphabets, training, HeldOut(cipher, plain))
+
+
+def _from_files(files: OwnFiles, reader: TextReader, seed: int) -> CipherText:
+    if not (files.plain_file and files.cipher_file):
+        raise UserError("--plain_file and --cipher_file are needed together.")
+    if files.test_plain_file and not files.test_cipher_file:
+        raise UserError("--test_plain_file needs --test_cipher_file.")
+    tokenizer = Tokenizer("characters" if files.char_level else "whitespace", files.lowercase)
+
+    def read(flag: str) -> list[list[str]]:
+        return [
+            row for line in reader.lines(getattr(files, flag), flag) if (row := tokenizer(line))
+        ]
+
+    def limit(rows: list[list[str]]) -> list[list[str]]:
+        if files.vocab_size is None:
+            return rows
+        return [[token if token in kept else UNKNOWN for token in row] for row in rows]
+
+    plain_rows, cipher_rows = read("plain_file"), read("cipher_file")
+    kept = Vocabulary.from_text(plain_rows, size=files.vocab_size).index
+    plain_rows = limit(plain_rows)
+    alphabets = Alphabets(
+        Vocabulary.from_text(plain_rows), Vocabulary.from_text(cipher_rows), tokenizer
+    )
+    cipher, truth = alphabets.cipher.encode(cipher_rows), None
+    if files.test_cipher_file:
+        test = alphabets.cipher.encode(read("test_cipher_file"))
+        if files.test_plain_file:
+            truth = alphabets.plain.encode(limit(read("test_plain_file")), _NOT_IN_VOCABULARY)
+            if not np.array_equal(truth.lengths, test.lengths):
+                raise UserError(
+                    "--test_plain_file and --test_cipher_file must match line for line and "
+                    "token for token."
+                )
+    else:
+        cipher, test = _hold_out(cipher, seed)
+    training = Unpaired(alphabets.plain.encode(plain_rows), cipher)
+    return CipherText(alphabets, training, HeldOut(test, truth))
+
+
+def _hold_out(cipher: Sentences, seed: int) -> tuple[Sentences, Sentences]:
+    count = min(len(cipher) // 50, 1000)
+    if not count:
+        note("Too few lines of ciphertext to hold any out; scores are on the training lines.")
+        return cipher, cipher
+    note(f"Holding out {count:,} of {len(cipher):,} lines of ciphertext, chosen by --seed.")
+    kept, held_out = split_off(len(cipher), count, seed)
+    return cipher.take(kept), cipher.take(held_out)

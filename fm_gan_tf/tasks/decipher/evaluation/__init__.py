@@ -1,0 +1,1 @@
+"""Scores and pictures of a decipherment. No method imports these."""

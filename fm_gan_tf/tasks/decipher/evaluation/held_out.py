@@ -1,0 +1,115 @@
+"""Scores decipherments of held-out text. No method imports this."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from fm_gan_tf.data.ciphers import substitute
+from fm_gan_tf.data.plaintext import UNKNOWN
+from fm_gan_tf.data.sentences import PAD, Sentences
+from fm_gan_tf.messages import format_table
+from fm_gan_tf.metrics import decipherment
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut
+from fm_gan_tf.tasks.decipher.data.sources import CipherData
+from fm_gan_tf.tasks.decipher.decipherer import spell
+from fm_gan_tf.tasks.decipher.methods import frequency, word_fmd
+from fm_gan_tf.tasks.decipher.methods.settings import WordFmdSettings
+from fm_gan_tf.training.run_folder import RunFolder
+
+_FILE = "held_out.npz"
+_COLUMNS = {
+    "accuracy": "accuracy",
+    "accuracy_without_unk": "without <unk>",
+    "key_recovered": "key recovered",
+    "familiar_pairs": "familiar pairs",
+}
+
+
+def _pair_codes(text: Sentences, size: int) -> np.ndarray:
+    return (text.ids[:-1] * size + text.ids[1:])[text.positions[1:] > 0]
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """Held-out text and the baselines' keys. A run stores it, to be scored without its data."""
+
+    alphabets: Alphabets
+    held_out: HeldOut
+    baselines: dict[str, np.ndarray]
+    plain_pairs: np.ndarray  # adjacent tokens that occur in the training plaintext
+
+    @classmethod
+    def prepare(cls, data: CipherData, method: str) -> Self:
+        plain, statistics = data.training.plain, data.statistics
+        commonest = np.bincount(plain.ids).argmax()
+        solvers: dict[str, Callable[[], np.ndarray]] = {
+            "constant": lambda: np.full((1, len(data.alphabets.cipher)), commonest),
+            "frequency": lambda: statistics.key(frequency.solve(statistics)),
+            "word_fmd": lambda: statistics.key(word_fmd.solve(statistics, WordFmdSettings())),
+        }
+        baselines = {name: solve() for name, solve in solvers.items() if name != method}
+        pairs = np.unique(_pair_codes(plain, len(data.alphabets.plain)))
+        return cls(data.alphabets, data.held_out, baselines, pairs)
+
+    def save(self, run: RunFolder) -> None:
+        cipher, plain = self.held_out.cipher, self.held_out.plain
+        arrays = {"lengths": cipher.lengths, "cipher": cipher.ids, "plain_pairs": self.plain_pairs}
+        arrays |= {} if plain is None else {"plain": plain.ids}
+        arrays |= {f"key_{name}": key for name, key in self.baselines.items()}
+        run.write_arrays(_FILE, arrays)
+
+    @classmethod
+    def load(cls, run: RunFolder, alphabets: Alphabets) -> Self:
+        stored = run.read_arrays(_FILE)
+        cipher = Sentences(stored["cipher"], stored["lengths"])
+        plain = cipher.with_ids(stored["plain"]) if "plain" in stored else None
+        keys = {name[4:]: stored[name] for name in stored if name.startswith("key_")}
+        return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"])
+
+    def first(self, sentences: int) -> Self:
+        cipher, plain = self.held_out.cipher, self.held_out.plain
+        part = slice(sentences)
+        held_out = HeldOut(cipher.take(part), plain and plain.take(part))
+        return dataclasses.replace(self, held_out=held_out)
+
+    def score(self, guess: Sentences) -> dict[str, float]:
+        truth = self.held_out.plain
+        if truth is None:
+            codes = _pair_codes(guess, len(self.alphabets.plain))
+            return {"familiar_pairs": np.isin(codes, self.plain_pairs).sum() / max(len(codes), 1)}
+        unknown = self.alphabets.plain.index.get(UNKNOWN, PAD)
+        return {
+            "accuracy": decipherment.accuracy(guess, truth),
+            "accuracy_without_unk": decipherment.accuracy_without(unknown, guess, truth),
+            "key_recovered": decipherment.key_recovered(guess, truth, self.held_out.cipher),
+        }
+
+    def report(self, method: str, guess: Sentences) -> tuple[dict[str, float], str]:
+        """Flat metrics, and a table of the method beside the baselines."""
+        scores = self.score(guess)
+        metrics, rows = dict(scores), {method: scores}
+        for name, key in self.baselines.items():
+            scores = self.score(substitute(self.held_out.cipher, key))
+            metrics |= {f"{name}_{metric}": value for metric, value in scores.items()}
+            always = f"always {self.alphabets.plain.tokens[key[0, 0]]}"
+            rows[always if name == "constant" else name] = scores
+        table = [["method", *(_COLUMNS[metric] for metric in scores)]]
+        table += [[name, *(f"{v:.2%}" for v in row.values())] for name, row in rows.items()]
+        return metrics | {"held_out_sentences": len(guess)}, format_table(table)
+
+    def samples(self, guess: Sentences, count: int, width: int = 16) -> list[str]:
+        """The first held-out sentences, each with its decipherment and its truth."""
+        plain, cipher = self.alphabets.plain.tokens, self.alphabets.cipher.tokens
+        views = [("cipher", self.held_out.cipher, cipher), ("output", guess, plain)]
+        if self.held_out.plain is not None:
+            views.append(("truth ", self.held_out.plain, plain))
+        lines = []
+        for i in range(min(count, len(guess))):
+            for label, text, tokens in views:
+                ids = text.take(slice(i, i + 1)).ids
+                more = " ..." if len(ids) > width else ""
+                lines.append(f"{label}  {' '.join(spell(ids[:width], tokens))}{more}")
+            lines.append("")
+        return lines

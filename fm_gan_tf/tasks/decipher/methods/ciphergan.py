@@ -1,0 +1,91 @@
+"""CipherGAN's objective (Gomez et al. 2018), on any generators and critics."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.nn.replicas import gather
+from fm_gan_tf.tasks.decipher.data.problem import Side
+from fm_gan_tf.tasks.decipher.methods.adversarial import Adversarial
+from fm_gan_tf.tasks.decipher.methods.settings import CipherGanSettings
+from fm_gan_tf.tasks.decipher.networks.base import RoundTrip
+from fm_gan_tf.training.objective import Tensors
+
+
+def _squared_error(scores: tf.Tensor, target: float) -> tf.Tensor:
+    return tf.reduce_mean(tf.square(scores - target))
+
+
+class CipherGan(Adversarial):
+    """Least squares with a history pool, a gradient penalty and a one-hot cycle loss."""
+
+    description = "CipherGAN's least squares"
+    settings: CipherGanSettings
+
+    def critic_weights(self) -> Mapping[str, Any]:
+        return {**self.critics.weights, **self.critics.head_weights}
+
+    def prepare(self) -> None:
+        shape = (self.settings.pool_size, *self.text.snapshot_shape)
+        self._pools = {side: tf.Variable(tf.zeros(shape), trainable=False) for side in Side}
+        self.state = {**self.state, **{f"pool/{side}": pool for side, pool in self._pools.items()}}
+        critics_only = functools.partial(self._update, players=("critics",))
+        self.updates = [*[critics_only] * (self.settings.critic_steps - 1), self._update]
+
+    def _score(self, side: Side, text: Any, rng: Rng) -> tf.Tensor:
+        return self.critics.score(side, self.critics.embed(side, text), rng)
+
+    def _penalty(self, side: Side, real: Any, fake: Any, rng: Rng) -> tf.Tensor:
+        real, fake = (self.critics.embed(side, text) for text in (real, fake))
+        between = real + rng.named("share").uniform([real.shape[0], 1, 1]) * (fake - real)
+        with tf.GradientTape() as tape:
+            tape.watch(between)
+            scores = self.critics.score(side, between, rng)
+        squares = tf.reduce_sum(tf.square(tape.gradient(scores, between)), [1, 2])
+        if self.settings.penalty_norm == "batch":
+            norms = tf.reduce_sum(gather(squares)) / 2
+        else:
+            norms = tf.sqrt(squares + 1e-12)
+        return self.settings.gradient_penalty * _squared_error(norms, 1.0)
+
+    def _discriminator_loss(
+        self, side: Side, trip: RoundTrip, rng: Rng
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """The loss, and the penalty that is part of it. Moves the pool on by this batch."""
+        pool = self._pools[side]
+        snapshot, past = self.text.snapshot(trip.fake), tf.identity(pool)
+        pool.assign(tf.concat([gather(snapshot), past], 0)[: self.settings.pool_size])
+        real_scores = self._score(side, trip.real, rng.named("real"))
+        past_scores = self._score(side, self.text.recall(past), rng.named("past").shared())
+        penalty = self._penalty(side, trip.real, self.text.recall(snapshot), rng)
+        least_squares = (_squared_error(real_scores, 1.0) + _squared_error(past_scores, 0.0)) / 2
+        return least_squares + penalty, penalty
+
+    def _update(
+        self, batch: Any, rng: Rng, players: tuple[str, ...] = ("generators", "critics")
+    ) -> tuple[Tensors, Tensors]:
+        fooling, cycle, discriminating, logs = {}, 0.0, 0.0, {}
+        for side, trip in self.text.round_trip(batch, rng).items():
+            scores = self._score(side, trip.fake, rng.named(f"fake/{side}"))
+            fooling[side] = _squared_error(scores, 1.0)
+            gaps = self.text.cycle_errors(trip)
+            distances = tf.abs(gaps) if self.settings.cycle_norm == "l1" else tf.square(gaps)
+            error = tf.reduce_mean(tf.reduce_sum(distances, -1))
+            loss, penalty = self._discriminator_loss(side, trip, rng.named(f"critic/{side}"))
+            cycle, discriminating = cycle + error, discriminating + loss
+            logs[f"cycle_gan/{side.letter}_reconstr_err"] = error
+            logs[f"cycle_gan/discriminator_loss_{side.letter}"] = loss
+            logs[f"cycle_gan/discriminators/{side.letter}_wass_penalty"] = penalty
+        weighted_cycle = self.settings.cycle_weight * cycle
+        for side, loss in fooling.items():
+            logs[f"cycle_gan/generator_loss_{side.letter}"] = loss + weighted_cycle
+        # Of the critics' weights, only an embedding that the generators share feels the cycle.
+        losses = {
+            "generators": sum(fooling.values()) + weighted_cycle,
+            "critics": discriminating + weighted_cycle,
+        }
+        logs |= {"cycle_gan/embedding_loss": losses["critics"], "loss/cycle": cycle}
+        return {player: losses[player] for player in players}, logs

@@ -1,0 +1,92 @@
+"""--generator=ciphergan: CipherGAN's residual networks over tokens and their positions."""
+
+from collections.abc import Iterator
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data.sentences import PAD, Sentences
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.models.ciphergan import CipherGanGenerator
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
+from fm_gan_tf.tasks.decipher.networks.base import Generators
+from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.training.checkpoints import named_weights
+
+_SENTENCES_AT_ONCE = 128
+
+
+def new_embedding(symbols: int, size: int) -> keras.layers.Embedding:
+    normal = keras.initializers.RandomNormal(stddev=1.0)
+    embedding = keras.layers.Embedding(symbols, size, normal, name="input_emb")
+    embedding.build((None, None))
+    return embedding
+
+
+class ResidualGenerators(Generators):
+    """Their symbols are ids. `period` only tells them where to cut a line that is too long."""
+
+    padding = PAD
+
+    def __init__(
+        self, settings: ResidualSettings, alphabets: Alphabets, period: int | None
+    ) -> None:
+        self._settings, self._alphabets, self._period = settings, alphabets, period
+        # One embedding serves both sides. CipherGAN pads an odd vocabulary to even.
+        ids, rows = max(len(alphabets.plain), len(alphabets.cipher)), settings.embedding_rows
+        self.symbols, self.hidden_size = (
+            rows if rows >= ids else ids + ids % 2,
+            settings.hidden_size,
+        )
+        self.embedding = new_embedding(self.symbols, self.hidden_size)
+        inputs = (self.embedding, settings.network_length, settings.timing_type)
+        layers = (settings.generator_filters, settings.residual_blocks)
+        self.models = {
+            side: CipherGanGenerator(*inputs, *layers, name=name)
+            for side, name in ((Side.PLAIN, "G"), (Side.CIPHER, "F"))
+        }
+        own = (layer for model in self.models.values() for layer in model.own_layers)
+        self.weights = named_weights(transforms=own)
+        self.all_weights = {**self.weights, **named_weights(embedding=[self.embedding])}
+        self.distributions = tf.function(self._distributions, reduce_retracing=True)
+
+    def __call__(self, into: Side, sentences: tf.Tensor) -> tf.Tensor:
+        return tf.nn.softmax(self.models[into].logits(sentences))
+
+    def _distributions(self, into: Side, ids: tf.Tensor) -> tf.Tensor:
+        return self(into, tf.one_hot(ids, self.symbols))
+
+    def _pieces(self, text: Sentences) -> Sentences:
+        """Cuts sentences that are too long for the networks where the key starts again."""
+        length = self._settings.network_length
+        if text.lengths.max(initial=0) <= length:
+            return text
+        if self._period is None or self._period > length:
+            raise UserError(
+                f"A line has more tokens than the networks' {length} positions. Reading it in "
+                f"pieces needs a --period of at most {length}."
+            )
+        piece = np.where(text.lengths > length, length - length % self._period, length)
+        starts = np.flatnonzero(text.positions % piece[text.owners] == 0)
+        return Sentences(text.ids, np.diff(starts, append=len(text.ids)))
+
+    def _token_distributions(self, into: Side, text: Sentences) -> Iterator[np.ndarray]:
+        """[tokens, symbols], for one stretch of the text after another."""
+        pieces = self._pieces(text)
+        for start in range(0, len(pieces), _SENTENCES_AT_ONCE):
+            part = pieces.take(slice(start, start + _SENTENCES_AT_ONCE))
+            ids = part.padded(self._settings.network_length)
+            yield self.distributions(into, tf.constant(ids)).numpy()[part.owners, part.positions]
+
+    def translate(self, into: Side, text: Sentences) -> Sentences:
+        size = len(getattr(self._alphabets, into))
+        best = [part[:, :size].argmax(axis=1) for part in self._token_distributions(into, text)]
+        return text.with_ids(np.concatenate([np.zeros(0, np.int64), *best]))
+
+    def probabilities(self, into: Side, text: Sentences, targets: Sentences) -> np.ndarray:
+        chosen, done = np.zeros(len(text.ids)), 0
+        for part in self._token_distributions(into, text):
+            span = slice(done, done := done + len(part))
+            chosen[span] = part[np.arange(len(part)), targets.ids[span]]
+        return chosen * (targets.ids > 0)

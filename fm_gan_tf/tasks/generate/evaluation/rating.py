@@ -1,0 +1,21 @@
+"""A sheet of generated sentences for people to rate, as in Table 2 of Chen et al."""
+
+import random
+
+from etils import epath
+
+from fm_gan_tf.reports.rating import Item, write_sheet
+from fm_gan_tf.tasks.generate.config import SheetConfig
+from fm_gan_tf.training.run_folder import RunFolder
+
+
+def rating_sheet(config: SheetConfig) -> None:
+    settings, reader = config.sheet, config.reader
+    rng, items = random.Random(settings.sample_seed), []
+    for name, path in config.systems.items():
+        if epath.Path(path).expanduser().is_dir():
+            path = str(RunFolder.open(path, "generate", flag="inputs").path / "samples.txt")
+        lines = [" ".join(line.split()) for line in reader.lines(path, "inputs")]
+        chosen = rng.sample(lines, min(settings.num_samples, len(lines)))
+        items += [Item(name, {"text": line}) for line in chosen]
+    write_sheet(items, ("quality",), settings)

@@ -1,0 +1,105 @@
+"""--mode=sweep: a generator's quality against its diversity, over a range of temperatures."""
+
+from typing import Any
+
+from tqdm import tqdm
+
+from fm_gan_tf.data.rows import Rows, to_text
+from fm_gan_tf.data.tables import records_to_csv
+from fm_gan_tf.language_modeling.settings import LmScoreSettings, Sampling
+from fm_gan_tf.metrics import bleu
+from fm_gan_tf.metrics.curves import crossing
+from fm_gan_tf.storage import Content
+from fm_gan_tf.tasks.generate.config import SweepConfig
+from fm_gan_tf.tasks.generate.evaluation import display
+from fm_gan_tf.tasks.generate.evaluation.judging import Judge
+from fm_gan_tf.tasks.generate.evaluation.scoring import lm_scorer
+from fm_gan_tf.tasks.generate.evaluation.settings import REAL, SweepSettings
+from fm_gan_tf.tasks.generate.evaluation.sweep_files import (
+    FOLDER,
+    RESULTS,
+    curve_name,
+    samples_file,
+)
+from fm_gan_tf.training.checkpoints import Checkpoint
+from fm_gan_tf.training.run_folder import RunFolder, to_json
+from fm_gan_tf.training.summaries import Summaries
+
+
+def sweep(config: SweepConfig) -> None:
+    run = config.run
+    results = _measure(run, Judge(run), config.sweep, config.lm)
+    for knob, points in results["curves"].items():
+        rows = {f"{point[knob]:g}": point for point in points}
+        print(display.score_table(rows | {REAL: results["real"]}, knob), "", sep="\n")
+    for metric, temperature in results["temperature_matching_real"].items():
+        where = "no temperature swept" if temperature is None else f"temperature {temperature:.3f}"
+        print(f"{display.label(metric)} equals real text's at {where}.")
+    print(f"Plots, sweep.csv and samples are in {run.path / FOLDER}.")
+
+
+def _measure(
+    run: RunFolder, judge: Judge, settings: SweepSettings, lm_settings: LmScoreSettings
+) -> dict[str, Any]:
+    temperatures = settings.values("temperatures")
+    places = [("temperature", value) for value in temperatures]
+    if judge.generator.model.latent_size:
+        places += [("latent_scale", value) for value in settings.values("latent_scales")]
+    models = lm_scorer(judge.corpus, lm_settings) if lm_settings.lm_scores else None
+    likelihoods = judge.test_likelihoods(temperatures)
+    drawn: dict[tuple[str, float], Rows] = {}
+    curves: dict[str, list[dict[str, float]]] = {}
+    for knob, value in tqdm(places, unit="point", disable=None):
+        sampling = Sampling.pick({**vars(settings), "temperature": 0.0, knob: value})
+        samples = drawn[knob, value] = judge.generator.sample(sampling)
+        scores = judge(samples)
+        if models:
+            models.add_to(scores, samples)
+        point = {knob: value} | scores.summary() | likelihoods.get(value, {})
+        curves.setdefault(knob, []).append(point)
+    points = curves["temperature"]
+    rows, scores = judge.real(settings.num_samples)
+    if models:
+        models.add_to(scores, rows)
+        # Of the test text, since the scoring model has learned these very sentences.
+        scores.by_sentence["lm_score"] = models.forward(judge.corpus.test)
+    real = scores.summary()
+    results = {
+        "settings": vars(settings),
+        "step": Checkpoint.latest(run).progress["step"],
+        "scoring_model": models and models.identity,
+        "curves": curves,
+        "real": real,
+        "temperature_matching_real": {  # Appendix D
+            metric: crossing(temperatures, [point[metric] for point in points], real[metric])
+            for metric in (f"bleu_{n}" for n in bleu.ORDERS)
+        },
+    }
+    _save(run, results, drawn)
+    return results
+
+
+def _save(run: RunFolder, results: dict[str, Any], drawn: dict[tuple[str, float], Rows]) -> None:
+    curves, real = results["curves"], results["real"]
+    every = [point for points in curves.values() for point in points]
+    systems = {curve_name(run.config["method"], knob): points for knob, points in curves.items()}
+    plots = {
+        name: display.plot(systems | {REAL: [real]}, plane)
+        for name, plane in display.planes(bleu.ORDERS).items()
+        if plane.quality in every[-1] and plane.diversity in every[-1]
+    }
+    files: dict[str, Content] = {
+        **{samples_file(*place): to_text(samples) for place, samples in drawn.items()},
+        **{f"{FOLDER}/{name}.png": png for name, png in plots.items()},
+        f"{FOLDER}/sweep.csv": records_to_csv([*every, {"temperature": "real"} | real]),
+        RESULTS: to_json(results),
+    }
+    run.write_all(files)
+    run.remove([name for name in run.files() - files.keys() if name.startswith(f"{FOLDER}/")])
+    with Summaries(run, FOLDER) as summaries:
+        for ((knob, value), samples), point in zip(drawn.items(), every, strict=True):
+            step = round(100 * value)
+            summaries.scalars({f"by_{knob}/{name}": x for name, x in point.items()}, step)
+            summaries.text(f"by_{knob}/samples", map(" ".join, samples[:10]), step)
+        for name, png in plots.items():
+            summaries.image(f"curves/{name}", png, 0)

@@ -1,0 +1,88 @@
+"""What the text GANs share: a pretrained start, two players, and the choice of a checkpoint."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data import batches
+from fm_gan_tf.language_modeling.corpus import Corpus
+from fm_gan_tf.language_modeling.monitor import SampleMonitor
+from fm_gan_tf.language_modeling.objective import LanguageObjective
+from fm_gan_tf.models.leaked_model import DISCRIMINATOR
+from fm_gan_tf.nn import sampler
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.tasks.generate.methods.settings import AdversarialSettings
+from fm_gan_tf.training.checkpoints import Checkpoint
+from fm_gan_tf.training.objective import Player, Tensors
+from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.summaries import Summaries
+
+# About the slope of an MLE model's curve, so that cooling a model alone earns it little.
+_PRICE_OF_SELF_BLEU = {"quality": 0.0, "quality_and_diversity": 0.65}
+_SAMPLES_SCORED = 1000
+
+
+class Adversarial(LanguageObjective):
+    settings: AdversarialSettings
+
+    def __init__(
+        self, corpus: Corpus, settings: AdversarialSettings, seed: int, start: RunFolder
+    ) -> None:
+        super().__init__(corpus, settings, seed)
+        # The few longest sentences are cut, since every step pays for the full length.
+        self.length = int(np.quantile(self.text.lengths, 0.98, method="higher"))
+        self._monitor = SampleMonitor(
+            corpus, self.averaged, _SAMPLES_SCORED, self.shape.own_temperature
+        )
+        weights = self.average.weights
+        stored = {name.replace("generator/", "kept/", 1): w for name, w in weights.items()}
+        Checkpoint.latest(start).restore({n: w for n, w in stored.items() if not _is_leak(n)})
+        critic = self.prepare()
+        self.average.restart()
+        shared = set(map(id, critic.values()))
+        own = {name: weight for name, weight in weights.items() if id(weight) not in shared}
+
+        def rate(step: tf.Tensor) -> tf.Tensor:
+            return tf.where(step < settings.critic_warmup_steps, 0.0, settings.learning_rate)
+
+        self.players = {
+            "generator": Player.of(own, settings, rate, 0.0),
+            "critic": Player.critic(critic, settings),
+        }
+
+    def prepare(self) -> Mapping[str, Any]:
+        """Sets `updates`, and returns the weights of the critic that it makes."""
+        raise NotImplementedError
+
+    def batches(self, first: int) -> tf.data.Dataset:
+        return batches.uniform(self.text, self.settings.batch_size, self.length, self.seed, first)
+
+    def generate(self, rng: Rng, batch: int, temperature: float, latent: Any = None) -> tf.Tensor:
+        uniform = rng.named("tokens").uniform([batch, self.length])
+        memory = self.model.begin(batch, latent)
+        return sampler.sample(self.model.step, memory, uniform, sampler.Decoding(temperature))
+
+    def generator_losses(self, adversarial: tf.Tensor, real: tf.Tensor, rng: Rng) -> Tensors:
+        losses = {"generator/adversarial": adversarial}
+        if weight := self.settings.likelihood_weight:
+            nats, divergence = self.likelihood_terms(real, rng)
+            bound = nats + getattr(self.settings, "kl_weight", 0.0) * divergence
+            losses["generator/likelihood"] = weight * bound
+        return losses
+
+    def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
+        scores = self._monitor(step, summaries)
+        if not self.model.latent_size:
+            (nll,) = self.averaged.likelihood(self.corpus.validation).per_token()
+            summaries.scalars({"validation/nll": nll}, step)
+        if self.settings.select != "last" and step > self.settings.critic_warmup_steps:
+            price = _PRICE_OF_SELF_BLEU[self.settings.select]
+            self.average.keep_if_best(price * scores["self_bleu_4"] - scores["bleu_4"], step)
+        return {name: scores[name] for name in ("bleu_4", "self_bleu_4")}
+
+
+def _is_leak(name: str) -> bool:
+    """Whether a weight is one that only a `LeakedModel` has, and so no pretrained model."""
+    return name.endswith("/leak") or f"/{DISCRIMINATOR}" in name

@@ -1,0 +1,1 @@
+"""The two piles of sentences, and their style markers."""

@@ -1,0 +1,69 @@
+"""Scores transfers of the test text, whichever system made them."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.vocabulary import SPECIAL, Vocabulary
+from fm_gan_tf.language_modeling.corpus import Corpus as OneStyle
+from fm_gan_tf.language_modeling.scoring import LmScorer
+from fm_gan_tf.language_modeling.settings import LmScoreSettings
+from fm_gan_tf.messages import format_table, note
+from fm_gan_tf.metrics.transfer import corpus_bleu
+from fm_gan_tf.tasks.style_transfer.data.corpus import Corpus
+from fm_gan_tf.tasks.style_transfer.evaluation.classifier import trained_classifier
+from fm_gan_tf.tasks.style_transfer.evaluation.settings import JudgeSettings
+
+Transfers = Mapping[int, Rows]  # by the style of the source; one of the two may be missing
+_COLUMNS = ("accuracy", "reference_bleu", "geometric_mean", "source_bleu", "perplexity")
+_WORDS = 10_000
+
+
+class Judge:
+    def __init__(self, corpus: Corpus, settings: JudgeSettings) -> None:
+        note(
+            f"Scoring with a classifier and a language model that are kept in {settings.judge_dir}."
+        )
+        self._corpus = corpus
+        folder = settings.judge_dir
+        self._classifier, name = trained_classifier(corpus, settings.classifier_steps, folder)
+        train, dev = (both[0] + both[1] for both in (corpus.train, corpus.dev))
+        text = OneStyle(train, dev, [], Vocabulary.from_text(train, SPECIAL, _WORDS))
+        self._model = LmScorer(text, LmScoreSettings(scoring_steps=settings.scoring_steps), folder)
+        self.facts = {
+            "classifier": name,
+            "classifier_dev_accuracy": 100 * self._classifier.accuracy(corpus.dev),
+            "scoring_model": self._model.identity,
+        }
+
+    def __call__(self, transfers: Transfers) -> dict[str, float]:
+        """Accuracy and BLEU are out of 100, as papers on this task print them."""
+
+        def joined(by_style: Transfers | list[Rows]) -> Rows:
+            return [row for style in transfers for row in by_style[style]]
+
+        outputs, references = joined(transfers), list(map(joined, self._corpus.references))
+        changed = [self._classifier.styles(rows) != style for style, rows in transfers.items()]
+        scores = {
+            # A blank line has no style, whatever the classifier makes of it.
+            "accuracy": 100 * float((np.concatenate(changed) & list(map(bool, outputs))).mean()),
+            "source_bleu": corpus_bleu(outputs, [joined(self._corpus.test)]),
+            "perplexity": math.exp(self._model.forward(outputs).mean()),
+        }
+        if references:
+            scores["reference_bleu"] = corpus_bleu(outputs, references)
+            scores["geometric_mean"] = math.sqrt(scores["accuracy"] * scores["reference_bleu"])
+        return scores | {
+            "num_samples": len(outputs),
+            "num_empty_samples": outputs.count([]),
+            "num_references": len(references),
+        }
+
+    def table(self, systems: Mapping[str, Mapping[str, float]]) -> str:
+        shown = [name for name in _COLUMNS if all(name in scores for scores in systems.values())]
+        rows = [[name, *(f"{scores[n]:.1f}" for n in shown)] for name, scores in systems.items()]
+        accuracy = self.facts["classifier_dev_accuracy"]
+        remark = f"The classifier is right on {accuracy:.1f}% of real dev sentences."
+        return f"{format_table([['system', *shown], *rows])}\n{remark}"

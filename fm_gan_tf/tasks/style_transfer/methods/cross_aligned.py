@@ -1,0 +1,91 @@
+"""Adds a critic for each style, which compares real text with transfers into that style."""
+
+import functools
+from typing import Any
+
+import tensorflow as tf
+
+from fm_gan_tf.data.sentences import PAD
+from fm_gan_tf.models.critics import Critic
+from fm_gan_tf.nn.critic_losses import Losses
+from fm_gan_tf.nn.layers import previous_tokens
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.nn.relaxed_decoding import Embedded, soft_argmax
+from fm_gan_tf.nn.text_cnn import TextCnn
+from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
+from fm_gan_tf.tasks.style_transfer.methods.mle import Batch, Mle
+from fm_gan_tf.tasks.style_transfer.methods.settings import CaeSettings
+from fm_gan_tf.training.checkpoints import named_weights
+from fm_gan_tf.training.objective import Player, Staged, Tensors
+
+Trace = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # states, embedded words and their ids
+
+
+class CrossAligned(Mle):
+    """A subclass gives the critics."""
+
+    settings: CaeSettings
+    critic_share = 1.0  # the weight of each critic's loss in their total
+
+    def __init__(self, corpus: Corpus, settings: CaeSettings, seed: int) -> None:
+        super().__init__(corpus, settings, seed)
+        size = self.model.size * (2 if settings.critic_input == "both" else 1)
+        cnn = functools.partial(TextCnn, size, settings.filters, settings.features)
+        extractors = [cnn(name=f"cnn{style}") for style in STYLES]
+        self.critics = [self.make_critic(extractors[style], style) for style in STYLES]
+        critic = Player.critic(named_weights(critic=self.critics), settings)
+        self.players = {**self.players, "critic": critic}
+        # The generator's update moves the critic too, since it has computed all that needs.
+        critic_alone = Staged(self._traces, self._critic_update)
+        self.updates = [*[critic_alone] * (settings.critic_steps - 1), self._joint_update]
+
+    def make_critic(self, extractor: TextCnn, style: int) -> Critic:
+        raise NotImplementedError
+
+    def _transfer(self, batch: Batch) -> Trace:
+        model, temperature = self.model, self.settings.relaxation_temperature
+        content = model.encode(batch.sources, batch.styles, 1 - batch.styles)
+        step, start = functools.partial(model.advance, content=content), model.begin(content).state
+        soft = soft_argmax(model.words, step, start, batch.ids.shape, temperature)
+        return tf.transpose(soft.memories[0], [1, 0, 2]), soft.embedded.vectors, soft.ids
+
+    def _real(self, batch: Batch, states: tf.Tensor) -> Trace:
+        """With no gradient, or the generator could win by changing how real text looks."""
+        return (
+            tf.stop_gradient(states),
+            tf.stop_gradient(self.model.words.embed(batch.ids)),
+            batch.ids,
+        )
+
+    def _critic_input(self, trace: Trace, first_row: int) -> Embedded:
+        """Every other row, since rows alternate between the styles."""
+        states, words, ids = trace
+        parts = {"states": [states], "words": [words], "both": [states, words]}
+        read = tf.concat(parts[self.settings.critic_input], -1)
+        return Embedded(read[first_row::2], tf.cast(ids[first_row::2] != PAD, tf.float32))
+
+    def _game(self, real: Trace, fake: Trace) -> tuple[Losses, Tensors]:
+        (first, first_logs), (second, second_logs) = (
+            critic.game(self._critic_input(real, style), self._critic_input(fake, 1 - style))
+            for style, critic in enumerate(self.critics)
+        )
+        losses = (self.critic_share * (a + b) for a, b in zip(first, second, strict=True))
+        return Losses(*losses), {tag: (x + second_logs[tag]) / 2 for tag, x in first_logs.items()}
+
+    def _traces(self, pairs: tf.Tensor, rng: Rng) -> tuple[Trace, Trace]:
+        batch = self.draw(pairs, rng)
+        content = self.model.encode(batch.noisy, batch.styles, batch.styles)
+        states, _ = self.model.decode(previous_tokens(batch.ids), content)
+        return self._real(batch, states), self._transfer(batch)
+
+    def _critic_update(self, traces: Any, rng: Rng) -> tuple[Tensors, Tensors]:
+        return {"critic": self._game(*traces)[0].critic}, {}
+
+    def _joint_update(self, pairs: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
+        batch = self.draw(pairs, rng)
+        fake = self._transfer(batch)
+        losses, states = self.likelihood_losses(batch, fake[2], rng)
+        game, logs = self._game(self._real(batch, states), fake)
+        weight = self.settings.adversarial_weight * self.ramp(rng)
+        losses |= {"generator/adversarial": weight * game.generator, "critic": game.critic}
+        return losses, logs

@@ -1,0 +1,111 @@
+"""Transfer learned by likelihood alone: reconstruction (Eq. 9) and back-translation."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data import batches
+from fm_gan_tf.data.sentences import PAD
+from fm_gan_tf.nn import sampler
+from fm_gan_tf.nn.layers import previous_tokens
+from fm_gan_tf.nn.likelihood import cross_entropy
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.tasks.style_transfer.data import markers
+from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
+from fm_gan_tf.tasks.style_transfer.evaluation.monitor import DevMonitor
+from fm_gan_tf.tasks.style_transfer.methods.settings import MleSettings
+from fm_gan_tf.tasks.style_transfer.transferrer import SALIENCE, Transferrer, build_rewriter
+from fm_gan_tf.training.averaging import WeightAverage
+from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors
+from fm_gan_tf.training.summaries import Summaries
+
+
+class Batch(NamedTuple):
+    """Rows alternate between the styles."""
+
+    ids: tf.Tensor
+    styles: tf.Tensor
+    noisy: tf.Tensor  # what reconstruction starts from
+    sources: tf.Tensor  # what transfer starts from
+
+
+class Mle(Objective):
+    average: WeightAverage
+
+    def __init__(self, corpus: Corpus, settings: MleSettings, seed: int) -> None:
+        self.settings, self._seed, self._width = settings, seed, corpus.length + 1
+        self._texts, symbols = list(map(corpus.encode, corpus.train)), len(corpus.vocabulary)
+        self._salience = tf.constant(markers.salience(self._texts, symbols))
+        self._mean_length = float(np.mean([text.lengths.mean() for text in self._texts]))
+        ids = np.concatenate([text.ids for text in self._texts])
+        self.average = WeightAverage(
+            lambda: [build_rewriter(settings, symbols)],
+            settings.average_decay,
+            lambda parts: parts[0].words.favour_common_words(ids),
+        )
+        (self.model,), (averaged,) = self.average.live, self.average.averaged
+        self.state = {SALIENCE: tf.Variable(self._salience, False)}
+        text = (corpus.vocabulary, corpus.length)
+        transferrer = Transferrer(averaged, self._salience, settings.marker_threshold, *text)
+        self._monitor, rate = DevMonitor(corpus, transferrer), settings.learning_rate
+        generator = Player.of(self.average.weights, settings, rate, settings.weight_decay)
+        self.players = {"generator": generator}
+        self.updates = [Staged(self._draw_with_transfers, self._update)]
+
+    def batches(self, first: int) -> tf.data.Dataset:
+        """[batch, 2, time]: as many sentences of each style, however unequal the piles."""
+        size = self.settings.batch_size
+        each = (
+            batches.uniform(self._texts[style], size, self._width, 2 * self._seed + style, first)
+            for style in STYLES
+        )
+        return tf.data.Dataset.zip(*each).map(lambda *both: tf.stack(both, 1))
+
+    def draw(self, pairs: tf.Tensor, rng: Rng) -> Batch:
+        ids = markers.with_unknown_words(tf.reshape(pairs, [-1, self._width]), rng)
+        styles = tf.tile(STYLES, pairs.shape[:1])
+        rates = (self.settings.marker_noise, self.settings.word_noise)
+        noisy = markers.hide(ids, markers.strength(ids, styles, self._salience), *rates, rng)
+        clean = rng.named("clean").uniform([ids.shape[0], 1]) < self.settings.clean_share
+        return Batch(ids, styles, noisy, tf.where(clean, ids, noisy))
+
+    def _draw_with_transfers(self, pairs: tf.Tensor, rng: Rng) -> tuple[Batch, Any]:
+        batch = self.draw(pairs, rng)
+        if not self.settings.back_translation_weight:
+            return batch, None
+        memory = self.model.begin(self.model.encode(batch.sources, batch.styles, 1 - batch.styles))
+        unused = tf.zeros(batch.ids.shape)
+        return batch, sampler.sample(self.model.step, memory, unused, sampler.Decoding(0.0))
+
+    def _update(self, drawn: Any, rng: Rng) -> tuple[Tensors, Tensors]:
+        batch, transfers = drawn
+        return self.likelihood_losses(batch, transfers, rng)[0], {}
+
+    def _recover(self, batch: Batch, read: tf.Tensor, styles: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        """The nats per token of writing the batch from `read`, and the decoder's states."""
+        content = self.model.encode(read, styles, batch.styles)
+        states, logits = self.model.decode(previous_tokens(batch.ids), content)
+        nats = cross_entropy(logits, batch.ids, batch.ids != PAD)
+        return tf.reduce_mean(tf.reduce_sum(nats, -1)) / self._mean_length, states
+
+    def likelihood_losses(
+        self, batch: Batch, transfers: Any, rng: Rng
+    ) -> tuple[Tensors, tf.Tensor]:
+        """Also the decoder's states on real text, which Professor Forcing compares with."""
+        nats, states = self._recover(batch, batch.noisy, batch.styles)
+        losses = {"generator/reconstruction": nats}
+        if weight := self.settings.back_translation_weight:
+            back, _ = self._recover(batch, transfers, 1 - batch.styles)
+            losses["generator/back_translation"] = weight * self.ramp(rng) * back
+        return losses, states
+
+    def ramp(self, rng: Rng) -> tf.Tensor:
+        """Early transfers are noise, so what is learned from them counts little."""
+        step = tf.cast(rng.draw // len(self.updates) + 1, tf.float32)
+        return tf.minimum(step / self.settings.ramp_steps, 1.0) ** 2
+
+    def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
+        scores = self._monitor(step, summaries)
+        self.average.keep_if_best(-scores["selection_score"], step)
+        return {name: scores[name] for name in ("accuracy", "source_bleu")}

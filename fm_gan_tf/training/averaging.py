@@ -1,0 +1,74 @@
+"""Decides which weights a run ends with: a moving average, at its best validation score."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+import tensorflow as tf
+
+from fm_gan_tf.training.checkpoints import named_weights
+
+Weights = Mapping[str, Any]
+Parts = TypeVar("Parts", bound=Sequence[Any])
+
+
+def _copy(source: Weights, target: Weights) -> None:
+    for read, written in zip(source.values(), target.values(), strict=True):
+        written.assign(read)
+
+
+class WeightAverage(Generic[Parts]):
+    """Three copies of the models that `build` makes: the `live` ones that train, their moving
+    average, and the best average so far, which checkpoints call `kept`.
+
+    `initialise` sets the live models' starting weights.
+    """
+
+    def __init__(
+        self,
+        build: Callable[[], Parts],
+        decay: float,
+        initialise: Callable[[Parts], None] = lambda _: None,
+        name: str = "generator",
+    ) -> None:
+        copies = {prefix: build() for prefix in (name, "average", "kept")}
+        self.live, self.averaged, self._decay = copies[name], copies["average"], decay
+        self.weights, self._average, self._kept = (
+            named_weights(**{prefix: parts}) for prefix, parts in copies.items()
+        )
+        self._best = tf.Variable(tf.float32.max, trainable=False)
+        self._best_step = tf.Variable(0, trainable=False)
+        self._misses = tf.Variable(0, trainable=False)
+        counters = {"best_score": self._best, "best_step": self._best_step, "misses": self._misses}
+        self.state = {**self.weights, **self._average, **self._kept, **counters}
+        initialise(self.live)
+        self.restart()
+
+    def restart(self) -> None:
+        _copy(self.weights, self._average)
+
+    def update(self, step: tf.Tensor) -> None:
+        """Moves the average. Early on it forgets faster, so that the start does not linger."""
+        time = tf.cast(step, tf.float32)
+        rate = 1 - tf.minimum(self._decay, time / (time + 9))
+        for live, average in zip(self.weights.values(), self._average.values(), strict=True):
+            average.assign(average.value + rate * (live.value - average.value))
+
+    def keep_if_best(self, score: float, step: int) -> None:
+        """A lower score is better."""
+        if math.isfinite(score) and score < float(self._best.numpy()):
+            self._best.assign(score)
+            self._best_step.assign(step)
+            self._misses.assign(0)
+            _copy(self._average, self._kept)
+        else:
+            self._misses.assign(self._misses + 1)
+
+    def keep_if_unscored(self) -> None:
+        """Until there has been a score, the latest average is the one kept."""
+        if not int(self._best_step.numpy()):
+            _copy(self._average, self._kept)
+
+    @property
+    def evaluations_since_best(self) -> int:
+        return int(self._misses.numpy())
