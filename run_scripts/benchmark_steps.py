@@ -65,7 +65,7 @@ def row(folder: str) -> list[str]:
     step = TrainingStep(objective, tf.distribute.OneDeviceStrategy("/cpu:0"), 0, settings)
     batches, number = iter(objective.batches(0)), tf.constant(0)
     drawn = [next(batches) for _ in objective.updates]
-    hlo = step._on_replica.experimental_get_compiler_ir(drawn, number)(stage="optimized_hlo")
+    hlo = step._on_replica.experimental_get_compiler_ir(drawn, number, 0)(stage="optimized_hlo")
     flops = count_flops(hlo, drawn[0].shape[-1])
     step.run(batches, number)
     seconds = timeit.timeit(lambda: step.run(batches, number), number=STEPS) / STEPS

@@ -6,7 +6,12 @@ from collections.abc import Mapping
 
 from experiments import arguments, print_table, train_all
 
-TASK = "--task=decipher"
+from fm_gan_tf.reports.curves import plot_scalar
+
+TASK, TABLE = "--task=decipher", "--generator=table"
+NETWORK = ["--generator=ciphergan", "--critic=windows"]
+TEXTS = {"W10": ["--vocab_size=10"], "W200": [], "C": ["--char_level"]}
+CIPHERS = [(cipher, text) for cipher in ("shift", "vigenere") for text in TEXTS]
 SEEDS = (0, 1, 2)  # settings were tuned on seeds 11 and 12, and never on key 345
 # Gomez et al. (2018), for shift and then Vigenère.
 PUBLISHED = {"W10": ("100", "99.7"), "W200": ("98.7", "75.7"), "C": ("99.8", "99.0")}
@@ -19,13 +24,50 @@ def percent(metrics: Mapping[str, float], name: str = "accuracy") -> str:
 def over_seeds(cases: Mapping[str, list[str]], options: argparse.Namespace) -> None:
     runs = {f"{n}-{s}": [TASK, *cases[n], f"--seed={s}"] for n in cases for s in SEEDS}
     results = train_all(runs, options)
-    rows = [["Run", "Mean accuracy", "Seeds 0, 1, 2", "Without `<unk>`", "Key recovered"]]
+    rows = [["Run", "Mean accuracy", "Seeds 0, 1, 2", "Without `<unk>`", "Key recovered", "F"]]
     for name in cases:
         seeds = [results[f"{name}-{seed}"] for seed in SEEDS]
         mean = {metric: statistics.mean(seed[metric] for seed in seeds) for metric in seeds[0]}
         others = [percent(mean, metric) for metric in ("accuracy_without_unk", "key_recovered")]
-        rows.append([name, percent(mean), ", ".join(map(percent, seeds)), *others])
+        back = percent(mean, "encipher_accuracy") if "encipher_accuracy" in mean else ""
+        rows.append([name, percent(mean), ", ".join(map(percent, seeds)), *others, back])
     print_table(rows)
+
+
+def network(options: argparse.Namespace) -> None:
+    over_seeds({"network-vigenere-W200": []}, options)
+
+
+def network_period_7(options: argparse.Namespace) -> None:
+    over_seeds({"network-period-7": ["--cipher=substitution", "--key_period=7"]}, options)
+
+
+def one_seed(cases: Mapping[str, list[str]], options: argparse.Namespace) -> None:
+    runs = {f"network-{name}-0": [TASK, *NETWORK, *flags] for name, flags in cases.items()}
+    rows = [["Run", "G", "F", "Steps", "Seconds"]]
+    for name, m in train_all(runs, options).items():
+        cells = [percent(m), percent(m, "encipher_accuracy"), f"{m['step']:,}"]
+        rows.append([name, *cells, f"{m['seconds']:.0f}"])
+    print_table(rows)
+
+
+def network_ablations(options: argparse.Namespace) -> None:
+    cases = {
+        "no-fmd": ["--adversarial_weight=0"],
+        "no-frequency": ["--frequency_weight=0"],
+        "no-cycle": ["--cycle_weight=0"],
+        "converged": ["--ipot_beta=0.1", "--ipot_iterations=50"],
+        "least-squares": ["--method=ciphergan"],
+    }
+    one_seed(cases, options)
+
+
+def toward_the_paper(options: argparse.Namespace) -> None:
+    one_seed({}, options)
+
+
+def network_table(options: argparse.Namespace) -> None:
+    one_seed({f"{c}-{t}": [f"--cipher={c}", *TEXTS[t]] for c, t in CIPHERS}, options)
 
 
 def seeds(options: argparse.Namespace) -> None:
@@ -35,39 +77,38 @@ def seeds(options: argparse.Namespace) -> None:
         "vigenere-W200-uniform": ["--init=uniform"],
         "substitution-W200-uniform": ["--cipher=substitution", "--init=uniform"],
     }
-    over_seeds(cases, options)
+    over_seeds({name: [TABLE, *flags] for name, flags in cases.items()}, options)
 
 
 def losses(options: argparse.Namespace) -> None:
     runs = {
-        "vigenere-W200-no-cycle": [TASK, "--cycle_weight=0"],
-        "vigenere-W200-no-fmd": [TASK, "--adversarial_weight=0"],
+        "vigenere-W200-no-cycle": [TASK, TABLE, "--cycle_weight=0"],
+        "vigenere-W200-no-fmd": [TASK, TABLE, "--adversarial_weight=0"],
     }
     rows = ([name, percent(metrics)] for name, metrics in train_all(runs, options).items())
     print_table([["Run", "Accuracy"], *rows])
 
 
 def table(options: argparse.Namespace) -> None:
-    texts = {"W10": ["--vocab_size=10"], "W200": [], "C": ["--char_level"]}
-    cases = [(cipher, text) for cipher in ("shift", "vigenere") for text in texts]
     runs = {
         f"{cipher}-{text}-{method}-0": [
             TASK,
             f"--cipher={cipher}",
             f"--method={method}",
-            *texts[text],
+            *TEXTS[text],
+            *([] if method == "mle" else [TABLE]),
         ]
-        for cipher, text in cases
+        for cipher, text in CIPHERS
         for method in ("fm_gan", "ciphergan", "mle")
     }
     results = train_all(runs, options)
-    rows = [["Method", *(f"{cipher} {text}" for cipher, text in cases)]]
+    rows = [["Method", *(f"{cipher} {text}" for cipher, text in CIPHERS)]]
     for method in ("fm_gan", "ciphergan", "mle"):
-        rows.append([method, *(percent(results[f"{c}-{t}-{method}-0"]) for c, t in cases)])
+        rows.append([method, *(percent(results[f"{c}-{t}-{method}-0"]) for c, t in CIPHERS)])
     for baseline in ("word_fmd", "frequency", "constant"):  # every run scores these too
-        scores = (percent(results[f"{c}-{t}-mle-0"], f"{baseline}_accuracy") for c, t in cases)
+        scores = (percent(results[f"{c}-{t}-mle-0"], f"{baseline}_accuracy") for c, t in CIPHERS)
         rows.append([baseline, *scores])
-    rows.append(["CipherGAN (published)", *(PUBLISHED[t][c == "vigenere"] for c, t in cases)])
+    rows.append(["CipherGAN (published)", *(PUBLISHED[t][c == "vigenere"] for c, t in CIPHERS)])
     print_table(rows)
 
 
@@ -117,15 +158,18 @@ def narrow(options: argparse.Namespace) -> None:
         cells = [percent(m), percent(m, "constant_accuracy"), f"{m['step']:,}"]
         rows.append([name, *cells, f"{m['seconds'] / 60:.1f}"])
     print_table(rows)
-    from training_curves import plot  # imports TensorFlow
-
     folders = {name: options.runs / name for name in runs}
     floor = ("always <unk>", results["narrow-fm_gan"]["constant_accuracy"])
-    plot(folders, "held_out/accuracy", options.runs / "decipher_narrow.png", floor)
+    png = plot_scalar(folders, "held_out/accuracy", floor)
+    (options.runs / "decipher_narrow.png").write_bytes(png)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (seeds, losses, table, corpora, solvers, narrow)}
+    of_the_network = (network, network_period_7, network_ablations, toward_the_paper, network_table)
+    parts = {
+        part.__name__: part
+        for part in (*of_the_network, seeds, losses, table, corpora, solvers, narrow)
+    }
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:
         parts[part](chosen)

@@ -8,6 +8,7 @@ from pathlib import Path
 from experiments import arguments, command, train_all
 
 from fm_gan_tf.data.tables import to_csv
+from fm_gan_tf.reports.curves import plot_scalar
 
 TASK = "--task=generate"
 NEAR_ONE = "--temperatures=0.9,1,1.1,1.2"
@@ -141,9 +142,7 @@ def gans(options: argparse.Namespace) -> None:
     inputs = [f"{name}={run}" for name, run in ({"mle": mle, "vae": vae} | trained).items()]
     samples = published(options, "coco_small_samples/*.txt")
     compare("gans-compared", inputs + [f"{p.stem} (published)={p}" for p in samples], options)
-    from training_curves import plot  # imports TensorFlow
-
-    plot(trained, "validation/entropy", options.runs / "entropy.png")
+    (options.runs / "entropy.png").write_bytes(plot_scalar(trained, "validation/entropy"))
 
 
 def corpora(options: argparse.Namespace) -> None:

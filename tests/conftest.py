@@ -1,4 +1,5 @@
 import dataclasses
+import gc
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ import tensorflow as tf
 
 from fm_gan_tf.main import main
 
+gc.set_threshold(50_000, 20, 20)  # as the program does
 # Before anything runs, so that any test can ask for two replicas.
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2

@@ -1,10 +1,19 @@
 """From flags to the configs of the decipher task."""
 
+import contextlib
 import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from fm_gan_tf.cli.common import Mode, Task, export_mode, open_run, predict_files, training_fields
+from fm_gan_tf.cli.common import (
+    Mode,
+    Task,
+    export_mode,
+    named_systems,
+    open_run,
+    predict_files,
+    training_fields,
+)
 from fm_gan_tf.cli.options import Options
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError, note, quiet_imports
@@ -13,7 +22,10 @@ from fm_gan_tf.tasks.decipher.compat import hparams
 from fm_gan_tf.tasks.decipher.compat.hparams import OriginalSettings
 from fm_gan_tf.tasks.decipher.config import (
     METHODS,
+    CompareConfig,
+    CompareSettings,
     DecipherConfig,
+    Direction,
     EvaluateConfig,
     PredictConfig,
     PrepareConfig,
@@ -26,16 +38,24 @@ from fm_gan_tf.tasks.decipher.data.settings import (
     RecordFolder,
     RecordNames,
 )
-from fm_gan_tf.tasks.decipher.methods.settings import NETWORK_TRAINING, FmGanSettings, GanSettings
+from fm_gan_tf.tasks.decipher.methods.settings import (
+    GRID_TRAINING,
+    NETWORK_TRAINING,
+    CipherGanSettings,
+    FmGanSettings,
+    GanSettings,
+)
 from fm_gan_tf.tasks.decipher.networks.settings import (
     UNIFORM_START,
     ConvolutionSettings,
+    GridSettings,
     NetworkChoice,
     ResidualSettings,
     TableSettings,
     WindowSettings,
 )
 from fm_gan_tf.training.config import PredictFiles
+from fm_gan_tf.training.run_files import checkpoint_steps
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings
 
@@ -59,22 +79,51 @@ def _source(options: Options, presets: Mapping[str, Any]) -> OwnFiles | RecordFo
     return _recipe(options, BROWN_W200)
 
 
-def _original(options: Options) -> OriginalSettings:
-    """Adds what CipherGAN's flags stand for to those that were given."""
-    original = options.take(OriginalSettings)
+def _add_hparams(options: Options, original: OriginalSettings, stored: Mapping[str, Any]) -> None:
+    """Adds the flags that --hparams stands for to those that were given."""
     for flag, value in hparams.parse_hparams(original.hparams or "").items():
-        if options.given.setdefault(flag, value) != value:
+        untimed = (original.hparam_sets or "").startswith("simple_cipher") and flag == "timing_type"
+        if untimed and stored.get(flag) != value:
+            note("--hparams: timing_type is ignored with simple_cipher, as in CipherGAN.")
+        elif options.given.setdefault(flag, value) != value:
             raise UserError(f"--hparams and --{flag} disagree. Give one of them.")
-    if original.model and options.given.setdefault("method", "ciphergan") != "ciphergan":
-        raise UserError("--model=cycle_gan means --method=ciphergan. Give one of them.")
     if original.metrics:
         note(f"--metrics={original.metrics} is not computed; held-out accuracy takes its place.")
-    return original
 
 
-def _choose_networks(options: Options, presets: Mapping[str, Any]) -> NetworkChoice:
+def _default_networks(
+    options: Options, stored: Mapping[str, Any], embedded: bool
+) -> dict[str, Any]:
+    """A run goes on as it began. Otherwise the table is the default wherever it has been."""
+    if "generator" in stored:
+        return {part: stored[part] for part in ("generator", "critic")}
+    of_the_table = (
+        TableSettings,
+        WindowSettings,
+        FmGanSettings,
+        CipherGanSettings,
+        ProblemSettings,
+    )
+    declared = (item for group in of_the_table for item in group.declarations().items())
+    tuned = options.any_given(*(name for name, each in declared if not each.may_change))
+    usual = embedded and not tuned and options.given.get("method", "fm_gan") == "fm_gan"
+    return {"generator": "ciphergan"} if usual else {}
+
+
+def _stored_settings(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Those of the run that this command would resume, if any."""
+    with contextlib.suppress(UserError):
+        run = RunFolder.open(fields["output_dir"], "decipher")
+        if checkpoint_steps(run.path) and not fields["run"].overwrite_output:
+            return run.settings
+    return {}
+
+
+def _choose_networks(
+    options: Options, presets: Mapping[str, Any], default: Mapping[str, Any]
+) -> NetworkChoice:
     asked = options.take(NetworkChoice, presets).architecture
-    choice = options.take(NetworkChoice, ARCHITECTURES[asked] if asked else {})
+    choice = options.take(NetworkChoice, ARCHITECTURES[asked] if asked else default)
     pair = {"generator": choice.generator, "critic": choice.critic}
     name = next((name for name, parts in ARCHITECTURES.items() if parts == pair), None)
     options.resolved["architecture"] = name
@@ -82,7 +131,7 @@ def _choose_networks(options: Options, presets: Mapping[str, Any]) -> NetworkCho
 
 
 def _adversarial_fields(
-    options: Options, group: type[Settings], presets: dict[str, Any]
+    options: Options, group: type[Settings], presets: dict[str, Any], default: Mapping[str, Any]
 ) -> dict[str, Any]:
     checkpoint = None
     if path := options.given.get("init_checkpoint"):
@@ -90,11 +139,21 @@ def _adversarial_fields(
             from fm_gan_tf.tasks.decipher.compat.checkpoint import OriginalCheckpoint
         checkpoint = OriginalCheckpoint(path)
         presets = presets | checkpoint.settings()
-    choice = _choose_networks(options, presets)
+        if presets["timing_type"] == "none" and not options.any_given("timing_type", "hparam_sets"):
+            note(
+                "Warning: the checkpoint has no learned timing, so it is read as having none. If "
+                "it was trained with timing_type=transformer, add --timing_type=transformer."
+            )
+    choice = _choose_networks(options, presets, default)
     table, windows = choice.generator == "table", choice.critic == "windows"
-    if not table and windows:
-        raise UserError("--generator=ciphergan needs --critic=ciphergan.")
-    if windows:
+    grid = None
+    if not table and (windows or options.any_given("window_length")):
+        options.refuse(
+            ["pool_size", "cycle_norm", "keep_padding"], "--generator=ciphergan on windows"
+        )
+        grid = options.take(GridSettings)
+        presets = presets | GRID_TRAINING | vars(grid)
+    elif windows:
         presets = UNIFORM_START if options.given.get("init") == "uniform" else {}
     else:
         presets = NETWORK_TRAINING | presets
@@ -104,13 +163,18 @@ def _adversarial_fields(
         "critic": options.take(WindowSettings if windows else ConvolutionSettings, presets),
         "settings": options.take(group, presets),
         "devices": options.take(DeviceSettings),
+        "grid": grid,
         "checkpoint": checkpoint,
     }
 
 
 def train(options: Options) -> DecipherConfig:
-    original = _original(options)
+    original = options.take(OriginalSettings)
+    if original.model and options.given.setdefault("method", "ciphergan") != "ciphergan":
+        raise UserError("--model=cycle_gan means --method=ciphergan. Give one of them.")
     presets, fields = hparams.presets_of(original.hparam_sets), training_fields(options, METHODS)
+    stored = _stored_settings(fields) if options.resolved["mode"] == "train" else {}
+    _add_hparams(options, original, stored)
     group, context = METHODS[fields["method"]].settings, f"--method={fields['method']}"
     fields |= {
         "source": _source(options, presets),
@@ -118,7 +182,9 @@ def train(options: Options) -> DecipherConfig:
         "problem": options.take(ProblemSettings),
     }
     if issubclass(group, GanSettings):
-        fields |= _adversarial_fields(options, group, presets)
+        embedded = isinstance(source := fields["source"], Recipe) and source.is_embedded
+        default = _default_networks(options, stored, embedded)
+        fields |= _adversarial_fields(options, group, presets, default)
         context += " --generator={generator} --critic={critic}".format(**options.resolved)
     else:
         fields["settings"] = options.take(group)
@@ -126,7 +192,10 @@ def train(options: Options) -> DecipherConfig:
     unused = hparams.parse_hparams(original.hparams or "").keys() - options.resolved.keys()
     for name, flag in hparams.HPARAMS.items():
         if flag in unused:
-            raise UserError(f"--hparams: {name} has no effect with {context}.")
+            advice = (
+                " It needs --model=cycle_gan." if flag in CipherGanSettings.declarations() else ""
+            )
+            raise UserError(f"--hparams: {name} has no effect with {context}.{advice}")
     options.refuse_rest(f"{context} on this data")
     return DecipherConfig(original=original, **fields)
 
@@ -140,11 +209,16 @@ def _model(options: Options) -> RunFolder | DecipherConfig:
 
 def predict(options: Options) -> PredictConfig:
     files, reader = predict_files(options), options.take(TextReader)
-    return PredictConfig(_model(options), files, reader)
+    direction = options.take(Direction)
+    return PredictConfig(_model(options), files, reader, direction)
 
 
 def prepare_data(options: Options) -> PrepareConfig:
     return PrepareConfig(_recipe(options, {}), options.take(RecordNames), options.take(TextReader))
+
+
+def compare(options: Options) -> CompareConfig:
+    return CompareConfig(options.take(CompareSettings), named_systems(options))
 
 
 TASK = Task(
@@ -157,14 +231,20 @@ TASK = Task(
             lambda options: EvaluateConfig(_model(options)),
             f"{_MODES}:evaluate",
         ),
-        "predict": Mode("Decipher a file, or stdin.", predict, f"{_MODES}:predict"),
+        "predict": Mode("Decipher or encipher a file, or stdin.", predict, f"{_MODES}:predict"),
         "prepare_data": Mode("Write CipherGAN's records.", prepare_data, f"{_MODES}:prepare_data"),
+        "compare": Mode(
+            "Set runs side by side.",
+            compare,
+            "fm_gan_tf.tasks.decipher.evaluation.comparing:compare",
+        ),
         "export": export_mode(METHODS, _MODES),
     },
     (
         *(OwnFiles, RecordFolder, Recipe, RecordNames, ProblemSettings, NetworkChoice),
         *(method.settings for method in METHODS.values()),
-        *(TableSettings, ResidualSettings, WindowSettings, ConvolutionSettings, OriginalSettings),
+        *(TableSettings, ResidualSettings, WindowSettings, ConvolutionSettings, GridSettings),
+        *(OriginalSettings, Direction, CompareSettings),
     ),
     (
         "--task=decipher",
@@ -188,11 +268,14 @@ TASK = Task(
             (OriginalSettings(), "hparam_sets hparams"),
             (ResidualSettings(), "init_checkpoint"),
         ],
-        "Training": [
-            (NetworkChoice(), "generator critic"),
-            (FmGanSettings(), "train_steps train_minutes batch_size learning_rate"),
-            (FmGanSettings(), "adversarial_weight cycle_weight"),
+        "Training (the defaults are those of CipherGAN's generator on windows)": [
+            (NetworkChoice("ciphergan"), "generator critic"),
+            (FmGanSettings(**GRID_TRAINING), "train_steps batch_size learning_rate cycle_weight"),
         ],
-        "Deciphering a file": [(PredictFiles(), "input_file output_file detokenize")],
+        "Deciphering a file": [
+            (PredictFiles(), "input_file output_file detokenize"),
+            (Direction(), "direction"),
+        ],
+        "Comparing": [(CompareSettings(), "inputs")],
     },
 )

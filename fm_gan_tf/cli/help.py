@@ -1,7 +1,7 @@
 """The texts of --help and --helpfull."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fm_gan_tf.cli.common import Output
@@ -63,9 +63,8 @@ def full_help() -> str:
     """A line for each flag. Within a task, it is repeated only where its default differs."""
     lines = [_USAGE, "", *_SPECIAL]
     lines += [f"--{old}  An earlier name of --{new}." for old, new in ALIASES.items()]
-    sections: dict[str, Sequence[type[Settings]]]
-    sections = {"all tasks": COMMON, **{name: task.groups for name, task in TASK_OF.items()}}
-    for section, groups in sections.items():
+    sections = [("all tasks", COMMON), *((name, task.groups) for name, task in TASK_OF.items())]
+    for section, groups in sections:
         listed: set[str] = set()
         for group in groups:
             flags = [_flag(group, name) for name in group.declarations()]

@@ -1,13 +1,14 @@
 """CipherGAN's generator and discriminator in Keras."""
 
 import itertools
+from collections.abc import Iterable
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from fm_gan_tf.nn.products import product, project
+from fm_gan_tf.nn.products import matmul, product, project
 from fm_gan_tf.nn.random import Rng, shape_of
 from fm_gan_tf.nn.serialization import Serializable
 
@@ -57,6 +58,12 @@ class Convolution(keras.layers.Layer):
         centred = outputs - tf.reduce_mean(outputs, [1, 2], keepdims=True)
         variance = tf.reduce_mean(tf.square(centred), [1, 2], keepdims=True)
         return centred * (tf.math.rsqrt(variance + self.epsilon) * self.scale) + self.offset
+
+    def affine(self, products: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """`finish` for one sentence's products [length, channels], as a gain and a shift."""
+        mean, variance = tf.nn.moments(products + self.bias, [0, 1])
+        gain = tf.math.rsqrt(variance + self.epsilon) * self.scale
+        return gain, (self.bias - mean) * gain + self.offset
 
 
 class Timing(keras.layers.Layer):
@@ -122,21 +129,68 @@ class CipherGanGenerator(Serializable, keras.Model):
     def own_layers(self) -> list[keras.Layer]:
         return [layer for layer in self.layers if layer is not self.embedding]
 
+    def start_as_shallow_network(self) -> None:
+        """Replaces CipherGAN's starting values. Each residual block starts as the identity."""
+        if self.timing.weights:  # small, so that positions which act alike can move together
+            self.timing.signal.assign(0.1 * self.timing.signal)
+        self.last.scale.assign(2 * self.last.scale)
+        self.last.offset.assign(self.last.offset + 8)  # clear of the ReLU on the logits
+        for _, outer in self.blocks:
+            outer.scale.assign(0 * outer.scale)
+
+    # The first layer is linear, so it is applied to each symbol and each position once, not to
+    # each token of a batch.
+    def symbol_vectors(self) -> tf.Tensor:
+        return self.embedding.embeddings.value @ self.first.kernel[0][: self.embedding.output_dim]
+
+    def position_vectors(self) -> tf.Tensor:
+        return tf.matmul(self.timing.signal, self.first.kernel[0][-self.embedding.output_dim :])
+
     def logits(self, distributions: tf.Tensor) -> tf.Tensor:
         """For distributions over symbols, [batch, length, symbols]."""
-        # The first layer is linear, so it is applied to each symbol and each position once,
-        # not to each token of the batch.
-        kernel, hidden = self.first.kernel[0], self.embedding.output_dim
-        by_symbol = tf.tensordot(
-            distributions, self.embedding.embeddings.value @ kernel[:hidden], 1
-        )
-        by_position = tf.matmul(self.timing.signal, kernel[-hidden:])
-        x = tf.nn.relu(self.first.finish(by_symbol + by_position))
+        by_symbol = tf.tensordot(distributions, self.symbol_vectors(), 1)
+        x = tf.nn.relu(self.first.finish(by_symbol + self.position_vectors()))
         for layer in self.widening:
             x = tf.nn.relu(layer(x))
         for inner, outer in self.blocks:
             x = tf.nn.relu(x + outer(tf.nn.relu(inner(x))))
         return tf.nn.relu(self.last(x))
+
+    def grid_logits(
+        self,
+        sentence: tf.Tensor,
+        positions: tf.Tensor,
+        inputs: np.ndarray,
+        outputs: np.ndarray,
+        deep: bool,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """The logits [positions, inputs, symbols] of each of `inputs` at each of `positions`, under
+        the normalisation of one padded `sentence`; and that sentence's own logits.
+
+        Both come before the last ReLU. The grid has the ids of `outputs` first. Unless `deep`,
+        the residual blocks are skipped.
+        """
+
+        def convolve(layer: Convolution, grid: tf.Tensor, own: tf.Tensor) -> list[tf.Tensor]:
+            gain, shift = layer.affine(own := matmul(own, layer.kernel[0]))
+            return [matmul(grid, layer.kernel[0] * gain) + shift, own * gain + shift]
+
+        def relu(both: Iterable[tf.Tensor]) -> list[tf.Tensor]:
+            return list(map(tf.nn.relu, both))
+
+        by_symbol, by_position = self.symbol_vectors(), self.position_vectors()
+        grid = tf.gather(by_position, positions)[:, None] + tf.gather(by_symbol, inputs)
+        gain, shift = self.first.affine(own := by_position + tf.gather(by_symbol, sentence))
+        both = relu(x * gain + shift for x in (tf.reshape(grid, [-1, self.filters]), own))
+        for layer in self.widening:
+            both = relu(convolve(layer, *both))
+        for inner, outer in self.blocks if deep else []:
+            both = relu(map(tf.add, both, convolve(outer, *relu(convolve(inner, *both)))))
+        gain, shift = self.last.affine(own := matmul(both[1], self.last.kernel[0]))
+        order = np.concatenate([outputs, np.setdiff1d(range(self.embedding.input_dim), outputs)])
+        grid = matmul(both[0], tf.gather(self.last.kernel[0] * gain, order, axis=1))
+        grid += tf.gather(shift, order)
+        return tf.reshape(grid, [-1, len(inputs), len(order)]), own * gain + shift
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
         time = shape_of(ids)[1]

@@ -1,5 +1,6 @@
 """A table of substitutions, and the extractor that judges two symbols at a time."""
 
+import functools
 from typing import Any, Self
 
 import keras
@@ -46,30 +47,32 @@ class TableGenerator(Serializable, keras.Model):
 
 
 class WindowExtractor(Serializable, keras.layers.Layer):
-    """A gated convolution over two adjacent symbols: tanh(U e1 + b) * tanh(V e2).
+    """A gated convolution over adjacent symbols: tanh(U e1 + b) * tanh(V e2) * ...
 
     Each factor depends on one symbol, so it is computed once for each symbol and looked up.
     That also makes the feature linear in each one-hot, which suits straight-through gradients.
     """
 
-    def __init__(self, phases: int, symbols: int, hidden: int, width: int, **kwargs: Any) -> None:
+    def __init__(
+        self, phases: int, symbols: int, hidden: int, width: int, window: int = 2, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.phases, self.symbols, self.hidden, self.width = phases, symbols, hidden, width
+        self.window = window
         normal = keras.initializers.RandomNormal
         shape = (phases, symbols, hidden)
         self.embedding = self.add_weight(shape, normal(stddev=0.2), name="embedding")
         self.kernel = self.add_weight(
-            (hidden, 2 * width), normal(stddev=hidden**-0.5), name="kernel"
+            (hidden, window * width), normal(stddev=hidden**-0.5), name="kernel"
         )
         self.bias = self.add_weight((width,), "zeros", name="bias")
         self.built = True
 
     def factors(self) -> tf.Tensor:
-        """[phases, symbols, 2 * width]: a symbol's factor as the first of two, then as second."""
-        bias = tf.concat([self.bias, tf.zeros_like(self.bias)], 0)
+        """[phases, symbols, window * width]: a symbol's factor at each place in a window."""
+        bias = tf.pad(self.bias, [[0, (self.window - 1) * self.width]])
         return tf.tanh(project(self.embedding.value, self.kernel) + bias)
 
     def call(self, factors: tf.Tensor) -> tf.Tensor:
-        """The two factors of each window, [batch, 2, width], to [batch, width]."""
-        first, second = tf.unstack(factors, axis=1)
-        return first * second
+        """The factors of each window, [batch, window, width], to [batch, width]."""
+        return functools.reduce(tf.multiply, tf.unstack(factors, axis=1))

@@ -50,7 +50,11 @@ class ExportSettings(Settings):
     """--mode=export"""
 
     export_dir: str | None = setting(None, "A new folder for the model and its vocabulary.")
-    export_format: str = setting("keras", "The model's format.", choices=("keras", "saved_model"))
+    export_format: str = setting(
+        "keras",
+        "The model's format; ciphergan is for decipher runs.",
+        choices=("keras", "saved_model", "ciphergan"),
+    )
 
 
 @dataclasses.dataclass(frozen=True)

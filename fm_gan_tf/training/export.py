@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import keras
 
 from fm_gan_tf import storage
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.nn import lstm
 from fm_gan_tf.training.config import ExportConfig
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, to_json
@@ -13,6 +14,8 @@ from fm_gan_tf.training.run_folder import VOCABULARY_FILE, to_json
 
 def export_model(model: keras.Model, config: ExportConfig) -> None:
     """The model's `signature` describes its inputs. The vocabulary goes beside it."""
+    if config.export.export_format == "ciphergan":
+        raise UserError("--export_format=ciphergan is for --task=decipher.")
     with tempfile.TemporaryDirectory() as folder:
         if config.export.export_format == "keras":
             model.save(f"{folder}/model.keras")

@@ -78,6 +78,7 @@ class _Loop:
         self._resumed = has_checkpoint(run)
         if self._resumed:
             Checkpoint.latest(run).restore(self._variables)
+        self._objective.before_training()
         self._step = int(self._saved_step)
         if workers.share(strategy, self._step) != [self._step]:
             raise UserError("The workers find different checkpoints. They must share --output_dir.")
@@ -87,13 +88,20 @@ class _Loop:
 
     def train(self) -> None:
         settings, last = self._settings, self._settings.train_steps
-        batches = iter(self._objective.batches(self._step * len(self._objective.updates)))
+        dataset = self._objective.batches(self._step * len(self._objective.updates))
+        options = tf.data.Options()
+        options.autotune.enabled = False  # its thread sleeps for up to a minute when training ends
+        batches = iter(dataset.with_options(options))
         with (
             Summaries(self._run) as summaries,
             Profile(self._run, settings.profiled) as profile,
             _deferred_signals() as signals,
             _progress(self._step, settings, self._run.writable) as bar,
         ):
+            summaries.settings(self._run.settings)
+            at_ends = self._objective.evaluates_ends and self._run.writable
+            if at_ends and not self._resumed:
+                self._objective.evaluate(0, summaries)
             if not self._resumed and last == 0:
                 self._save(summaries)
             elif self._resumed:
@@ -106,7 +114,8 @@ class _Loop:
                 if self._step % settings.log_every == 0 or self._step == last:
                     self._check_finite(logs)
                     summaries.scalars(logs, self._step)
-                if self._step % settings.eval_every == 0 and self._run.writable:
+                due = self._step % settings.eval_every == 0 or (at_ends and self._step == last)
+                if due and self._run.writable:
                     scores = self._objective.evaluate(self._step, summaries)
                     bar.set_postfix({k: f"{v:.4f}" for k, v in scores.items()}, refresh=False)
                 over = self._is_over(time.monotonic() - self._origin)
@@ -123,10 +132,14 @@ class _Loop:
         periods = (settings.log_every, settings.eval_every, settings.checkpoint_every)
         ends = [first + self._steps_per_call, *(first - first % n + n for n in periods)]
         ends += [settings.train_steps, settings.profiled.start - 1, settings.profiled.stop - 1]
-        self._step = min(end for end in ends if end > first)
+        stages = self._objective.later_stages
+        stage = max((start for start in stages if start <= first), default=0)
+        self._step = min(end for end in (*ends, *stages) if end > first)
         if self._steps_per_call == 1:
-            return self._training_step.run(batches, tf.constant(first))
-        return self._training_step.run_several(batches, tf.constant(first), tf.constant(self._step))
+            return self._training_step.run(batches, tf.constant(first), stage)
+        return self._training_step.run_several(
+            batches, tf.constant(first), tf.constant(self._step), stage
+        )
 
     def _is_over(self, seconds: float) -> bool:
         out_of_time = seconds >= 60 * (self._settings.train_minutes or math.inf)

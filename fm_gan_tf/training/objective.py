@@ -44,7 +44,7 @@ class Player:
 
 # Takes one replica's share of a batch. Returns a loss for each player that moves, and values
 # to log. The loop averages both over replicas. A loss may come in terms, named `player/term`;
-# each term's share of the gradient is then logged.
+# each term's share of the gradient is then logged. Players may be given the very same loss.
 Update = Callable[[Any, Rng], tuple[Tensors, Tensors]]
 
 
@@ -59,13 +59,19 @@ class Staged:
 class Objective(abc.ABC):
     players: Mapping[str, Player]
     updates: Sequence[Update | Staged]  # a step runs them in order, each on a batch of its own
+    # From each of these steps on, other updates take their place. Their number stays the same.
+    later_stages: Mapping[int, Sequence[Update | Staged]] = {}
     state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
     average: WeightAverage | None = None  # the loop moves it and saves it
+    evaluates_ends = False  # whether it is also evaluated before the first step and after the last
     static_shapes = False  # the loop sets it where all batches must have one shape
 
     @abc.abstractmethod
     def batches(self, first: int) -> tf.data.Dataset:
         """Global batches without end, from batch number `first`; the same ones every time."""
+
+    def before_training(self) -> None:  # noqa: B027
+        """Runs once the weights are in place, restored or new."""
 
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         """Scores the model during training. The result is shown beside the progress bar."""

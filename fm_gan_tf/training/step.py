@@ -66,24 +66,28 @@ class TrainingStep:
                 named |= {path: weight, f"adam/{path}/m": mean, f"adam/{path}/v": square}
         return named
 
-    def _run(self, batches: tf.data.Iterator, step: tf.Tensor) -> Tensors:
+    def _run(self, batches: tf.data.Iterator, step: tf.Tensor, stage: int = 0) -> Tensors:
         drawn = [next(batches) for _ in self._objective.updates]
-        logs = self._strategy.run(self._on_replica, (drawn, step))
+        logs = self._strategy.run(self._on_replica, (drawn, step, stage))
         return {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
 
-    def _run_several(self, batches: tf.data.Iterator, first: tf.Tensor, end: tf.Tensor) -> Tensors:
+    def _run_several(
+        self, batches: tf.data.Iterator, first: tf.Tensor, end: tf.Tensor, stage: int
+    ) -> Tensors:
         """Steps from `first` up to `end` with no return to the host. The logs are the last's."""
-        logs = self.run.get_concrete_function(batches, first).structured_outputs
+        logs = self.run.get_concrete_function(batches, first, stage).structured_outputs
         return tf.while_loop(
             lambda step, _: step < end,
-            lambda step, _: (step + 1, self.run(batches, step)),
+            lambda step, _: (step + 1, self.run(batches, step, stage)),
             (first, {tag: tf.zeros(value.shape, value.dtype) for tag, value in logs.items()}),
             parallel_iterations=1,
         )[1]
 
-    def _run_updates(self, batches: list[Any], step: tf.Tensor) -> Tensors:
+    def _run_updates(self, batches: list[Any], step: tf.Tensor, stage: int) -> Tensors:
+        """`stage` is the step at which the current stage began."""
+        updates = self._objective.later_stages.get(stage, self._objective.updates)
         logs: Tensors = {}
-        for number, update in enumerate(self._objective.updates):
+        for number, update in enumerate(updates):
             draw = step * len(batches) + number
             with mixed_precision(self._mixed_precision), lstm.implementation(self._lstm):
                 gradients, update_logs = self._gradients(update, batches[number], draw)
@@ -109,21 +113,27 @@ class TrainingStep:
         with tf.GradientTape(persistent=True) as tape:
             losses, logs = update(batch, rng)
         terms: dict[str, dict[str, list[tf.Tensor]]] = {}
+        sharing: dict[int, list[str]] = {}  # one backward pass serves all who have the same loss
         for tag, loss in losses.items():
-            name = tag.split("/")[0]
-            weights = [weight.value for weight in self._objective.players[name].weights.values()]
-            # Dense, because Adam oversteps on an id that repeats in a sparse gradient.
-            local = [
-                tf.zeros_like(weight) if found is None else tf.convert_to_tensor(found)
-                for weight, found in zip(weights, tape.gradient(loss, weights), strict=True)
-            ]
-            whole = context.all_reduce("MEAN", local) if self._replicas > 1 else local
-            terms.setdefault(name, {})[tag] = whole
+            sharing.setdefault(id(loss), []).append(tag)
+        for tags in sharing.values():
+            players = {tag: self._objective.players[tag.split("/")[0]] for tag in tags}
+            weights = {tag: [w.value for w in p.weights.values()] for tag, p in players.items()}
+            found = tape.gradient(losses[tags[0]], weights)
+            logs = logs | {f"loss/{tags[0]}": losses[tags[0]]}
+            for tag in tags:
+                # Dense, because Adam oversteps on an id that repeats in a sparse gradient.
+                local = [
+                    tf.zeros_like(weight) if each is None else tf.convert_to_tensor(each)
+                    for weight, each in zip(weights[tag], found[tag], strict=True)
+                ]
+                whole = context.all_reduce("MEAN", local) if self._replicas > 1 else local
+                terms.setdefault(tag.split("/")[0], {})[tag] = whole
         gradients = {}
         for name, parts in terms.items():
             gradients[name] = [tf.add_n(each) for each in zip(*parts.values(), strict=True)]
             logs = logs | _shares(parts)
-        return gradients, logs | {f"loss/{name}": loss for name, loss in losses.items()}
+        return gradients, logs
 
     def _apply(self, name: str, gradients: list[tf.Tensor], step: tf.Tensor) -> Tensors:
         player, optimizer = self._objective.players[name], self._optimizers[name]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tensorflow as tf
+from tensorboard.plugins.hparams import summary_v2 as hparams
 
 from fm_gan_tf import storage
 from fm_gan_tf.training.run_folder import RunFolder
@@ -35,6 +36,11 @@ class Summaries:
             made = set(storage.matching(folder, "events.out.tfevents.*")).difference(before)
             self._run.record([os.path.join(self._subfolder, name) for name in made])
         return self._writer.as_default(step)
+
+    def settings(self, values: Mapping[str, Any]) -> None:
+        """Fills the HParams tab."""
+        with self._at(0):
+            hparams.hparams({name: value for name, value in values.items() if value is not None})
 
     def scalars(self, values: Mapping[str, Any], step: int) -> None:
         with self._at(step):

@@ -15,6 +15,10 @@ NETWORK = (
     f"--task=decipher --vocab_size=10 --architecture=ciphergan {STILL} --network_length=6 "
     "--generator_filters=2 --residual_blocks=1 --critic_filters=2 --critic_layers=2"
 )
+GRID = (
+    f"--task=decipher --vocab_size=10 --generator=ciphergan {STILL} --network_length=6 "
+    "--generator_filters=2 --residual_blocks=1 --percentage_training=0.999"
+)
 TEXT = "--task=generate --dataset=demo --num_samples=2 --clip_norm=0"
 GAN = f"{TEXT} --pretrain_steps=0 {STILL} --critic_steps=1"
 STYLE = "--task=style_transfer --dataset=demo --ramp_steps=1 --clip_norm=0"
@@ -23,6 +27,7 @@ METHODS = {
     "decipher fm_gan": TABLE,
     "decipher ciphergan": f"{TABLE} --method=ciphergan --pool_size=8",
     "decipher networks": NETWORK,
+    "decipher grid": GRID,
     "mle, clipped": f"{TEXT} --method=mle --clip_norm=0.1",
     "vae": f"{TEXT} --method=vae",
     "fm_gan": f"{GAN} --filters=2",
@@ -58,10 +63,10 @@ def traces(monkeypatch):
     """For each trace of a replica's step: whether it is for XLA, and its batches."""
     seen, original = [], TrainingStep._run_updates
 
-    def spy(self, batches, step):
+    def spy(self, batches, *arguments):
         for_xla = tf.__internal__.get_enclosing_xla_context() is not None
         seen.append((for_xla, tf.nest.flatten(batches)))
-        return original(self, batches, step)
+        return original(self, batches, *arguments)
 
     monkeypatch.setattr(TrainingStep, "_run_updates", spy)
     return seen

@@ -1,10 +1,11 @@
 """The decipher task's methods, and what each of its modes is given."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.settings import Config, Settings
+from fm_gan_tf.settings import Config, Settings, setting
 from fm_gan_tf.tasks.decipher.compat.hparams import OriginalSettings
 from fm_gan_tf.tasks.decipher.data.settings import (
     OwnFiles,
@@ -21,6 +22,7 @@ from fm_gan_tf.tasks.decipher.methods.settings import (
 )
 from fm_gan_tf.tasks.decipher.networks.settings import (
     ConvolutionSettings,
+    GridSettings,
     NetworkChoice,
     ResidualSettings,
     TableSettings,
@@ -43,6 +45,11 @@ METHODS = {
     "ciphergan": Method(CipherGanSettings, f"{_HOME}.ciphergan:CipherGan", "CipherGAN's loss."),
 }
 
+ON_THE_GRID = {
+    "fm_gan": f"{_HOME}.grid_gan:GridFmGan",
+    "ciphergan": f"{_HOME}.grid_gan:GridCipherGan",
+}
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class DecipherConfig(TrainConfig):
@@ -54,6 +61,7 @@ class DecipherConfig(TrainConfig):
     networks: NetworkChoice | None = None
     generator: TableSettings | ResidualSettings | None = None
     critic: WindowSettings | ConvolutionSettings | None = None
+    grid: GridSettings | None = None
     checkpoint: "OriginalCheckpoint | None" = None
 
 
@@ -63,9 +71,19 @@ class EvaluateConfig(Config):
 
 
 @dataclasses.dataclass(frozen=True)
+class Direction(Settings):
+    """--mode=predict"""
+
+    direction: str = setting(
+        "decipher", "Which way to translate.", choices=("decipher", "encipher")
+    )
+
+
+@dataclasses.dataclass(frozen=True)
 class PredictConfig(EvaluateConfig):
     files: PredictFiles
     reader: TextReader
+    direction: Direction
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,3 +91,25 @@ class PrepareConfig(Config):
     recipe: Recipe
     names: RecordNames
     reader: TextReader
+
+
+@dataclasses.dataclass(frozen=True)
+class CompareSettings(Settings):
+    """--mode=compare"""
+
+    inputs: str | None = setting(None, "Run folders, with commas; each PATH or NAME=PATH.")
+    output_dir: str = setting("runs/comparison", "Folder for the report and its plots.")
+
+
+@dataclasses.dataclass(frozen=True)
+class CompareConfig(Config):
+    compare: CompareSettings
+    systems: Mapping[str, str]  # each run's name and path
+
+
+SCORE_TITLES = {
+    "accuracy": "accuracy",
+    "accuracy_without_unk": "without <unk>",
+    "key_recovered": "key recovered",
+    "familiar_pairs": "familiar pairs",
+}

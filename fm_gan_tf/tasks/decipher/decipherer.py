@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterable
 import keras
 import numpy as np
 
+from fm_gan_tf.data import plaintext
 from fm_gan_tf.data.ciphers import substitute
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.text_files import normalise
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.messages import note
 from fm_gan_tf.models.table import TableGenerator
+from fm_gan_tf.tasks.decipher.config import Direction
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
-from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
+from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
 from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
 from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
@@ -31,7 +33,7 @@ def spell(ids: Iterable[int], tokens: tuple[str, ...]) -> list[str]:
 @dataclasses.dataclass(frozen=True)
 class Decipherer:
     alphabets: Alphabets
-    decipher: Callable[[Sentences], Sentences]
+    translate: Callable[[Side, Sentences], Sentences]  # into that side
     build_model: Callable[[], keras.Model]
 
     @classmethod
@@ -41,37 +43,51 @@ class Decipherer:
         if run.settings.get("generator") != "ciphergan":
             key = checkpoint["key"]
             build = functools.partial(_key_model, key, len(alphabets.plain))
-            return cls(alphabets, functools.partial(substitute, key=key), build)
-        period = run.config["facts"]["period"]
-        generators = ResidualGenerators(ResidualSettings.pick(run.settings), alphabets, period)
+            keys = {Side.PLAIN: key, Side.CIPHER: _inverse(key, len(alphabets.plain))}
+            return cls(alphabets, lambda into, text: substitute(text, keys[into]), build)
+        cuts = Cuts(**run.config["facts"])
+        generators = ResidualGenerators(ResidualSettings.pick(run.settings), alphabets, cuts)
         checkpoint.restore(generators.all_weights)
         return cls.of_generators(alphabets, generators)
 
     @classmethod
     def of_generators(cls, alphabets: Alphabets, generators: ResidualGenerators) -> "Decipherer":
-        decipher = functools.partial(generators.translate, Side.PLAIN)
-        return cls(alphabets, decipher, lambda: generators.models[Side.PLAIN])
+        return cls(alphabets, generators.translate, lambda: generators.models[Side.PLAIN])
 
     @functools.cached_property
     def model(self) -> keras.Model:
         """Cipher ids [batch, time] to logits over plain ids."""
         return self.build_model()
 
-    def predict(self, lines: Iterable[str], detokenize: bool = False) -> list[str]:
-        """One line of plaintext for each of ciphertext. A symbol that it cannot read is `<?>`."""
+    def predict(
+        self, lines: Iterable[str], detokenize: bool = False, direction: str = "decipher"
+    ) -> list[str]:
+        """One line out for each line in. A symbol that it cannot translate is `<?>`."""
         if isinstance(lines, str):
             raise TypeError("predict takes a list of lines, not one string.")
-        lines = list(lines)
-        cipher = self.alphabets.cipher.encode(map(self.alphabets.tokenizer, lines))
-        plain = cipher.with_ids(self.decipher(cipher).ids * (cipher.ids != PAD))
-        if unread := int((plain.ids == PAD).sum()):
-            note(f"{unread:,} of {len(plain.ids):,} symbols are unknown, and written {UNREAD}.")
-        rows = [spell(row, self.alphabets.plain.tokens) for row in plain]
+        into = Side.PLAIN if Direction(direction).direction == "decipher" else Side.CIPHER
+        lines, vocabulary = list(lines), getattr(self.alphabets, into.other)
+        # A rare plain word was enciphered as <unk>, if the plaintext has that.
+        rare = vocabulary.index.get(plaintext.UNKNOWN, PAD) if into is Side.CIPHER else PAD
+        source = vocabulary.encode(map(self.alphabets.tokenizer, lines), rare)
+        output = source.with_ids(self.translate(into, source).ids * (source.ids != PAD))
+        if unread := int((output.ids == PAD).sum()):
+            note(f"{unread:,} of {len(output.ids):,} symbols are unknown, and written {UNREAD}.")
+        rows = [spell(row, getattr(self.alphabets, into).tokens) for row in output]
         if not detokenize:
             return list(map(" ".join, rows))
         if self.alphabets.tokenizer.rule != "characters":
             return list(map(join_words, rows))
         return [_spaced_like(line, row) for line, row in zip(lines, rows, strict=True)]
+
+
+def _inverse(key: np.ndarray, plain_symbols: int) -> np.ndarray:
+    """Where several cipher symbols mean one plain symbol, the first of them."""
+    inverse = np.full((len(key), plain_symbols), PAD)
+    for phase, row in enumerate(key):
+        plain, cipher = np.unique(row, return_index=True)
+        inverse[phase, plain] = cipher
+    return inverse
 
 
 def _key_model(key: np.ndarray, plain_symbols: int) -> TableGenerator:

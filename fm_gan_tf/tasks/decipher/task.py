@@ -1,36 +1,42 @@
 """The modes of the decipher task."""
 
 import contextlib
+import pkgutil
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.text_files import write_lines
 from fm_gan_tf.messages import UserError
+from fm_gan_tf.metrics import decipherment
+from fm_gan_tf.tasks.decipher.compat.export import original_checkpoint
 from fm_gan_tf.tasks.decipher.config import (
     METHODS,
+    ON_THE_GRID,
     DecipherConfig,
     EvaluateConfig,
     PredictConfig,
     PrepareConfig,
 )
 from fm_gan_tf.tasks.decipher.data import recipes
-from fm_gan_tf.tasks.decipher.data.problem import Alphabets
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.data.sources import CipherData, load_alphabets, load_problem
 from fm_gan_tf.tasks.decipher.decipherer import Decipherer
 from fm_gan_tf.tasks.decipher.evaluation.held_out import Evaluation
 from fm_gan_tf.tasks.decipher.evaluation.key_display import Readings
 from fm_gan_tf.tasks.decipher.evaluation.monitor import HeldOutMonitor
 from fm_gan_tf.tasks.decipher.methods.settings import GanSettings
-from fm_gan_tf.tasks.decipher.networks.assembly import build_networks
-from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
+from fm_gan_tf.tasks.decipher.networks.assembly import build_grid, build_networks
+from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
 from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint, save_checkpoint
 from fm_gan_tf.training.config import ExportConfig
-from fm_gan_tf.training.export import export_model
+from fm_gan_tf.training.export import export_model, write_export
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.running import train_run
 from fm_gan_tf.training.summaries import Summaries
@@ -40,15 +46,22 @@ _SENTENCES_FOR_NETWORK_KEY = 2000
 
 
 def train(config: DecipherConfig) -> RunFolder:
-    method = METHODS[config.method].load()
+    method = (
+        pkgutil.resolve_name(ON_THE_GRID[config.method])
+        if config.grid
+        else METHODS[config.method].load()
+    )
     if networks := config.networks:
         parts = f"--generator={networks.generator} --critic={networks.critic}"
         print(f"Objective: {method.description} (--method={config.method} {parts})", flush=True)
 
+    def build_parts(data: CipherData) -> tuple[Any, ...]:
+        return build_grid(config, data) if config.grid else (build_networks(config, data),)
+
     def load_data() -> CipherData:
         data = load_problem(config)
         if config.checkpoint:  # one that does not fit is refused before the run folder is touched
-            build_networks(config, data)
+            build_parts(data)
         return data
 
     def fit(run: RunFolder, data: CipherData, strategy: tf.distribute.Strategy) -> None:
@@ -57,17 +70,23 @@ def train(config: DecipherConfig) -> RunFolder:
         if not isinstance(settings, GanSettings):
             _solve(run, lambda: data.statistics.key(method(data.statistics, settings)))
             return
-        watched = evaluation.first(settings.eval_steps * settings.batch_size)
+        watched = evaluation.first(
+            settings.eval_steps * (64 if config.grid else settings.batch_size)
+        )
         monitor = HeldOutMonitor(watched, data.plain_counts, data.statistics.period)
         arguments = (settings, config.run.seed, monitor)
-        loop.train(
-            lambda: method(build_networks(config, data), *arguments), run, settings, strategy
-        )
+        loop.train(lambda: method(*build_parts(data), *arguments), run, settings, strategy)
 
     def report(run: RunFolder, data: CipherData) -> None:
-        decipherer = load(run)
+        decipherer, evaluation = load(run), Evaluation.load(run, data.alphabets)
+        guess = _report(decipherer, evaluation, run)
         _save_key(decipherer, data, run)
-        _report(decipherer, Evaluation.load(run, data.alphabets), run)
+        with Summaries(run) as summaries:
+            if not config.networks:
+                summaries.settings(run.settings)
+            monitor = HeldOutMonitor(evaluation, data.plain_counts, data.statistics.period)
+            _, heat_map = monitor.show(guess, int(Checkpoint.latest(run)["step"]), summaries)
+        run.write("key.png", heat_map)
         print(f"The key is in {run.path / 'key.tsv'}.")
 
     return train_run(config, load_data, fit, report)
@@ -88,26 +107,32 @@ def _save_key(decipherer: Decipherer, data: CipherData, run: RunFolder) -> None:
     cipher = data.training.cipher
     if run.settings.get("generator") == "ciphergan":
         cipher = cipher.take(slice(_SENTENCES_FOR_NETWORK_KEY))
-    readings = Readings.count(cipher, decipherer.decipher(cipher), data.statistics.period)
-    heat_map = readings.heat_map(data.plain_counts)
-    run.write_all({"key.tsv": readings.table(data.alphabets), "key.png": heat_map})
-    with Summaries(run) as summaries:
-        summaries.image("key", heat_map, int(Checkpoint.latest(run)["step"]))
+    readings = Readings.count(
+        cipher, decipherer.translate(Side.PLAIN, cipher), data.statistics.period
+    )
+    run.write("key.tsv", readings.table(data.alphabets))
 
 
-def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None) -> None:
-    guess = decipherer.decipher(evaluation.held_out.cipher)
+def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None) -> Sentences:
+    """Returns the decipherment of the held-out text."""
+    guess = decipherer.translate(Side.PLAIN, evaluation.held_out.cipher)
     metrics, table = evaluation.report(run.config["method"] if run else "checkpoint", guess)
+    plain, cipher = evaluation.held_out.plain, evaluation.held_out.cipher
+    if plain is not None and (run is None or run.settings.get("generator") == "ciphergan"):
+        enciphered = decipherer.translate(Side.CIPHER, plain.with_ids(np.maximum(plain.ids, PAD)))
+        metrics["encipher_accuracy"] = decipherment.accuracy(enciphered, cipher)
+        table += f"\nThe other generator, F, enciphers {metrics['encipher_accuracy']:.2%} right."
     print(table, "", *evaluation.samples(guess, 3), sep="\n")
     if run:
         metrics |= run.config["facts"] | Checkpoint.latest(run).progress
         run.write_json("metrics.json", metrics)
         run.write("samples.txt", "\n".join(evaluation.samples(guess, 100, width=100)))
+    return guess
 
 
 def _of_checkpoint(config: DecipherConfig, alphabets: Alphabets, period: int | None) -> Decipherer:
     assert isinstance(config.generator, ResidualSettings) and config.checkpoint
-    generators = ResidualGenerators(config.generator, alphabets, period)
+    generators = ResidualGenerators(config.generator, alphabets, Cuts(period))
     config.checkpoint.load_into(generators.all_weights)
     return Decipherer.of_generators(alphabets, generators)
 
@@ -128,7 +153,8 @@ def predict(config: PredictConfig) -> None:
     else:
         decipherer = _of_checkpoint(model, load_alphabets(model), model.problem.period)
     lines = config.reader.lines(config.files.input_file, "input_file")
-    write_lines(config.files.output_file, decipherer.predict(lines, config.files.detokenize))
+    outputs = decipherer.predict(lines, config.files.detokenize, config.direction.direction)
+    write_lines(config.files.output_file, outputs)
 
 
 def prepare_data(config: PrepareConfig) -> None:
@@ -136,4 +162,7 @@ def prepare_data(config: PrepareConfig) -> None:
 
 
 def export(config: ExportConfig) -> None:
-    export_model(load(config.run).model, config)
+    if config.export.export_format == "ciphergan":
+        write_export(original_checkpoint(config.run), config)
+    else:
+        export_model(load(config.run).model, config)

@@ -19,12 +19,12 @@ from fm_gan_tf.tasks.decipher.networks.settings import ConvolutionSettings, Resi
 @pytest.fixture(scope="module")
 def full_size():
     vocabulary = embedded_brown_w200()[1]
-    return ResidualGenerators(ResidualSettings(), Alphabets(vocabulary, vocabulary), 3)
+    return ResidualGenerators(ResidualSettings(), Alphabets(vocabulary, vocabulary))
 
 
 @pytest.fixture(scope="module")
 def all_weights(full_size):
-    critics = ConvolutionalCritics(full_size, ConvolutionSettings())
+    critics = ConvolutionalCritics(full_size.embedding, ConvolutionSettings())
     return {**full_size.weights, **critics.weights, **critics.head_weights}
 
 

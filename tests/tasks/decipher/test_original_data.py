@@ -98,6 +98,7 @@ def test_the_originals_folders_are_never_written_to(cli):
             "--hparam_sets=simple_cipher --hparams=wasserstein_loss=1",
             "wasserstein_loss has no effect",
         ),
+        ("--hparams=lp_distance=l2", "--model=cycle_gan"),
         ("--model=cycle_gan --method=fm_gan", "--method=ciphergan"),
     ],
 )

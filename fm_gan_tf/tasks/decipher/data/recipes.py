@@ -39,7 +39,7 @@ def _text_corpus(recipe: Recipe, reader: TextReader) -> tuple[Sentences, Vocabul
     if recipe.corpus_file:
         lines = reader.lines(recipe.corpus_file, "corpus_file")
         return plaintext.index_corpus(map(Tokenizer(), lines), *choices)
-    if recipe.corpus == "brown" and recipe.vocab_size <= 200 and not recipe.char_level:
+    if recipe.is_embedded:
         text, vocabulary = plaintext.embedded_brown_w200()
         if choices == (200, False, True):
             return text, vocabulary

@@ -52,6 +52,12 @@ class Recipe(Settings):
         return self.corpus == "custom" and not self.corpus_file
 
     @property
+    def is_embedded(self) -> bool:
+        """Whether the package includes its text."""
+        brown = self.corpus == "brown" and not self.corpus_file
+        return brown and self.vocab_size <= 200 and not self.char_level
+
+    @property
     def unused(self) -> list[str]:
         """The settings that this corpus and cipher ignore."""
         keys = {"shift": "shift_amount", "vigenere": "vigenere_key", "substitution": "key_period"}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import glob
+import math
 
 import numpy as np
 from etils import epath
@@ -35,6 +36,7 @@ class CipherText:
 @dataclasses.dataclass(frozen=True)
 class CipherData(CipherText):
     statistics: Statistics
+    on_grid: bool = False
 
     @property
     def fingerprint(self) -> str:
@@ -43,7 +45,12 @@ class CipherData(CipherText):
 
     @property
     def facts(self) -> dict[str, int]:
-        return {"period": self.statistics.period}
+        """What reading a long line needs to know."""
+        facts, lengths = {"period": self.statistics.period}, self.training.cipher.lengths
+        if self.on_grid:
+            longest = min(lengths.max(), self.training.plain.lengths.max())
+            facts |= {"longest_line": int(longest), "typical_line": math.ceil(np.mean(lengths))}
+        return facts
 
     @property
     def plain_counts(self) -> np.ndarray:
@@ -63,13 +70,15 @@ def load_problem(config: DecipherConfig) -> CipherData:
         raise UserError(f"--period={period} is longer than every line of ciphertext.")
     sizes = {side: len(getattr(text.alphabets, side)) for side in Side}
     statistics = Statistics.count(text.training, period, sizes, seed)
+    if config.grid:  # a step holds a table for each of its positions
+        period = max(period, config.grid.window_length + 4)
     if period * statistics.size**2 > limit:
         raise UserError(
-            f"{statistics.size:,} distinct symbols are too many: at period {period} the limit "
+            f"{statistics.size:,} distinct symbols are too many: with {period} tables the limit "
             f"is {int(np.sqrt(limit / period)):,} (--max_table_size). --vocab_size trims the "
             "plaintext's."
         )
-    return CipherData(text.alphabets, text.training, text.held_out, statistics)
+    return CipherData(text.alphabets, text.training, text.held_out, statistics, bool(config.grid))
 
 
 def load_alphabets(config: DecipherConfig) -> Alphabets:

@@ -11,6 +11,7 @@ from fm_gan_tf.data.plaintext import UNKNOWN
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.messages import format_table
 from fm_gan_tf.metrics import decipherment
+from fm_gan_tf.tasks.decipher.config import SCORE_TITLES
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut
 from fm_gan_tf.tasks.decipher.data.sources import CipherData
 from fm_gan_tf.tasks.decipher.decipherer import spell
@@ -19,12 +20,6 @@ from fm_gan_tf.tasks.decipher.methods.settings import WordFmdSettings
 from fm_gan_tf.training.run_folder import RunFolder
 
 _FILE = "held_out.npz"
-_COLUMNS = {
-    "accuracy": "accuracy",
-    "accuracy_without_unk": "without <unk>",
-    "key_recovered": "key recovered",
-    "familiar_pairs": "familiar pairs",
-}
 
 
 def _pair_codes(text: Sentences, size: int) -> np.ndarray:
@@ -95,7 +90,7 @@ class Evaluation:
             metrics |= {f"{name}_{metric}": value for metric, value in scores.items()}
             always = f"always {self.alphabets.plain.tokens[key[0, 0]]}"
             rows[always if name == "constant" else name] = scores
-        table = [["method", *(_COLUMNS[metric] for metric in scores)]]
+        table = [["method", *(SCORE_TITLES[metric] for metric in scores)]]
         table += [[name, *(f"{v:.2%}" for v in row.values())] for name, row in rows.items()]
         return metrics | {"held_out_sentences": len(guess)}, format_table(table)
 

@@ -26,13 +26,17 @@ class Readings:
     entries: np.ndarray  # [n, (phase, cipher, plain)]
     counts: np.ndarray
     period: int
+    right: np.ndarray | None = None  # how many of each entry's readings, if the truth is known
 
     @classmethod
-    def count(cls, cipher: Sentences, guess: Sentences, period: int) -> Self:
+    def count(
+        cls, cipher: Sentences, guess: Sentences, period: int, truth: Sentences | None = None
+    ) -> Self:
         columns = (cipher.positions % period, cipher.ids, guess.ids)
         shape = [int(column.max()) + 1 for column in columns]
-        codes, counts = np.unique(np.ravel_multi_index(columns, shape), return_counts=True)
-        return cls(np.stack(np.unravel_index(codes, shape), 1), counts, period)
+        codes, entries = np.unique(np.ravel_multi_index(columns, shape), return_inverse=True)
+        right = None if truth is None else np.bincount(entries, guess.ids == truth.ids)
+        return cls(np.stack(np.unravel_index(codes, shape), 1), np.bincount(entries), period, right)
 
     def table(self, alphabets: Alphabets) -> str:
         """Tab-separated: the commonest reading of each symbol, commonest symbols first."""
@@ -44,20 +48,38 @@ class Readings:
         return to_csv([("phase", "cipher", "plain", "count"), *rows.values()], "\t")
 
     def heat_map(self, plain_counts: np.ndarray) -> bytes:
-        """Both axes go by frequency, so a right key lies along the diagonal."""
+        """Both axes go by frequency. Any key that matches frequencies lies along the diagonal,
+        so only colour shows whether it is right."""
         drawn = min(self.period, _PHASES_DRAWN)
         figure, plain_ranks = new_figure(3.2 * drawn + 1, 3.5), _ranks(plain_counts)
         panels = figure.subplots(1, drawn, squeeze=False, sharey=True)[0]
         side = min(_SYMBOLS_DRAWN, int(np.count_nonzero(plain_counts)))
+        colours, label = (
+            {"cmap": "Greys", "vmin": 0, "vmax": 1},
+            "share of readings (truth unknown)",
+        )
+        if self.right is not None:
+            colours, label = {"cmap": "RdBu", "vmin": -1.3, "vmax": 1.3}, "red: wrong; blue: right"
         for phase, axes in enumerate(panels):
             chosen = self.entries[:, 0] == phase
             (_, cipher, plain), counts = self.entries[chosen].T, self.counts[chosen]
             totals = np.bincount(cipher, counts)
             rows, columns = _ranks(totals)[cipher], plain_ranks[plain]
             shown, shares = (rows < side) & (columns < side), np.zeros((side, side))
-            shares[rows[shown], columns[shown]] = (counts / totals[cipher])[shown]
-            image = axes.imshow(shares, vmin=0, vmax=1, cmap="Blues", interpolation="nearest")
-            axes.set(title=f"phase {phase}", xlabel="plain symbol, by frequency")
+            title, signs = f"phase {phase}", np.ones(len(counts))
+            if self.right is not None:
+                signs = np.where(2 * self.right[chosen] > counts, 1, -1)
+                title += f": {self.right[chosen].sum() / max(counts.sum(), 1):.1%} right"
+            shares[rows[shown], columns[shown]] = (signs * counts / totals[cipher])[shown]
+            image = axes.imshow(shares, interpolation="nearest", **colours)
+            axes.set(title=title, xlabel="plain symbol, by frequency")
         panels[0].set_ylabel("cipher symbol, by frequency")
-        figure.colorbar(image, ax=panels, label="share of readings", shrink=0.8)
+        figure.colorbar(
+            image,
+            ax=panels,
+            label=label,
+            shrink=0.8,
+            ticks=[-1, 0, 1],
+            format=lambda x, _: f"{abs(x):.0%}",
+        )
         return to_png(figure)

@@ -20,12 +20,14 @@ def rate_factor(settings: GanSettings, step: tf.Tensor) -> Any:
         return 1.0
     if settings.lr_scheme == "warmup_constant":
         return 0.01 ** tf.maximum(1.0 - step / settings.warmup_steps, 0.0)
-    start = settings.decay_start if settings.lr_scheme == "delay_lin" else 0
+    starts = {"lin": 0, "delay_lin": settings.decay_start, "half_lin": settings.train_steps // 2}
+    start = starts[settings.lr_scheme]
     return 1.0 - tf.maximum(step - start, 0.0) / max(settings.train_steps - start, 1)
 
 
 class Adversarial(Objective):
     description: str
+    evaluates_ends = True
 
     def __init__(
         self, networks: Networks, settings: GanSettings, seed: int, monitor: Monitor

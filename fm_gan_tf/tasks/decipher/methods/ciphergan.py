@@ -11,12 +11,33 @@ from fm_gan_tf.nn.replicas import gather
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.methods.adversarial import Adversarial
 from fm_gan_tf.tasks.decipher.methods.settings import CipherGanSettings
-from fm_gan_tf.tasks.decipher.networks.base import RoundTrip
+from fm_gan_tf.tasks.decipher.networks.base import Critics, RoundTrip
 from fm_gan_tf.training.objective import Tensors
 
 
-def _squared_error(scores: tf.Tensor, target: float) -> tf.Tensor:
+def squared_error(scores: tf.Tensor, target: float) -> tf.Tensor:
     return tf.reduce_mean(tf.square(scores - target))
+
+
+def gradient_penalty(
+    critics: Critics,
+    side: Side,
+    real: tf.Tensor,
+    fake: tf.Tensor,
+    settings: CipherGanSettings,
+    rng: Rng,
+) -> tf.Tensor:
+    """At points between embedded real and generated text."""
+    between = real + rng.named("share").uniform([real.shape[0], 1, 1]) * (fake - real)
+    with tf.GradientTape() as tape:
+        tape.watch(between)
+        scores = critics.score(side, between, rng)
+    squares = tf.reduce_sum(tf.square(tape.gradient(scores, between)), [1, 2])
+    if settings.penalty_norm == "batch":
+        norms = tf.reduce_sum(gather(squares)) / 2
+    else:
+        norms = tf.sqrt(squares + 1e-12)
+    return settings.gradient_penalty * squared_error(norms, 1.0)
 
 
 class CipherGan(Adversarial):
@@ -38,19 +59,6 @@ class CipherGan(Adversarial):
     def _score(self, side: Side, text: Any, rng: Rng) -> tf.Tensor:
         return self.critics.score(side, self.critics.embed(side, text), rng)
 
-    def _penalty(self, side: Side, real: Any, fake: Any, rng: Rng) -> tf.Tensor:
-        real, fake = (self.critics.embed(side, text) for text in (real, fake))
-        between = real + rng.named("share").uniform([real.shape[0], 1, 1]) * (fake - real)
-        with tf.GradientTape() as tape:
-            tape.watch(between)
-            scores = self.critics.score(side, between, rng)
-        squares = tf.reduce_sum(tf.square(tape.gradient(scores, between)), [1, 2])
-        if self.settings.penalty_norm == "batch":
-            norms = tf.reduce_sum(gather(squares)) / 2
-        else:
-            norms = tf.sqrt(squares + 1e-12)
-        return self.settings.gradient_penalty * _squared_error(norms, 1.0)
-
     def _discriminator_loss(
         self, side: Side, trip: RoundTrip, rng: Rng
     ) -> tuple[tf.Tensor, tf.Tensor]:
@@ -60,8 +68,9 @@ class CipherGan(Adversarial):
         pool.assign(tf.concat([gather(snapshot), past], 0)[: self.settings.pool_size])
         real_scores = self._score(side, trip.real, rng.named("real"))
         past_scores = self._score(side, self.text.recall(past), rng.named("past").shared())
-        penalty = self._penalty(side, trip.real, self.text.recall(snapshot), rng)
-        least_squares = (_squared_error(real_scores, 1.0) + _squared_error(past_scores, 0.0)) / 2
+        real, fake = (self.critics.embed(side, x) for x in (trip.real, self.text.recall(snapshot)))
+        penalty = gradient_penalty(self.critics, side, real, fake, self.settings, rng)
+        least_squares = (squared_error(real_scores, 1.0) + squared_error(past_scores, 0.0)) / 2
         return least_squares + penalty, penalty
 
     def _update(
@@ -70,7 +79,7 @@ class CipherGan(Adversarial):
         fooling, cycle, discriminating, logs = {}, 0.0, 0.0, {}
         for side, trip in self.text.round_trip(batch, rng).items():
             scores = self._score(side, trip.fake, rng.named(f"fake/{side}"))
-            fooling[side] = _squared_error(scores, 1.0)
+            fooling[side] = squared_error(scores, 1.0)
             gaps = self.text.cycle_errors(trip)
             distances = tf.abs(gaps) if self.settings.cycle_norm == "l1" else tf.square(gaps)
             error = tf.reduce_mean(tf.reduce_sum(distances, -1))

@@ -10,7 +10,15 @@ from fm_gan_tf.ot import IPOT
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.methods.adversarial import Adversarial
 from fm_gan_tf.tasks.decipher.methods.settings import FmGanSettings
+from fm_gan_tf.tasks.decipher.networks.base import Critics
 from fm_gan_tf.training.objective import Tensors
+
+
+def feature_critics(critics: Critics, settings: FmGanSettings) -> dict[Side, FeatureCritic]:
+    return {
+        side: FeatureCritic(extractor, IPOT(*settings.ipot), settings.block_size)
+        for side, extractor in critics.extractors.items()
+    }
 
 
 class FmGan(Adversarial):
@@ -21,10 +29,7 @@ class FmGan(Adversarial):
 
     def prepare(self) -> None:
         settings = self.settings
-        self._fmd = {
-            side: FeatureCritic(extractor, IPOT(*settings.ipot), settings.block_size)
-            for side, extractor in self.critics.extractors.items()
-        }
+        self._fmd = feature_critics(self.critics, settings)
         self.updates = [*[self._critic_update] * settings.critic_steps, self._generator_update]
 
     def _features(self, side: Side, text: Any, rng: Rng) -> tf.Tensor:

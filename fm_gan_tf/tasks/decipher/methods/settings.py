@@ -43,13 +43,16 @@ class GanSettings(CriticSettings, LoopSettings):
     cycle_weight: float = setting(0.02, "Weight of the cycle loss.", at_least=0)
     lr_scheme: str = setting(
         "constant",
-        "Learning-rate schedule, as CipherGAN names it.",
-        choices=("constant", "warmup_constant", "lin", "delay_lin"),
+        "Learning-rate schedule, as CipherGAN names it; half_lin falls over the second half.",
+        choices=("constant", "warmup_constant", "lin", "delay_lin", "half_lin"),
     )
     warmup_steps: int = setting(2500, "Steps of warmup_constant's rise from 1%.", at_least=1)
     decay_start: int = setting(100_000, "Step at which delay_lin starts to fall.", at_least=0)
     eval_steps: int = setting(
-        100, "Held-out batches scored during training.", at_least=1, may_change=True
+        100,
+        "Held-out batches scored during training; on the grid, of 64 lines.",
+        at_least=1,
+        may_change=True,
     )
 
 
@@ -93,4 +96,17 @@ NETWORK_TRAINING: dict[str, Any] = {
     "pool_size": 50,
     "ipot_beta": 0.1,
     "ipot_iterations": 50,
+}
+
+# Those of --generator=ciphergan on windows.
+GRID_TRAINING: dict[str, Any] = {
+    "train_steps": 4000,
+    "batch_size": 2048,
+    "learning_rate": 1e-3,
+    "beta1": 0.9,
+    "weight_decay": 0.0,
+    "cycle_weight": 0.01,
+    "lr_scheme": "half_lin",
+    "eval_every": 400,
+    "eval_steps": 4,
 }

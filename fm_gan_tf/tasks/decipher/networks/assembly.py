@@ -1,13 +1,31 @@
 """Builds the generators and critics that a config names."""
 
+import dataclasses
+
 from fm_gan_tf.tasks.decipher.config import DecipherConfig
+from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.sources import CipherData
-from fm_gan_tf.tasks.decipher.networks.base import Generators, Networks
-from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
+from fm_gan_tf.tasks.decipher.networks.base import Critics, Generators, Networks
+from fm_gan_tf.tasks.decipher.networks.grid import Grid
+from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators, new_embedding
 from fm_gan_tf.tasks.decipher.networks.sentences import ConvolutionalCritics, SentenceBatches
-from fm_gan_tf.tasks.decipher.networks.settings import TableSettings, WindowSettings
+from fm_gan_tf.tasks.decipher.networks.settings import (
+    ResidualSettings,
+    TableSettings,
+    WindowSettings,
+)
 from fm_gan_tf.tasks.decipher.networks.table import TableGenerators
-from fm_gan_tf.tasks.decipher.networks.windows import PhaseWindows, WindowCritics
+from fm_gan_tf.tasks.decipher.networks.windows import WindowBatches, WindowCritics
+
+_GRID_EMBEDDING = 64  # the width of the critics' own
+
+
+def _residual_generators(config: DecipherConfig, data: CipherData) -> ResidualGenerators:
+    assert isinstance(config.generator, ResidualSettings)
+    generators = ResidualGenerators(config.generator, data.alphabets, Cuts(**data.facts))
+    if config.checkpoint:
+        config.checkpoint.load_into(generators.all_weights)
+    return generators
 
 
 def build_networks(config: DecipherConfig, data: CipherData) -> Networks:
@@ -15,22 +33,28 @@ def build_networks(config: DecipherConfig, data: CipherData) -> Networks:
     if isinstance(config.generator, TableSettings):
         generators = TableGenerators(data.statistics, config.generator)
     else:
-        assert config.generator is not None
-        generators = ResidualGenerators(config.generator, data.alphabets, data.statistics.period)
-    settings = config.critic
+        generators = _residual_generators(config, data)
+    settings, sizes = config.critic, (generators.symbols, generators.hidden_size)
     if isinstance(settings, WindowSettings):
         assert isinstance(generators, TableGenerators)
-        windows = PhaseWindows(generators, data.statistics, settings)
-        networks = Networks(
-            generators, windows, WindowCritics(generators, windows.phases, settings)
-        )
-    else:
-        assert settings is not None
-        sentences = SentenceBatches(generators, data.training, settings)
-        networks = Networks(generators, sentences, ConvolutionalCritics(generators, settings))
+        windows = WindowBatches(generators, data.statistics, settings)
+        return Networks(generators, windows, WindowCritics(*sizes, windows.phases, settings))
+    assert settings is not None
+    critics = ConvolutionalCritics(generators.embedding or new_embedding(*sizes), settings)
     if config.checkpoint:
-        assert isinstance(generators, ResidualGenerators)
-        config.checkpoint.load_into(generators.all_weights)
-        if isinstance(critics := networks.critics, ConvolutionalCritics):
-            config.checkpoint.load_critics({**critics.weights, **critics.head_weights})
-    return networks
+        config.checkpoint.load_critics({**critics.weights, **critics.head_weights})
+    return Networks(generators, SentenceBatches(generators, data.training, settings), critics)
+
+
+def build_grid(config: DecipherConfig, data: CipherData) -> tuple[Grid, Critics]:
+    generators, settings = _residual_generators(config, data), config.critic
+    assert config.grid and settings
+    if not config.checkpoint:
+        for model in generators.models.values():
+            model.start_as_shallow_network()
+    grid, window = Grid(generators, data.training, config.grid), config.grid.window_length
+    sizes = (grid.text[Side.PLAIN].size + 1, _GRID_EMBEDDING)
+    if isinstance(settings, WindowSettings):
+        return grid, WindowCritics(*sizes, dict.fromkeys(Side, 1), settings, window)
+    settings = dataclasses.replace(settings, network_length=window)
+    return grid, ConvolutionalCritics(new_embedding(*sizes, name="critic_emb"), settings)

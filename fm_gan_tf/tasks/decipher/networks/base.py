@@ -38,8 +38,8 @@ class Generators(abc.ABC):
         """The likeliest id at each position."""
 
     @abc.abstractmethod
-    def probabilities(self, into: Side, text: Sentences, targets: Sentences) -> np.ndarray:
-        """The probability of each token of `targets`."""
+    def read(self, into: Side, text: Sentences, targets: Sentences) -> tuple[Sentences, np.ndarray]:
+        """The same, and the probability of each token of `targets`."""
 
     def before_checkpoint(self) -> None:  # noqa: B027
         """Brings `state` up to date."""
@@ -88,6 +88,11 @@ class Critics(abc.ABC, Generic[Text]):
     @abc.abstractmethod
     def embed(self, side: Side, text: Text) -> tf.Tensor:
         """An extractor's input, [batch, positions, width]."""
+
+    @abc.abstractmethod
+    def symbol_vectors(self, side: Side) -> tf.Tensor:
+        """That input for each symbol, [symbols, places, width], with one place or one for each
+        position of a window."""
 
     def arguments(self, rng: Rng) -> dict[str, Any]:
         """Any more that an extractor takes."""

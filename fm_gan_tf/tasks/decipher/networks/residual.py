@@ -1,5 +1,6 @@
 """--generator=ciphergan: CipherGAN's residual networks over tokens and their positions."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import keras
@@ -17,22 +18,35 @@ from fm_gan_tf.training.checkpoints import named_weights
 _SENTENCES_AT_ONCE = 128
 
 
-def new_embedding(symbols: int, size: int) -> keras.layers.Embedding:
+def new_embedding(symbols: int, size: int, name: str = "input_emb") -> keras.layers.Embedding:
     normal = keras.initializers.RandomNormal(stddev=1.0)
-    embedding = keras.layers.Embedding(symbols, size, normal, name="input_emb")
+    embedding = keras.layers.Embedding(symbols, size, normal, name=name)
     embedding.build((None, None))
     return embedding
 
 
+@dataclasses.dataclass(frozen=True)
+class Cuts:
+    """How to read a line that is too long: in pieces that start where the key does.
+
+    Training never sees this.
+    """
+
+    period: int | None
+    longest_line: int | None = None  # of those trained on, if later positions are untrained
+    typical_line: int | None = None  # pieces are about this long, where reading is best
+
+
 class ResidualGenerators(Generators):
-    """Their symbols are ids. `period` only tells them where to cut a line that is too long."""
+    """Their symbols are ids."""
 
     padding = PAD
+    embedding: keras.layers.Embedding
 
     def __init__(
-        self, settings: ResidualSettings, alphabets: Alphabets, period: int | None
+        self, settings: ResidualSettings, alphabets: Alphabets, cuts: Cuts | None = None
     ) -> None:
-        self._settings, self._alphabets, self._period = settings, alphabets, period
+        self._settings, self._alphabets, self._cuts = settings, alphabets, cuts
         # One embedding serves both sides. CipherGAN pads an odd vocabulary to even.
         ids, rows = max(len(alphabets.plain), len(alphabets.cipher)), settings.embedding_rows
         self.symbols, self.hidden_size = (
@@ -59,15 +73,17 @@ class ResidualGenerators(Generators):
 
     def _pieces(self, text: Sentences) -> Sentences:
         """Cuts sentences that are too long for the networks where the key starts again."""
-        length = self._settings.network_length
-        if text.lengths.max(initial=0) <= length:
+        cuts, length = self._cuts or Cuts(None), self._settings.network_length
+        longest = min(length, cuts.longest_line or length)
+        if text.lengths.max(initial=0) <= longest:
             return text
-        if self._period is None or self._period > length:
+        if cuts.period is None or cuts.period > length:
             raise UserError(
                 f"A line has more tokens than the networks' {length} positions. Reading it in "
                 f"pieces needs a --period of at most {length}."
             )
-        piece = np.where(text.lengths > length, length - length % self._period, length)
+        periods = max(min(longest, cuts.typical_line or longest) // cuts.period, 1)
+        piece = np.where(text.lengths > longest, periods * cuts.period, longest)
         starts = np.flatnonzero(text.positions % piece[text.owners] == 0)
         return Sentences(text.ids, np.diff(starts, append=len(text.ids)))
 
@@ -80,13 +96,12 @@ class ResidualGenerators(Generators):
             yield self.distributions(into, tf.constant(ids)).numpy()[part.owners, part.positions]
 
     def translate(self, into: Side, text: Sentences) -> Sentences:
-        size = len(getattr(self._alphabets, into))
-        best = [part[:, :size].argmax(axis=1) for part in self._token_distributions(into, text)]
-        return text.with_ids(np.concatenate([np.zeros(0, np.int64), *best]))
+        return self.read(into, text, text)[0]
 
-    def probabilities(self, into: Side, text: Sentences, targets: Sentences) -> np.ndarray:
-        chosen, done = np.zeros(len(text.ids)), 0
+    def read(self, into: Side, text: Sentences, targets: Sentences) -> tuple[Sentences, np.ndarray]:
+        best, chances, done = np.zeros_like(text.ids), np.zeros(len(text.ids)), 0
         for part in self._token_distributions(into, text):
             span = slice(done, done := done + len(part))
-            chosen[span] = part[np.arange(len(part)), targets.ids[span]]
-        return chosen * (targets.ids > 0)
+            best[span] = part[:, : len(getattr(self._alphabets, into))].argmax(axis=1)
+            chances[span] = part[np.arange(len(part)), targets.ids[span]]
+        return text.with_ids(best), chances * (targets.ids > 0)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import keras
 import tensorflow as tf
 
 from fm_gan_tf.models.ciphergan import CipherGanTrunk, Convolution
@@ -9,7 +10,6 @@ from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxations import sample_rows, straight_through
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
 from fm_gan_tf.tasks.decipher.networks.base import Batches, Critics, Generators, RoundTrip
-from fm_gan_tf.tasks.decipher.networks.residual import new_embedding
 from fm_gan_tf.tasks.decipher.networks.settings import ConvolutionSettings
 from fm_gan_tf.training.checkpoints import named_weights
 
@@ -68,9 +68,8 @@ class SentenceBatches(Batches[tf.Tensor]):
 class ConvolutionalCritics(Critics[tf.Tensor]):
     """As in CipherGAN, they train the embedding, and share it with generators that have one."""
 
-    def __init__(self, generators: Generators, settings: ConvolutionSettings) -> None:
-        hidden, width = generators.hidden_size, settings.critic_width
-        self._embedding = generators.embedding or new_embedding(generators.symbols, hidden)
+    def __init__(self, embedding: keras.layers.Embedding, settings: ConvolutionSettings) -> None:
+        self._embedding, hidden, width = embedding, embedding.output_dim, settings.critic_width
         rate = settings.dropout
         inputs = (settings.network_length, hidden, settings.timing_type)
         layers = (settings.critic_filters, settings.critic_layers, width)
@@ -90,6 +89,9 @@ class ConvolutionalCritics(Critics[tf.Tensor]):
 
     def embed(self, side: Side, text: tf.Tensor) -> tf.Tensor:
         return tf.tensordot(text, self._embedding.embeddings, 1)
+
+    def symbol_vectors(self, side: Side) -> tf.Tensor:
+        return self._embedding.embeddings[:, None]
 
     def arguments(self, rng: Rng) -> dict[str, Any]:
         return {"rng": rng}

@@ -10,7 +10,10 @@ class NetworkChoice(Settings):
     """--method=fm_gan and --method=ciphergan: the networks"""
 
     generator: str = setting(
-        "table", "A table for each phase, or CipherGAN's network.", choices=("table", "ciphergan")
+        "table",
+        "A table for each phase, or CipherGAN's network. The default is ciphergan on the included "
+        "data, unless a flag tunes the table.",
+        choices=("table", "ciphergan"),
     )
     critic: str = setting(
         "windows",
@@ -78,6 +81,22 @@ class ConvolutionSettings(Positions):
     dropout: float = setting(0.5, "Dropout rate.", at_least=0, below=1)
     hard_samples: bool = setting(False, "Critics see sampled tokens, not probabilities.")
     keep_padding: bool = setting(False, "Copy padding to the output, rather than learn it.")
+
+
+@dataclasses.dataclass(frozen=True)
+class GridSettings(Settings):
+    """--generator=ciphergan on windows (docs/decipher.md has its training defaults)"""
+
+    window_length: int = setting(
+        2, "Tokens in a window. Given with --critic=ciphergan, that reads windows too.", at_least=2
+    )
+    frequency_weight: float = setting(
+        0.008, "First weight of the term that pairs symbols of like frequency.", at_least=0
+    )
+    rarity: float = setting(
+        0.45, "Windows are drawn by count over frequency to this power.", at_least=0
+    )
+    hard_samples: bool = setting(True, "Critics see sampled tokens, not probabilities.")
 
 
 # With no frequencies to start from, the common symbols must be found first.

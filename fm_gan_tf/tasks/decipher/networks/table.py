@@ -22,9 +22,9 @@ def _initial_logits(statistics: Statistics, init: str) -> np.ndarray:
 
 
 def with_padding(table: tf.Tensor) -> tf.Tensor:
-    """[phases, n, n] to [phases, n + 1, n + 1]: the last symbol is padding, and maps to itself."""
-    padding = tf.one_hot(table.shape[-1], table.shape[-1] + 1)
-    return tf.pad(table, [[0, 0], [0, 1], [0, 1]]) + padding[:, None] * padding
+    """Adds a last row and column to [phases, inputs, outputs]: padding, which maps to itself."""
+    row, column = (tf.one_hot(size, size + 1) for size in table.shape[1:])
+    return tf.pad(table, [[0, 0], [0, 1], [0, 1]]) + row[:, None] * column
 
 
 class TableGenerators(Generators):
@@ -58,11 +58,12 @@ class TableGenerators(Generators):
     def translate(self, into: Side, text: Sentences) -> Sentences:
         return substitute(text, self.key(into))
 
-    def probabilities(self, into: Side, text: Sentences, targets: Sentences) -> np.ndarray:
+    def read(self, into: Side, text: Sentences, targets: Sentences) -> tuple[Sentences, np.ndarray]:
         sources, outputs = self.encode(into.other, text).ids, self.encode(into, targets).ids
         known = (sources >= 0) & (outputs >= 0) & (targets.ids > 0)
         phases = text.positions % self._statistics.period
-        return known * self.table(into).numpy()[phases, sources, outputs]
+        chances = known * self.table(into).numpy()[phases, sources, outputs]
+        return self.translate(into, text), chances
 
     def before_checkpoint(self) -> None:
         self.state["key"].assign(self.key(Side.PLAIN))

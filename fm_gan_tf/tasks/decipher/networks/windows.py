@@ -1,6 +1,5 @@
 """--critic=windows: text is judged two adjacent symbols at a time."""
 
-import abc
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxations import sample_rows, straight_through
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
-from fm_gan_tf.tasks.decipher.networks.base import Batches, Critics, Generators, RoundTrip
+from fm_gan_tf.tasks.decipher.networks.base import Batches, Critics, RoundTrip
 from fm_gan_tf.tasks.decipher.networks.settings import WindowSettings
 from fm_gan_tf.tasks.decipher.networks.table import TableGenerators
 from fm_gan_tf.training.checkpoints import named_weights
@@ -29,47 +28,9 @@ class Windows(NamedTuple):
 
 
 class WindowBatches(Batches[Windows]):
-    """A subclass draws the windows, and says which substitution tables the generators amount to."""
+    """Windows from anywhere in the text, for generators that have a table for each phase."""
 
     snapshot_shape = (2, 2)
-    phases: Mapping[Side, int]  # how many meanings a symbol has on each side
-
-    @abc.abstractmethod
-    def real(self, batch: Any, side: Side) -> Windows: ...
-
-    @abc.abstractmethod
-    def table(self, batch: Any, into: Side) -> tf.Tensor:
-        """P(output | phase, input), [phases, symbols, symbols]."""
-
-    def round_trip(self, batch: Any, rng: Rng) -> dict[Side, RoundTrip[Windows]]:
-        tables = {side: self.table(batch, side) for side in Side}
-
-        def generate(into: Side, windows: Windows) -> Windows:
-            table, symbols = tables[into], tables[into].shape[-1]
-            uniform = rng.named(f"{into}{len(windows.tables)}").uniform(windows.slots.shape)
-            rows = windows.phases * symbols + windows.slots
-            slots = sample_rows(tf.reshape(table, [-1, symbols]), rows, uniform)
-            origins = windows.slots if windows.origins is None else windows.origins
-            return Windows(windows.phases, slots, origins, (*windows.tables, table))
-
-        real = {side: self.real(batch, side) for side in Side}
-        fake = {side: generate(side, real[side.other]) for side in Side}
-        return {s: RoundTrip(real[s], fake[s], generate(s, fake[s.other])) for s in Side}
-
-    def cycle_errors(self, trip: RoundTrip[Windows]) -> tf.Tensor:
-        (there, back), symbols = trip.cycled.tables, trip.cycled.tables[0].shape[-1]
-        errors = tf.reshape(tf.eye(symbols) - there @ back, [-1, symbols])
-        return tf.gather(errors, trip.real.phases * symbols + trip.real.slots)
-
-    def snapshot(self, text: Windows) -> tf.Tensor:
-        return tf.cast(tf.stack([text.phases, text.slots], 1), tf.float32)
-
-    def recall(self, snapshot: tf.Tensor) -> Windows:
-        return Windows(*tf.unstack(tf.cast(snapshot, tf.int32), axis=1))
-
-
-class PhaseWindows(WindowBatches):
-    """Windows from anywhere in the text, for a generator that has a table for each phase."""
 
     def __init__(
         self, generators: TableGenerators, statistics: Statistics, settings: WindowSettings
@@ -105,23 +66,54 @@ class PhaseWindows(WindowBatches):
 
         return tf.data.Dataset.counter(first).map(draw).prefetch(4)
 
-    def real(self, batch: Any, side: Side) -> Windows:
-        return Windows((batch[side][:, :1] + [0, 1]) % self._statistics.period, batch[side][:, 1:])
+    def round_trip(self, batch: Any, rng: Rng) -> dict[Side, RoundTrip[Windows]]:
+        tables = {side: self._generators.table(side) for side in Side}
 
-    def table(self, batch: Any, into: Side) -> tf.Tensor:
-        return self._generators.table(into)
+        def generate(into: Side, windows: Windows) -> Windows:
+            table, symbols = tables[into], tables[into].shape[-1]
+            uniform = rng.named(f"{into}{len(windows.tables)}").uniform(windows.slots.shape)
+            rows = windows.phases * symbols + windows.slots
+            slots = sample_rows(tf.reshape(table, [-1, symbols]), rows, uniform)
+            origins = windows.slots if windows.origins is None else windows.origins
+            return Windows(windows.phases, slots, origins, (*windows.tables, table))
+
+        phases = {side: (batch[side][:, :1] + [0, 1]) % self._statistics.period for side in Side}
+        real = {side: Windows(phases[side], batch[side][:, 1:]) for side in Side}
+        fake = {side: generate(side, real[side.other]) for side in Side}
+        return {s: RoundTrip(real[s], fake[s], generate(s, fake[s.other])) for s in Side}
+
+    def cycle_errors(self, trip: RoundTrip[Windows]) -> tf.Tensor:
+        (there, back), symbols = trip.cycled.tables, trip.cycled.tables[0].shape[-1]
+        errors = tf.reshape(tf.eye(symbols) - there @ back, [-1, symbols])
+        return tf.gather(errors, trip.real.phases * symbols + trip.real.slots)
+
+    def snapshot(self, text: Windows) -> tf.Tensor:
+        return tf.cast(tf.stack([text.phases, text.slots], 1), tf.float32)
+
+    def recall(self, snapshot: tf.Tensor) -> Windows:
+        return Windows(*tf.unstack(tf.cast(snapshot, tf.int32), axis=1))
 
 
 class WindowCritics(Critics[Windows]):
+    """`phases` is how many meanings a symbol has on each side."""
+
     def __init__(
-        self, generators: Generators, phases: Mapping[Side, int], settings: WindowSettings
+        self,
+        symbols: int,
+        hidden: int,
+        phases: Mapping[Side, int],
+        settings: WindowSettings,
+        window: int = 2,
     ) -> None:
-        self._symbols, self._width = generators.symbols, settings.feature_size
-        sizes = (generators.symbols, generators.hidden_size, settings.feature_size)
+        self._symbols, self._width = symbols, settings.feature_size
+        sizes = (symbols, hidden, settings.feature_size, window)
         self.extractors = {s: WindowExtractor(phases[s], *sizes, name=s.value) for s in Side}
         self.heads = {side: dense(settings.feature_size, 1, side.value) for side in Side}
         self.weights = named_weights(extractor=self.extractors.values())
         self.head_weights = named_weights(head=self.heads.values())
+
+    def symbol_vectors(self, side: Side) -> tf.Tensor:
+        return tf.reshape(self.extractors[side].factors(), [self._symbols, -1, self._width])
 
     def _look_up(self, factors: tf.Tensor, phases: tf.Tensor, slots: tf.Tensor) -> tf.Tensor:
         rows = (phases % factors.shape[0] * self._symbols + slots) * 2 + [0, 1]

@@ -1,0 +1,43 @@
+"""Counts of symbols and windows at each position of a sentence. They assume no period."""
+
+import numpy as np
+import tensorflow as tf
+
+from fm_gan_tf.data.sentences import PAD, Sentences
+
+
+class PositionCounts:
+    """One side's training text. The ids that occur have slots, and slot `size` is padding."""
+
+    def __init__(self, text: Sentences, length: int, window: int, rarity: float) -> None:
+        matrix = text.padded(length)[np.argsort(-text.lengths, kind="stable")]
+        self.ids = np.setdiff1d(matrix, [PAD])
+        self.size, self._window = len(self.ids), window
+        slots = np.where(matrix == PAD, self.size, np.searchsorted(self.ids, matrix))
+        counts = np.stack([np.bincount(column, minlength=self.size + 1) for column in slots.T])
+        self.reach = counts[:, :-1].sum(1)  # sentences that have a token at each position
+        # Variables, since XLA would compile a constant of this size into the step.
+        self.counts = tf.Variable(counts[:, :-1].astype(np.float32), trainable=False)
+        self.sentences = tf.Variable(matrix, trainable=False)  # longest first
+
+        # By count alone, a batch would be mostly the commonest words. Discounting them reads only
+        # frequencies, which the true key preserves, so both sides still match under it.
+        counts[:, -1] = -np.diff(self.reach, prepend=self.reach[0])  # sentences that just ended
+        discounts = -rarity * np.log(np.maximum(counts, 1))
+        positions, rows = np.nonzero(slots.T[: length - window + 1] < self.size)
+        logs, inside = np.zeros(len(rows)), np.ones(len(rows), bool)
+        for offset in range(window):
+            symbols = slots[rows, positions + offset]
+            logs += inside * discounts[positions + offset, symbols]
+            inside = symbols < self.size
+        weights = np.exp(logs)
+        self._slots = tf.constant(slots.ravel(), tf.int32)
+        self._starts = tf.constant(rows * length + positions, tf.int32)
+        # Each position's windows add up to 1, so those of position p lie between p and p + 1.
+        self._totals = tf.constant(np.cumsum(weights / np.bincount(positions, weights)[positions]))
+
+    def windows(self, positions: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
+        """Slots [batch, window]: for each of `positions`, a window that starts there."""
+        point = tf.cast(positions, tf.float64) + tf.cast(uniform, tf.float64) + 2.0**-24
+        starts = tf.gather(self._starts, tf.searchsorted(self._totals, point))
+        return tf.gather(self._slots, starts[:, None] + tf.range(self._window))

@@ -1,0 +1,55 @@
+"""--mode=compare: decipher runs side by side."""
+
+from typing import Any
+
+from fm_gan_tf import storage
+from fm_gan_tf.data.tables import records_to_csv
+from fm_gan_tf.messages import UserError, format_table, note
+from fm_gan_tf.reports.curves import plot_scalar
+from fm_gan_tf.tasks.decipher.config import SCORE_TITLES, CompareConfig
+from fm_gan_tf.training.run_folder import RunFolder
+
+_COLUMNS = {
+    **{name: (title, ".2%") for name, title in SCORE_TITLES.items()},
+    "encipher_accuracy": ("enciphering", ".2%"),
+    "period": ("period", "d"),
+    "step": ("steps", ","),
+    "seconds": ("seconds", ".0f"),
+}
+
+
+def compare(config: CompareConfig) -> None:
+    runs = {
+        name: RunFolder.open(path, "decipher", "inputs") for name, path in config.systems.items()
+    }
+    records = {name: _record(run) for name, run in runs.items()}
+    first, *others = runs
+    for name in others:
+        if runs[name].config["data_hash"] != runs[first].config["data_hash"]:
+            note(f"Warning: {name} was trained on other text or another key than {first}.")
+    shown = [column for column in _COLUMNS if any(column in record for record in records.values())]
+    rows = [["run", "method", *(_COLUMNS[column][0] for column in shown)]]
+    for name, record in records.items():
+        cells = (format(record[c], _COLUMNS[c][1]) if c in record else "" for c in shown)
+        rows.append([name, record["method"], *cells])
+    files: dict[str, storage.Content] = {
+        "compare.txt": format_table(rows) + "\n",
+        "compare.csv": records_to_csv(
+            [{"run": name, **record} for name, record in records.items()]
+        ),
+        "compare.png": plot_scalar(
+            {name: run.path for name, run in runs.items()}, f"held_out/{shown[0]}"
+        ),
+    }
+    storage.write_folder(config.compare.output_dir, files)
+    print(f"{format_table(rows)}\n\nThe plot and compare.csv are in {config.compare.output_dir}.")
+
+
+def _record(run: RunFolder) -> dict[str, Any]:
+    if not run.has("metrics.json"):
+        raise UserError(f"--inputs: {run.root} has no scores yet. Run --mode=evaluate on it.")
+    run.protect("inputs")
+    metrics = run.read_json("metrics.json")
+    networks = [run.settings[part] for part in ("generator", "critic") if part in run.settings]
+    method = run.config["method"] + (f" ({', '.join(networks)})" if networks else "")
+    return {"method": method, **{name: metrics[name] for name in _COLUMNS if name in metrics}}

@@ -1,0 +1,175 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import fm_gan_tf
+from fm_gan_tf.cli.flags import parse
+from fm_gan_tf.cli.program import configure
+from fm_gan_tf.data.ciphers import shift_key, substitute
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.main import main
+from fm_gan_tf.models.ciphergan import CipherGanGenerator
+from fm_gan_tf.reports.curves import read_scalar
+from fm_gan_tf.tasks.decipher.data.positions import PositionCounts
+from fm_gan_tf.tasks.decipher.evaluation.key_display import Readings
+
+W10 = "--task=decipher --vocab_size=10 --vigenere_key=271 --percentage_training=0.995"
+SMALL = (
+    "--generator=ciphergan --network_length=12 --hidden_size=16 --generator_filters=8 "
+    "--residual_blocks=1 --nojit_compile"
+)
+TINY = f"{W10} {SMALL} --batch_size=16 --eval_steps=1"
+LEARN = f"{SMALL} --batch_size=256 --feature_size=16 --learning_rate=0.003 --eval_every=9999"
+
+
+def metrics(folder):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("grid") / "run"
+    flags = f"{W10} {LEARN} --sample_length=12 --train_steps=1000 --output_dir={folder}"
+    assert main(flags.split()) == 0
+    return folder
+
+
+def test_both_generators_learn_the_key_and_tensorboard_shows_it(trained, tags_of):
+    scores = metrics(trained)
+    assert min(scores["accuracy"], scores["encipher_accuracy"]) > 0.97
+    pictures = {"key", "accuracy_by_position", "timing_phases"}
+    assert pictures | {"fmd/cipher", "loss/cycle", "_hparams_/session_start_info"} <= tags_of(
+        trained
+    )
+    curve = read_scalar(trained, "accuracy/decipher")
+    assert list(curve) == [0, 1000] and curve[0] < 0.8
+    assert min(tag for tag in tags_of(trained) if not tag.startswith("_")) == "accuracy/decipher"
+
+
+def test_a_line_of_any_length_is_enciphered_and_read_back(cli, trained):
+    words = np.random.default_rng(0).choice(["the", ",", "of", "zebra"], 500)
+    Path("plain").write_text(" ".join(words))
+    predict = f"--mode=predict --output_dir={trained}"
+    cli(predict, "--direction=encipher --input_file=plain --output_file=secret")
+    run = fm_gan_tf.load(trained)
+    plain = run.alphabets.plain.encode([words], unknown=1)
+    secret = run.alphabets.cipher.encode([Path("secret").read_text().split()])
+    assert np.mean(secret.ids == substitute(plain, shift_key([2, 7, 1], 12)).ids) > 0.9
+    read = run.alphabets.plain.encode([cli(predict, "--input_file=secret").out.split()])
+    assert np.mean(read.ids == plain.ids) > 0.9
+
+
+def test_the_grid_has_the_logits_that_the_whole_network_gives():
+    model = CipherGanGenerator(keras.layers.Embedding(8, 4), 6, "concat", 2, 2)
+    model.set_weights([np.random.default_rng(0).normal(size=w.shape) for w in model.weights])
+    sentence, ids = np.array([3, 7, 5, 3, 0, 0]), np.array([3, 5, 7])
+    grid, own = model.grid_logits(tf.constant(sentence), tf.range(4), ids, np.arange(8), True)
+    whole = model(sentence[None])[0]
+    np.testing.assert_allclose(tf.nn.relu(own), whole, atol=1e-4)
+    picked = grid.numpy()[range(4), np.searchsorted(ids, sentence[:4])]
+    np.testing.assert_allclose(np.maximum(picked, 0), whole[:4], atol=1e-4)
+
+
+def test_windows_are_drawn_by_their_discounted_counts():
+    counts = PositionCounts(Sentences.of([[1, 2]] * 9 + [[2, 2, 1]] + [[2]] * 3), 4, 2, 0.5)
+    drawn = counts.windows(tf.zeros(3000, tf.int32), tf.range(3000.0) / 3000).numpy()
+    windows, seen = np.unique(drawn, axis=0, return_counts=True)
+    expected = np.array([9 / (9 * 10) ** 0.5, 1 / (4 * 10) ** 0.5, 3 / (4 * 3) ** 0.5])
+    assert windows.tolist() == [[0, 1], [1, 1], [1, 2]]
+    np.testing.assert_allclose(seen / 3000, expected / expected.sum(), atol=1e-3)
+
+
+def test_training_never_uses_the_period_and_resumes_exactly_across_stages(cli, weights_of):
+    cli(TINY, "--train_steps=7 --checkpoint_every=1 --period=3 --output_dir=whole")
+    shutil.copytree("whole", "broken")
+    for file in Path("broken/checkpoints").glob("ckpt-[67].*"):
+        file.unlink()
+    Path("broken/checkpoints/checkpoint").unlink()
+    config = json.loads(Path("broken/config.json").read_text())
+    config["settings"]["period"] = 5
+    Path("broken/config.json").write_text(json.dumps(config))
+    streams = cli(TINY, "--train_steps=7 --period=5 --output_dir=broken")
+    assert "Resuming from step 5" in streams.err
+    np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
+    moved = {name: x.any() for name, x in weights_of("whole").items() if name.endswith(":v")}
+    assert all(
+        moved[f"adam:transforms:{g}-{layer}:v"]
+        for g in "GF"
+        for layer in ("c1:kernel", "r0-c2:scale")
+    )
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--method=ciphergan --window_length=3 --nohard_samples --critic_steps=2",
+        "--critic=ciphergan --window_length=8 --critic_layers=2 --critic_filters=2",
+    ],
+)
+def test_other_critics_train_on_own_files_whose_vocabularies_differ(
+    cli, own_cipher, weights_of, flags
+):
+    cli(own_cipher, SMALL, flags, "--vocab_size=20 --batch_size=8 --train_steps=3")
+    critics = [
+        x for name, x in weights_of("run").items() if re.match(r"adam:(ex|disc).*kernel:v", name)
+    ]
+    assert critics and any(x.any() for x in critics)
+    assert len(fm_gan_tf.load("run").predict(["S1 S2 " * 40])[0].split()) == 80
+
+
+@pytest.mark.parametrize(
+    ("flags", "generator"),
+    [
+        ("", "ciphergan"),
+        ("--seed=3 --train_steps=9 --cipher=shift --vocab_size=10 --method=fm_gan", "ciphergan"),
+        *((flag, "table") for flag in (
+            "--architecture=table", "--init=uniform", "--rarity=0.5", "--period=3",
+            "--fmd_weight=0",
+            "--learning_rate=0.01", "--batch_size=64", "--hidden_size=8", "--ipot_beta=1",
+            "--method=ciphergan", "--plain_file=a --cipher_file=b", "--data_dir=d",
+            "--corpus_file=a", "--char_level", "--vocab_size=1000",
+        )),
+    ],
+)  # fmt: skip
+def test_the_network_is_the_default_only_on_the_included_data(flags, generator):
+    assert configure(parse(["--task=decipher", *flags.split()]))[1].networks.generator == generator
+
+
+def test_the_bare_command_resumes_a_table_run_as_a_table(stored):
+    stored("decipher")
+    command = ["--task=decipher", "--output_dir=decipher"]
+    assert configure(parse(command))[1].networks.generator == "table"
+    assert configure(parse([*command, "--overwrite_output"]))[1].networks.generator == "ciphergan"
+
+
+def test_compare_sets_runs_side_by_side(cli, trained):
+    cli(W10, "--method=frequency --sample_length=12 --output_dir=ranks")
+    streams = cli(f"--task=decipher --mode=compare --inputs=net={trained},ranks")
+    net, ranks = streams.out.splitlines()[1:3]
+    assert f"{metrics(trained)['encipher_accuracy']:.2%}" in net and "ciphergan" in net
+    assert f"{metrics('ranks')['accuracy']:.2%}" in ranks and "Warning" not in streams.err
+    assert Path("runs/comparison/compare.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_key_enciphers_what_it_deciphers(stored):
+    stored("decipher_frequency")
+    run = fm_gan_tf.load("decipher_frequency")
+    (secret,) = run.predict(["the tea"], direction="encipher")
+    assert run.predict([secret]) == ["t h e t e a"]
+
+
+def test_a_wrong_key_is_drawn_red_and_a_right_one_blue():
+    truth = Sentences.of([[1, 1, 1, 2, 2, 3]])
+
+    def red_minus_blue(guess):
+        png = Readings.count(truth, guess, 1, truth).heat_map(np.bincount(truth.ids))
+        pixels = tf.io.decode_png(png).numpy().astype(int)
+        return np.mean(pixels[..., 0] - pixels[..., 2])
+
+    assert red_minus_blue(truth.with_ids(truth.ids % 3 + 1)) > 5 > -5 > red_minus_blue(truth)
