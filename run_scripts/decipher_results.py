@@ -63,7 +63,30 @@ def network_ablations(options: argparse.Namespace) -> None:
 
 
 def toward_the_paper(options: argparse.Namespace) -> None:
-    one_seed({}, options)
+    """Half the default steps. The windows' rarity falls with their length."""
+    trunk = ["--critic=ciphergan", "--critic_width=3", "--dropout=0", "--frequency_weight=0.02"]
+    trunk += ["--critic_learning_rate=0.003"]
+    cases = {
+        "windows-of-5": ["--window_length=5", "--rarity=0.15"],
+        "windows-of-8": ["--window_length=8", "--rarity=0.1"],
+        "soft": ["--nohard_samples", "--frequency_weight=0.04"],
+        "trunk": [
+            *trunk,
+            "--window_length=2",
+            "--critic_layers=1",
+            "--critic_filters=64",
+            "--batch_size=1024",
+        ],
+        "sentences": [
+            *trunk,
+            "--window_length=32",
+            "--critic_layers=3",
+            "--critic_filters=16",
+            "--rarity=0",
+        ],
+    }
+    cases["sentences"] += ["--nohard_samples", "--batch_size=128", "--train_steps=500"]
+    one_seed({name: ["--train_steps=2000", *flags] for name, flags in cases.items()}, options)
 
 
 def network_table(options: argparse.Namespace) -> None:

@@ -1,7 +1,7 @@
 """The texts of --help and --helpfull."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fm_gan_tf.cli.common import Output
@@ -48,7 +48,7 @@ def task_help(name: str) -> str:
     lines += _listing("Modes (the first is the default):", task.modes)
     lines += _listing("Methods (the first is the default):", task.methods)
     lines += ["", f"Examples, after {PROGRAM}:", *(f"  {example}" for example in task.examples)]
-    common = {
+    common: dict[str, Sequence[tuple[Settings, str]]] = {
         "The run": [(Output(), "output_dir"), (RunSettings(), "seed overwrite_output")],
         "Devices": [(DeviceSettings(), "num_gpus tpu")],
         "Exporting": [(ExportSettings(), "export_dir export_format")],

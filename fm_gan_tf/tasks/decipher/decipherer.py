@@ -35,6 +35,7 @@ class Decipherer:
     alphabets: Alphabets
     translate: Callable[[Side, Sentences], Sentences]  # into that side
     build_model: Callable[[], keras.Model]
+    cuts: Cuts = dataclasses.field(default_factory=lambda: Cuts(None))
 
     @classmethod
     def of_run(cls, run: RunFolder) -> "Decipherer":
@@ -52,7 +53,9 @@ class Decipherer:
 
     @classmethod
     def of_generators(cls, alphabets: Alphabets, generators: ResidualGenerators) -> "Decipherer":
-        return cls(alphabets, generators.translate, lambda: generators.models[Side.PLAIN])
+        return cls(
+            alphabets, generators.translate, lambda: generators.models[Side.PLAIN], generators.cuts
+        )
 
     @functools.cached_property
     def model(self) -> keras.Model:
@@ -70,7 +73,8 @@ class Decipherer:
         # A rare plain word was enciphered as <unk>, if the plaintext has that.
         rare = vocabulary.index.get(plaintext.UNKNOWN, PAD) if into is Side.CIPHER else PAD
         source = vocabulary.encode(map(self.alphabets.tokenizer, lines), rare)
-        output = source.with_ids(self.translate(into, source).ids * (source.ids != PAD))
+        translated = self.translate(into, self.cuts.for_best_reading(source))
+        output = source.with_ids(translated.ids * (source.ids != PAD))
         if unread := int((output.ids == PAD).sum()):
             note(f"{unread:,} of {len(output.ids):,} symbols are unknown, and written {UNREAD}.")
         rows = [spell(row, getattr(self.alphabets, into).tokens) for row in output]

@@ -48,7 +48,7 @@ class CipherData(CipherText):
         """What reading a long line needs to know."""
         facts, lengths = {"period": self.statistics.period}, self.training.cipher.lengths
         if self.on_grid:
-            longest = min(lengths.max(), self.training.plain.lengths.max())
+            longest = min(np.quantile(x, 0.98) for x in (lengths, self.training.plain.lengths))
             facts |= {"longest_line": int(longest), "typical_line": math.ceil(np.mean(lengths))}
         return facts
 

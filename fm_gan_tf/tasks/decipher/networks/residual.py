@@ -33,8 +33,27 @@ class Cuts:
     """
 
     period: int | None
-    longest_line: int | None = None  # of those trained on, if later positions are untrained
+    longest_line: int | None = None  # that is read well; few training lines reach further
     typical_line: int | None = None  # pieces are about this long, where reading is best
+
+    def pieces(self, text: Sentences, longest: int) -> Sentences:
+        if text.lengths.max(initial=0) <= longest:
+            return text
+        if self.period is None or self.period > longest:
+            raise UserError(
+                f"A line has more tokens than the networks' {longest} positions. Reading it in "
+                f"pieces needs a --period of at most {longest}."
+            )
+        periods = max(min(longest, self.typical_line or longest) // self.period, 1)
+        piece = np.where(text.lengths > longest, periods * self.period, longest)
+        starts = np.flatnonzero(text.positions % piece[text.owners] == 0)
+        return Sentences(text.ids, np.diff(starts, append=len(text.ids)))
+
+    def for_best_reading(self, text: Sentences) -> Sentences:
+        """Scores leave this out, so that they are those of the network as CipherGAN runs it."""
+        if not (self.period and self.longest_line):
+            return text
+        return self.pieces(text, max(self.longest_line, self.period))
 
 
 class ResidualGenerators(Generators):
@@ -46,7 +65,7 @@ class ResidualGenerators(Generators):
     def __init__(
         self, settings: ResidualSettings, alphabets: Alphabets, cuts: Cuts | None = None
     ) -> None:
-        self._settings, self._alphabets, self._cuts = settings, alphabets, cuts
+        self._settings, self._alphabets, self.cuts = settings, alphabets, cuts or Cuts(None)
         # One embedding serves both sides. CipherGAN pads an odd vocabulary to even.
         ids, rows = max(len(alphabets.plain), len(alphabets.cipher)), settings.embedding_rows
         self.symbols, self.hidden_size = (
@@ -71,25 +90,9 @@ class ResidualGenerators(Generators):
     def _distributions(self, into: Side, ids: tf.Tensor) -> tf.Tensor:
         return self(into, tf.one_hot(ids, self.symbols))
 
-    def _pieces(self, text: Sentences) -> Sentences:
-        """Cuts sentences that are too long for the networks where the key starts again."""
-        cuts, length = self._cuts or Cuts(None), self._settings.network_length
-        longest = min(length, cuts.longest_line or length)
-        if text.lengths.max(initial=0) <= longest:
-            return text
-        if cuts.period is None or cuts.period > length:
-            raise UserError(
-                f"A line has more tokens than the networks' {length} positions. Reading it in "
-                f"pieces needs a --period of at most {length}."
-            )
-        periods = max(min(longest, cuts.typical_line or longest) // cuts.period, 1)
-        piece = np.where(text.lengths > longest, periods * cuts.period, longest)
-        starts = np.flatnonzero(text.positions % piece[text.owners] == 0)
-        return Sentences(text.ids, np.diff(starts, append=len(text.ids)))
-
     def _token_distributions(self, into: Side, text: Sentences) -> Iterator[np.ndarray]:
         """[tokens, symbols], for one stretch of the text after another."""
-        pieces = self._pieces(text)
+        pieces = self.cuts.pieces(text, self._settings.network_length)
         for start in range(0, len(pieces), _SENTENCES_AT_ONCE):
             part = pieces.take(slice(start, start + _SENTENCES_AT_ONCE))
             ids = part.padded(self._settings.network_length)
