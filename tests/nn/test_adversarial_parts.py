@@ -1,12 +1,14 @@
 import functools
 import itertools
 
+import keras
 import numpy as np
 import ot
 import pytest
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.models.critics import FeatureCritic
 from fm_gan_tf.models.language_model import LstmModel
 from fm_gan_tf.models.leaked_model import LeakedModel
 from fm_gan_tf.nn import critic_losses, reinforce, relaxed_decoding
@@ -89,3 +91,27 @@ def test_linear_baseline_is_the_least_squares_line():
     np.testing.assert_allclose(
         reinforce.linear_baseline(values, 0 * cause), values.mean(), atol=1e-6
     )
+
+
+def test_fmd_teaches_a_sentence_through_straight_through_tokens():
+    model, real = LstmModel(8, 16, ends=False), tf.constant([[5, 3, 7]] * 16)
+    critic, optimizer = FeatureCritic(keras.layers.Flatten()), keras.optimizers.Adam(0.005)
+    layers = model.lstms[0].weights  # the embedding stays, so that words keep their meaning
+
+    def draw(step):
+        return sample(model.step, model.begin(16), Rng(0, step).uniform([16, 3]), Decoding())
+
+    @tf.function(autograph=False)
+    def train(step):
+        ids = draw(step)
+        with tf.GradientTape() as tape:
+            logits = model.teacher_forced(ids)
+            fake = relaxed_decoding.straight_through_tokens(model.words, ids, logits)
+            loss = critic((relaxed_decoding.embed_tokens(model.words, real).vectors, fake.vectors))
+        optimizer.apply(tape.gradient(loss, layers), layers)
+
+    model.words.embedding.assign(2 * np.eye(8, 16))
+    assert np.mean(draw(0) == real) < 0.5
+    for step in range(300):
+        train(tf.constant(step))
+    assert np.mean(draw(300) == real) > 0.8
