@@ -174,7 +174,7 @@ TASK = Task(
             (FmGanSettings(), "batch_size learning_rate hidden_size num_layers"),
         ],
         "Writing sentences": [
-            (PredictSampling(), "num_samples temperature top_k top_p sample_seed"),
+            (PredictSampling(), "prompt num_samples temperature top_k top_p sample_seed"),
             (PredictFiles(), "output_file detokenize"),
         ],
         "Scoring": [

@@ -1,8 +1,9 @@
 """A trained generator: draws sentences, and says how likely others are."""
 
 import dataclasses
+import math
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ import tensorflow as tf
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 from fm_gan_tf.language_modeling.settings import GENERATORS, GeneratorShape, Sampling
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.models.language_model import LanguageModel
 from fm_gan_tf.models.leaked_model import LeakedModel
 from fm_gan_tf.nn import reinforce, sampler
@@ -32,6 +34,19 @@ def build_model(shape: GeneratorShape, symbols: int, ends: bool) -> LanguageMode
     return kind(*sizes, tied=shape.tie_weights, ends=ends, latent_size=shape.latent_size)
 
 
+def _tokenizer_of(run: RunFolder, vocabulary: Vocabulary) -> Tokenizer:
+    """A run on a named data set, and a GAN's start, store no rule: their words show it."""
+    words = vocabulary.index
+    rule = (
+        "characters"
+        if max(map(len, words), default=0) == 1 and run.config["facts"]["ends"]
+        else "words"
+    )
+    return Tokenizer(
+        run.settings.get("tokenizer", rule), all(word == word.lower() for word in words)
+    )
+
+
 @dataclasses.dataclass(frozen=True)
 class Likelihood:
     """For each sentence: its nats at each temperature, and its known and unknown tokens."""
@@ -40,15 +55,25 @@ class Likelihood:
     known: np.ndarray
     unknown: np.ndarray
 
+    def with_unknown_words(self, vocabulary_size: int) -> np.ndarray:
+        """Nats at the first temperature. An unknown word costs a blind guess: were it free,
+        nonsense would score best."""
+        return self.nats[0] + self.unknown * math.log(vocabulary_size)
+
     def per_token(self) -> list[float]:
         return (self.nats.sum(axis=1) / max(self.known.sum(), 1)).tolist()
 
 
 class Generator:
     def __init__(
-        self, model: LanguageModel, vocabulary: Vocabulary, length: int, temperature: float = 1.0
+        self,
+        model: LanguageModel,
+        vocabulary: Vocabulary,
+        length: int,
+        temperature: float = 1.0,
+        tokenizer: Tokenizer | None = None,
     ) -> None:
-        self.own_temperature = temperature
+        self.own_temperature, self.tokenizer = temperature, tokenizer or Tokenizer()
         self._entropy = tf.function(self._mean_entropy, autograph=False)
         self.model, self.vocabulary, self.length = model, vocabulary, length
         self._draw = tf.function(self._draw_batch, autograph=False)
@@ -61,33 +86,47 @@ class Generator:
         shape, facts = GeneratorShape.pick(run.settings), run.config["facts"]
         model = build_model(shape, len(vocabulary), facts["ends"])
         Checkpoint.latest(run).restore(named_weights(kept=[model]))
-        return cls(model, vocabulary, facts["sample_length"], shape.own_temperature)
+        tokenizer = _tokenizer_of(run, vocabulary)
+        return cls(model, vocabulary, facts["sample_length"], shape.own_temperature, tokenizer)
 
-    def _noise(self, rng: Rng, size: int, scale: float) -> tuple[tf.Tensor, tf.Tensor | None]:
+    def _noise(
+        self, rng: Rng, size: int, scale: float, more: int = 0
+    ) -> tuple[tf.Tensor, tf.Tensor | None]:
         width = self.model.latent_size
         latent = scale * rng.named("prior").normal([size, width]) if width else None
-        return rng.named("samples").uniform([size, self.length]), latent
+        return rng.named("samples").uniform([size, self.length + more]), latent
 
-    def _draw_batch(self, uniform: tf.Tensor, latent: Any, *decoding: Any) -> tf.Tensor:
+    def _draw_batch(
+        self, uniform: tf.Tensor, latent: Any, prefixes: Any, *decoding: Any
+    ) -> tf.Tensor:
         step, memory = self.model.step, self.model.begin(uniform.shape[0], latent)
         return sampler.sample(
-            step, memory, uniform, sampler.Decoding(*decoding), drop_finished=True
+            step,
+            memory,
+            uniform,
+            sampler.Decoding(*decoding),
+            drop_finished=True,
+            prefixes=prefixes,
         )
 
     def temperature(self, sampling: Sampling) -> float:
         return self.own_temperature if sampling.temperature is None else sampling.temperature
 
-    def sample(self, sampling: Sampling) -> Rows:
-        """Asking for more sentences leaves the first ones as they were."""
+    def sample(self, sampling: Sampling, prompt: Sequence[str] = ()) -> Rows:
+        """What follows the `prompt`. Asking for more leaves the first ones as they were."""
         if sampling.latent_scale != 1 and not self.model.latent_size:
             raise UserError("--latent_scale has no effect on a generator with no z.")
         size = int(np.clip(_LOGITS_AT_ONCE // len(self.vocabulary), 32, 500))
         value = float(self.temperature(sampling))
         decoding = (value and tf.constant(value), sampling.top_k, sampling.top_p)
         rows: Rows = []
+        given = self.vocabulary.encode([prompt], UNKNOWN).padded(self.length + len(prompt))
+        prefixes = tf.constant(np.repeat(given, size, 0)) if prompt else None
         for number in range(-(-sampling.num_samples // size)):
-            noise = self._noise(Rng(sampling.sample_seed, number), size, sampling.latent_scale)
-            ids = self._draw(*noise, *decoding).numpy()
+            noise = self._noise(
+                Rng(sampling.sample_seed, number), size, sampling.latent_scale, len(prompt)
+            )
+            ids = self._draw(*noise, prefixes, *decoding).numpy()[:, len(prompt) :]
             rows += self.vocabulary.decode(row[row >= FIRST_WORD].tolist() for row in ids)
         return rows[: sampling.num_samples]
 
@@ -96,15 +135,37 @@ class Generator:
         num_samples: int = 10,
         temperature: float | None = None,
         detokenize: bool = False,
+        prompt: str | None = None,
         **more: Any,
     ) -> list[str]:
         """New sentences. `more` may set `top_k`, `top_p`, `latent_scale` and `sample_seed`."""
-        rows = self.sample(Sampling(num_samples, temperature=temperature, **more))
-        return list(map(join_words if detokenize else " ".join, rows))
+        sampling, typed = (
+            Sampling(num_samples, temperature=temperature, **more),
+            (prompt or "").split(),
+        )
+        rows = self.sample(sampling, self._tokenise([" ".join(typed)])[0])
+        return [(join_words if detokenize else " ".join)([*typed, *row]) for row in rows]
+
+    def _tokenise(self, lines: Iterable[str]) -> Rows:
+        rows = list(map(self.tokenizer, lines))
+        if unknown := sum(word not in self.vocabulary.index for row in rows for word in row):
+            note(f"Words that the generator does not know: {unknown:,}.")
+        return rows
+
+    def score(self, lines: Iterable[str]) -> list[float]:
+        """Each line's negative log likelihood in nats, its end included."""
+        if isinstance(lines, str):
+            raise TypeError("score takes a list of lines, not one string.")
+        if self.model.latent_size:
+            raise UserError("A generator with z has no exact likelihood, so it cannot score text.")
+        rows = self._tokenise(lines)
+        return (
+            self.likelihood(rows).with_unknown_words(len(self.vocabulary)).tolist() if rows else []
+        )
 
     def _mean_entropy(self) -> tf.Tensor:
         uniform, latent = self._noise(Rng(0), _SENTENCES_FOR_ENTROPY, 1.0)
-        ids = self._draw_batch(uniform, latent, 1.0)
+        ids = self._draw_batch(uniform, latent, None, 1.0)
         ids = ids[:, : tf.reduce_max(tf.math.count_nonzero(ids, 1))]
         entropies = reinforce.entropy(self.model.teacher_forced(ids, latent))
         return tf.reduce_sum(entropies * predicted(ids)) / tf.reduce_sum(predicted(ids))

@@ -18,7 +18,7 @@ class Mle(LanguageObjective):
         self.updates, weights = [self.update], self.average.weights
         player = Player.of(weights, settings, settings.learning_rate, settings.weight_decay)
         self.players = {"generator": player}
-        self._monitor = SampleMonitor(corpus, self.averaged, 200, self.shape.own_temperature)
+        self._monitor = SampleMonitor(corpus, self.averaged, self.shape.own_temperature)
 
     def batches(self, first: int) -> tf.data.Dataset:
         size = self.settings.batch_size

@@ -7,6 +7,7 @@ from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.metrics.text_scores import TextScorer
 from fm_gan_tf.training.summaries import Summaries
 
+_SAMPLES = 1000  # for every method, since Self-BLEU rises with their number
 _SHOWN = ("bleu_4", "self_bleu_4", "copied_or_nearly", "mean_length")
 
 
@@ -20,12 +21,10 @@ def has_collapsed(samples: Rows, real: Rows) -> bool:
 class SampleMonitor:
     """Scores against validation text, never the test text."""
 
-    def __init__(
-        self, corpus: Corpus, generator: Generator, count: int, temperature: float
-    ) -> None:
-        self._generator, self._real = generator, corpus.real_samples(count)
+    def __init__(self, corpus: Corpus, generator: Generator, temperature: float) -> None:
+        self._generator, self._real = generator, corpus.real_samples(_SAMPLES)
         self._scorer = TextScorer(corpus.validation, corpus.train)
-        self._sampling = Sampling(count, sample_seed=1, temperature=temperature)
+        self._sampling = Sampling(_SAMPLES, sample_seed=1, temperature=temperature)
 
     def __call__(self, step: int, summaries: Summaries) -> dict[str, float]:
         samples = self._generator.sample(self._sampling)

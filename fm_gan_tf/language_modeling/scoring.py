@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import json
-import math
 import tempfile
 
 import numpy as np
@@ -77,8 +76,7 @@ class LmScorer:
     def forward(self, samples: Rows) -> np.ndarray:
         """A value for each sample, whose mean is the nats per token."""
         forward = self._model.likelihood(samples)
-        # An unknown word costs a blind guess; were it free, nonsense would score best.
-        nats = forward.nats[0] + forward.unknown * math.log(len(self._model.vocabulary))
+        nats = forward.with_unknown_words(len(self._model.vocabulary))
         return nats / (forward.known + forward.unknown).mean()
 
     def add_to(self, scores: Scores, samples: Rows) -> None:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
+from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.main import main
 from fm_gan_tf.tasks.generate.data import oracle
@@ -158,3 +160,23 @@ def test_published_oracle_scores_its_own_samples_as_known(real_data):
     samples = generator.sample(Sampling(2000))
     assert set(map(len, samples)) == {20}
     assert generator.likelihood(samples).per_token()[0] == pytest.approx(5.74, abs=0.05)
+
+
+def test_every_sample_goes_on_from_the_prompt(cli, run):
+    lines = cli("--mode=predict --output_dir=run --num_samples=30", ["--prompt=This cafe"]).out
+    assert all(line.startswith("This cafe ") for line in lines.splitlines())
+    assert np.mean([line.split()[2] == "is" for line in lines.splitlines()]) > 0.8
+    long = "zebra " * 40
+    assert all(line.startswith(long) for line in fm_gan_tf.load(run).predict(prompt=long + "the"))
+
+
+def test_score_reads_raw_lines_as_the_run_does_and_charges_unknown_words(run):
+    generator, line = fm_gan_tf.load(run), "we found the cafe lovely today ."
+    lines = [line, "We found the cafe lovely today.", line.replace("cafe", "zebra"), ""]
+    clean, raw, unknown, empty = generator.score(lines)
+    ids = np.array([[END, *generator.vocabulary.encode([line.split()]).ids, END]])
+    logs = tf.nn.log_softmax(generator.model(ids[:, :-1])).numpy()[0]
+    assert clean == raw == pytest.approx(-logs[range(8), ids[0, 1:]].sum(), abs=1e-3)
+    assert unknown > clean + 1 and empty > 0 and generator.score([]) == []
+    with pytest.raises(TypeError):
+        generator.score(line)

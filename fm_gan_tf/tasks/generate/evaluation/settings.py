@@ -20,6 +20,7 @@ class PredictSampling(Sampling):
     """--mode=predict"""
 
     num_samples: int = 10
+    prompt: str | None = setting(None, "Text that every sample starts with.")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -21,7 +21,6 @@ from fm_gan_tf.training.summaries import Summaries
 
 # About the slope of an MLE model's curve, so that cooling a model alone earns it little.
 _PRICE_OF_SELF_BLEU = {"quality": 0.0, "quality_and_diversity": 0.65}
-_SAMPLES_SCORED = 1000
 
 
 class Adversarial(LanguageObjective):
@@ -33,9 +32,7 @@ class Adversarial(LanguageObjective):
         super().__init__(corpus, settings, seed)
         # The few longest sentences are cut, since every step pays for the full length.
         self.length = int(np.quantile(self.text.lengths, 0.98, method="higher"))
-        self._monitor = SampleMonitor(
-            corpus, self.averaged, _SAMPLES_SCORED, self.shape.own_temperature
-        )
+        self._monitor = SampleMonitor(corpus, self.averaged, self.shape.own_temperature)
         weights = self.average.weights
         stored = {name.replace("generator/", "kept/", 1): w for name, w in weights.items()}
         Checkpoint.latest(start).restore({n: w for n, w in stored.items() if not _is_leak(n)})
