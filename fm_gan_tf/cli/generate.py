@@ -1,5 +1,8 @@
 """From flags to the configs of the generate task."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from fm_gan_tf.cli.common import (
     RATING_SUMMARY,
     Mode,
@@ -47,20 +50,21 @@ from fm_gan_tf.training.settings import DeviceSettings
 _MODES, _EVALUATION = "fm_gan_tf.tasks.generate.task", "fm_gan_tf.tasks.generate.evaluation"
 
 
-def _source(options: Options) -> Source:
+def _source(options: Options, presets: Mapping[str, Any] | None = None) -> Source:
     own = options.any_given("train_file", "test_file")
-    data = options.take(OwnText) if own else options.take(NamedData)
+    data = options.take(OwnText, presets) if own else options.take(NamedData)
     if isinstance(data, NamedData):
         ignored = {"demo": ["data_dir"], "oracle": list(TextLimits.declarations())}
         options.refuse(ignored.get(data.dataset, []), f"--dataset={data.dataset}")
     return Source(data, options.take(TextReader), options.take(TextLimits))
 
 
-def _start(options: Options) -> RunFolder:
-    options.refuse(["pretrain_steps", "pretrain_learning_rate"], "--init_checkpoint")
+def _start(options: Options, for_a_gan: bool) -> RunFolder:
     folder = options.given["init_checkpoint"]
     run = RunFolder.open(folder, "generate", flag="init_checkpoint")
-    if run.config["method"] not in ("mle", "vae") or not checkpoint_steps(run.path):
+    if not checkpoint_steps(run.path):
+        raise UserError(f"--init_checkpoint: {folder} has no checkpoint yet.")
+    if for_a_gan and run.config["method"] not in ("mle", "vae"):
         raise UserError(f"--init_checkpoint: {folder} is not a trained mle or vae run.")
     run.protect("init_checkpoint")
     return run
@@ -69,10 +73,14 @@ def _start(options: Options) -> RunFolder:
 def train(options: Options) -> GenerateConfig:
     fields, start = training_fields(options, METHODS), None
     group = METHODS[fields["method"]].settings
-    if issubclass(group, AdversarialSettings) and options.any_given("init_checkpoint"):
-        start = _start(options)
+    if options.any_given("init_checkpoint"):
+        start = _start(options, issubclass(group, AdversarialSettings))
+    stored = start.settings if start else {}
+    reading: dict[str, Any] = {
+        name: stored[name] for name in ("tokenizer", "lowercase") if name in stored
+    }
     fields |= {
-        "source": _source(options),
+        "source": _source(options, reading),
         "sampling": options.take(Sampling),
         "settings": options.take(group, shape_of_run(start.settings) if start else {}),
         "devices": options.take(DeviceSettings),

@@ -49,6 +49,9 @@ class MleSettings(ModelSettings, AveragedSettings):
     patience: int = setting(
         3, "Stop after this many evaluations with no better score.", at_least=1, may_change=True
     )
+    init_checkpoint: str | None = _free(
+        None, "A run to fine-tune on new text. On its own text, a GAN takes it as its start."
+    )
 
 
 @dataclasses.dataclass(frozen=True)

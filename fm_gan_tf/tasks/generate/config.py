@@ -42,7 +42,7 @@ class GenerateConfig(TrainConfig):
     settings: MleSettings
     source: Source
     sampling: Sampling
-    start: RunFolder | None = None  # the run that a GAN takes in place of pretraining
+    start: RunFolder | None = None  # the run that --init_checkpoint names
 
 
 def shape_of_run(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The modes of the generate task that train or apply one generator."""
 
 import dataclasses
-from typing import Any
+import functools
 
 import tensorflow as tf
 
@@ -23,7 +23,8 @@ from fm_gan_tf.tasks.generate.data.sources import load_text
 from fm_gan_tf.tasks.generate.evaluation.display import score_table
 from fm_gan_tf.tasks.generate.evaluation.judging import Judge
 from fm_gan_tf.tasks.generate.evaluation.settings import REAL
-from fm_gan_tf.tasks.generate.methods.pretraining import PRETRAINED, check_start, pretrain
+from fm_gan_tf.tasks.generate.methods.fine_tuning import corpus_for_start, started_from
+from fm_gan_tf.tasks.generate.methods.pretraining import PRETRAINED, pretrain
 from fm_gan_tf.tasks.generate.methods.settings import AdversarialSettings
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint
@@ -37,16 +38,16 @@ load = Generator.of_run
 
 def train(config: GenerateConfig) -> RunFolder:
     def load_data() -> Corpus:
-        corpus = load_text(config.source)
-        check_start(config, corpus)
-        return corpus
+        return corpus_for_start(config, load_text(config.source))
 
     def fit(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
-        arguments: list[Any] = [corpus, config.settings, config.run.seed]
-        if isinstance(config.settings, AdversarialSettings):
-            arguments.append(pretrain(config, run, corpus, strategy))
-        objective = METHODS[config.method].load()
-        loop.train(lambda: objective(*arguments), run, config.settings, strategy)
+        settings = config.settings
+        build = functools.partial(METHODS[config.method].load(), corpus, settings, config.run.seed)
+        if isinstance(settings, AdversarialSettings):
+            start = pretrain(config, run, corpus, strategy)
+            loop.train(lambda: build(start), run, settings, strategy)
+        else:
+            loop.train(lambda: started_from(config.start, build()), run, settings, strategy)
 
     def report(run: RunFolder, _: Corpus) -> None:
         _report(run, config.sampling)

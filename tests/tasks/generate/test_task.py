@@ -180,3 +180,17 @@ def test_score_reads_raw_lines_as_the_run_does_and_charges_unknown_words(run):
     assert unknown > clean + 1 and empty > 0 and generator.score([]) == []
     with pytest.raises(TypeError):
         generator.score(line)
+
+
+@pytest.mark.parametrize(
+    "method", ["mle --train_steps=40", "fm_gan --pretrain_steps=40 --train_steps=0"]
+)
+def test_fine_tuning_learns_new_words_and_keeps_the_old_ones(cli, run, method):
+    Path("new").write_text("\n".join(demo.sentences(300, None, 7)).replace("hotel", "hostel"))
+    command = f"{MLE} --init_checkpoint=run --train_file=new --output_dir=tuned --method={method}"
+    assert "with 1 new words" in cli(command, "--dropout=0").err
+    before, tuned = fm_gan_tf.load(run), fm_gan_tf.load("tuned")
+    assert tuned.vocabulary.tokens == (*before.vocabulary.tokens, "hostel")
+    assert any("hostel" in line for line in tuned.predict(300))
+    line = ["we found the cafe lovely today ."]
+    assert tuned.score(line)[0] < before.score(line)[0] + 2

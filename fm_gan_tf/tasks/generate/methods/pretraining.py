@@ -1,11 +1,14 @@
 """A GAN's start: a run of its own inside the GAN's, which resumes and sweeps like any other."""
 
+import functools
+
 import tensorflow as tf
 
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.settings import MleSettings
-from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.tasks.generate.config import METHODS, GenerateConfig, shape_of_run
+from fm_gan_tf.messages import note
+from fm_gan_tf.tasks.generate.config import METHODS, GenerateConfig
+from fm_gan_tf.tasks.generate.methods.fine_tuning import is_trained_on, started_from
 from fm_gan_tf.training import loop, workers
 from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint
 from fm_gan_tf.training.config import TrainConfig
@@ -15,17 +18,6 @@ from fm_gan_tf.training.starting import start_run
 
 PRETRAINED = "pretrained"
 _NOT_FOR_PRETRAINING = ("train_minutes", "beta1", "beta2", "average_decay", "batch_size")
-
-
-def check_start(config: GenerateConfig, corpus: Corpus) -> None:
-    """Whether the run that --init_checkpoint names fits this one."""
-    if start := config.start:
-        source, wanted = f"--init_checkpoint: {start.root}", shape_of_run(config.values)
-        for name, value in shape_of_run(start.settings).items():
-            if wanted[name] != value:
-                raise UserError(f"{source} has {name} {value}, but this run needs {wanted[name]}.")
-        if start.config["data_hash"] != corpus.fingerprint:
-            raise UserError(f"{source} was trained on other text.")
 
 
 def pretrain(
@@ -41,18 +33,19 @@ def pretrain(
         "learning_rate": values["pretrain_learning_rate"],
     }
     values = {name: x for name, x in values.items() if name not in _NOT_FOR_PRETRAINING} | schedule
-    values = config.start.settings if config.start else values
+    copied = config.start if config.start and is_trained_on(config.start, corpus) else None
+    values = copied.settings if copied else values
     settings, seed = METHODS[method].settings.pick(values), values["seed"]
     assert isinstance(settings, MleSettings)
     inner = TrainConfig(
         task=config.task, method=method, output_dir=folder, run=RunSettings(seed), settings=settings
     )
     with start_run(inner, corpus, chief=run.writable) as start:
-        if config.start:
-            Checkpoint.latest(config.start).copy_to(start)
+        if copied:
+            Checkpoint.latest(copied).copy_to(start)
         else:
             note(f"Pretraining with --method={method}")
-            objective = METHODS[method].load()
-            loop.train(lambda: objective(corpus, settings, seed), start, settings, strategy)
+            build = functools.partial(METHODS[method].load(), corpus, settings, seed)
+            loop.train(lambda: started_from(config.start, build()), start, settings, strategy)
     note("Training adversarially")
     return start

@@ -37,9 +37,6 @@ class AdversarialSettings(CriticSettings, MleSettings):
     pretrain_learning_rate: float = setting(
         MleSettings.learning_rate, "Step size of pretraining.", above=0
     )
-    init_checkpoint: str | None = setting(
-        None, "An mle or vae run on the same text, in place of pretraining.", may_change=True
-    )
     critic_warmup_steps: int = setting(100, "Steps before the generator moves.", at_least=0)
     likelihood_weight: float = setting(0.1, "Weight of a mixed-in likelihood loss.", at_least=0)
     select: str = setting(
