@@ -45,7 +45,7 @@ def network_period_7(options: argparse.Namespace) -> None:
 def one_seed(cases: Mapping[str, list[str]], options: argparse.Namespace) -> None:
     runs = {f"network-{name}-0": [TASK, *NETWORK, *flags] for name, flags in cases.items()}
     rows = [["Run", "G", "F", "Steps", "Seconds"]]
-    for name, m in train_all(runs, options).items():
+    for name, m in train_all(runs, options, ["network-no-frequency-0"]).items():
         cells = [percent(m), percent(m, "encipher_accuracy"), f"{m['step']:,}"]
         rows.append([name, *cells, f"{m['seconds']:.0f}"])
     print_table(rows)

@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +28,23 @@ def command(*flags: str, **streams: Any) -> subprocess.CompletedProcess[bytes]:
 
 
 def train_all(
-    runs: Mapping[str, Sequence[str]], options: argparse.Namespace
+    runs: Mapping[str, Sequence[str]], options: argparse.Namespace, may_diverge: Container[str] = ()
 ) -> dict[str, dict[str, Any]]:
-    """Each run's metrics. Finished runs are skipped, and interrupted ones resume."""
+    """Each run's metrics. Finished runs are skipped, and interrupted ones resume.
+
+    A run in `may_diverge` that does is scored at its last checkpoint.
+    """
 
     def train(name: str) -> dict[str, Any]:
         folder = options.runs / name
         if not (folder / "metrics.json").exists():
             print(f"Training {name}", file=sys.stderr)
-            command(*runs[name], f"--output_dir={folder}", stdout=sys.stderr)
+            try:
+                command(*runs[name], f"--output_dir={folder}", stdout=sys.stderr)
+            except subprocess.CalledProcessError:
+                if name not in may_diverge:
+                    raise
+                command("--mode=evaluate", f"--output_dir={folder}", stdout=sys.stderr)
         return json.loads((folder / "metrics.json").read_text())
 
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
