@@ -1,4 +1,4 @@
-"""Our LSTM's hand-written gradient against Keras's LSTM, on the same batches.
+"""Our LSTM layer against Keras's LSTM, on the same batches.
 
 Each runs forward and backward under XLA, at a default model's size. Run it on an idle machine.
 """
@@ -19,12 +19,10 @@ from fm_gan_tf.nn import lstm
 SHAPES = {"generate": (64, 13, 256), "style_transfer": (96, 17, 128)}  # batch, time, width
 
 
-def gradient_step(
-    layer: keras.Layer, inputs: tf.Tensor, implementation: str
-) -> Callable[[], object]:
+def gradient_step(layer: keras.Layer, inputs: tf.Tensor) -> Callable[[], object]:
     @tf.function(jit_compile=True, autograph=False)
     def step(inputs: tf.Tensor) -> list[tf.Tensor]:
-        with tf.GradientTape() as tape, lstm.implementation(implementation):
+        with tf.GradientTape() as tape:
             tape.watch(inputs)
             loss = tf.reduce_sum(layer(inputs) ** 2)
         return tape.gradient(loss, [inputs, *(weight.value for weight in layer.weights)])
@@ -34,13 +32,12 @@ def gradient_step(
 
 
 if __name__ == "__main__":
-    rows = [["Model", "Batch, time, width", "Ours, ms", "Keras over ours", "Plain loop over ours"]]
+    rows = [["Model", "Batch, time, width", "Ours, ms", "Keras over ours"]]
     for task, shape in SHAPES.items():
         inputs, ours = tf.random.normal(shape), lstm.Lstm(shape[-1], shape[-1])
         stock = keras.layers.LSTM(shape[-1], return_sequences=True)
         stock.build(shape)
-        contenders = ((ours, "cpu"), (stock, "cpu"), (ours, "loop"))
-        steps = [gradient_step(layer, inputs, name) for layer, name in contenders]
+        steps = [gradient_step(layer, inputs) for layer in (ours, stock)]
         rounds = [[timeit.timeit(step, number=3) / 3 for step in steps] for _ in range(15)]
         own, *others = map(min, zip(*rounds, strict=True))
         ratios = (f"{other / own:.2f}" for other in others)

@@ -7,7 +7,6 @@ import keras
 
 from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.nn import lstm
 from fm_gan_tf.training.config import ExportConfig
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, to_json
 
@@ -20,8 +19,7 @@ def export_model(model: keras.Model, config: ExportConfig) -> None:
         if config.export.export_format == "keras":
             model.save(f"{folder}/model.keras")
         else:
-            with lstm.implementation("loop"):  # the one whose gradient any program can take
-                model.export(folder, "tf_saved_model", False, input_signature=[model.signature])
+            model.export(folder, "tf_saved_model", False, input_signature=[model.signature])
         write_export(storage.contents(folder), config)
 
 

@@ -43,7 +43,7 @@ class TrainingStep:
         alone = isinstance(strategy, tf.distribute.OneDeviceStrategy)
         self._on_replica, compiled = self._run_updates, alone and settings.jit_compile
         device = tf.DeviceSpec.from_string(strategy.extended.worker_devices[0]).device_type
-        self._lstm = {"CPU": "cpu", "GPU": "loop" if compiled else "keras"}.get(device, "loop")
+        self._cudnn = device == "GPU" and not compiled
         if compiled:
             self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
         self.run = tf.function(self._run, autograph=False)
@@ -89,7 +89,7 @@ class TrainingStep:
         logs: Tensors = {}
         for number, update in enumerate(updates):
             draw = step * len(batches) + number
-            with mixed_precision(self._mixed_precision), lstm.implementation(self._lstm):
+            with mixed_precision(self._mixed_precision), lstm.cudnn(self._cudnn):
                 gradients, update_logs = self._gradients(update, batches[number], draw)
             logs |= update_logs
             for name, player_gradients in gradients.items():

@@ -76,14 +76,13 @@ def test_dropout_keeps_one_mask_for_a_whole_sentence():
     assert (dropped[0] != dropped[1]).any()
 
 
-@pytest.mark.parametrize("name", ["keras", "loop"])
 @pytest.mark.parametrize("arguments", [[], ["extra"], ["extra", "state_mask"]])
-def test_the_lstm_of_accelerators_has_the_cpus_values_and_gradients(name, arguments):
+def test_the_path_to_cudnn_has_the_loops_values_and_gradients(arguments):
     inputs, layer = tf.constant(RNG.normal(size=(3, 5, 4)), tf.float32), Lstm(4, 6)
     given = {"extra": Rng(0).normal([3, 24]), "state_mask": Rng(1).dropout_mask([3, 6], 0.5)}
     results = []
-    for chosen in ("cpu", name):
-        with lstm.implementation(chosen):
+    for enabled in (False, True):
+        with lstm.cudnn(enabled):
             results.append(outputs_and_gradients(layer, inputs, **{n: given[n] for n in arguments}))
     for one, other in zip(*results, strict=True):
         np.testing.assert_allclose(one, other, atol=1e-5)
