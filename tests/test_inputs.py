@@ -1,5 +1,7 @@
 """The same careless or awkward input, given to every task and mode that reads text."""
 
+import csv
+import gzip
 import json
 import shutil
 import unicodedata
@@ -43,18 +45,24 @@ def files(stored):
     Path("text").write_text(CLEAN, encoding="utf-8")
 
 
+def results_of(cli, *arguments):
+    printed = cli(*arguments).out
+    written = {path: path.read_bytes() for path in Path().glob("tmp/**/*") if path.is_file()}
+    for folder in ("tmp", "runs"):
+        shutil.rmtree(folder, ignore_errors=True)
+    return printed, written
+
+
 @pytest.mark.parametrize(("command", "flag"), READERS)
-def test_a_messy_file_gives_what_a_clean_one_does(cli, command, flag):
+def test_a_messy_file_or_a_table_gives_what_a_clean_file_does(cli, command, flag):
     messy = unicodedata.normalize("NFD", CLEAN.rstrip()).replace(" the ", "\tthe\xa0")
     Path("messy").write_text(messy.replace("\n", " \r\n"), encoding="utf-8-sig")
-    results = []
-    for file in ("text", "messy"):
-        printed = cli(command, f"--{flag}={file}").out
-        written = {path: path.read_bytes() for path in Path().glob("tmp/**/*") if path.is_file()}
-        results.append((printed, written))
-        for folder in ("tmp", "runs"):
-            shutil.rmtree(folder, ignore_errors=True)
-    assert results[0] == results[1]
+    with gzip.open("table.csv.gz", "wt", encoding="utf-8", newline="") as table:
+        csv.writer(table).writerows([("id", "review"), *enumerate(CLEAN.splitlines())])
+    clean = results_of(cli, command, f"--{flag}=text")
+    assert results_of(cli, command, f"--{flag}=messy") == clean
+    assert results_of(cli, command, f"--{flag}=table.csv.gz --text_column=review") == clean
+    assert "--text_column" in cli.error(command, f"--{flag}=table.csv.gz")
 
 
 @pytest.mark.parametrize(("command", "flag"), READERS)
@@ -99,6 +107,16 @@ def test_only_a_whole_run_of_this_task_and_format_predicts(cli, task):
     config = Path(task, "config.json")
     config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 2}))
     assert "Upgrade" in cli.error(command)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_load_names_a_file_that_the_run_lacks(task):
+    needed = ("config.json", "vocabulary.json", "checkpoints/*.index", "checkpoints/*.data*")
+    for (file,) in (Path(task).glob(pattern) for pattern in needed):
+        file.rename("aside")
+        with pytest.raises(ValueError, match=task):
+            fm_gan_tf.load(task)
+        Path("aside").rename(file)
 
 
 def test_three_lines_of_cipher_fill_a_large_batch(cli):

@@ -33,10 +33,35 @@ from fm_gan_tf.messages import UserError
         ("--task=decipher --distribution_strategy=one_device --tpu=x", "--tpu has no effect"),
         ("--task=decipher --profile_steps=9,3", "first and last step"),
         ("--flagfile=gone", "decipher_narrow"),
+        ("--flagfile=.", "--flagfile: . is not a file"),
+        ("--task=decipher --mode=prepare_data --num_train=1000000000", "--num_train"),
+        ("--task=generate --mode=score --text_column=a --whole_lines", "has no effect"),
     ],
 )
 def test_mistakes_get_one_message(cli, flags, message):
     assert message in cli.error(flags)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff--output_dir=my run\r\n--seed=3\r\n--nojit_compile\r\n",
+        "# a remark\n  // another\n\n  --output_dir=my run \n--seed\n3\n--nojit_compile",
+        '--output_dir="my run"  # a remark\n--seed = 3\n--nojit_compile # another\n',
+        "--output_dir 'my run' \\\n  --seed 3 --nojit_compile\n",
+        "--flagfile=inner\n--seed=3\n--flagfile=saved\n",
+    ],
+)
+def test_flagfiles_as_people_save_and_type_them(saved):
+    Path("inner").write_text("--output_dir=my run\n--seed=1\n--nojit_compile", "utf-8-sig")
+    Path("saved").write_bytes(saved.encode())
+    given = {"output_dir": "my run", "seed": 3, "jit_compile": False}
+    assert parse(["--flagfile", "saved"]).given == given
+
+
+def test_a_flagfile_in_another_encoding_is_named(cli):
+    Path("wide").write_text("--seed=1", "utf-16")
+    assert "wide is not UTF-8" in cli.error("--flagfile=wide")
 
 
 def test_help_and_scoring_do_not_import_tensorflow():

@@ -1,6 +1,8 @@
 """The parts of a command that all tasks share."""
 
+import contextlib
 import dataclasses
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,11 +11,13 @@ from etils import epath
 from fm_gan_tf import storage
 from fm_gan_tf.cli.options import Options
 from fm_gan_tf.data.text_files import TextReader, split_paths
+from fm_gan_tf.data.tokenizer import FIRST_WORDS_RULE
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.reports.rating import SummaryConfig, SummarySettings
 from fm_gan_tf.settings import Config, Settings, setting
 from fm_gan_tf.tasks import TASKS
 from fm_gan_tf.training.config import ExportConfig, ExportSettings, Method, PredictFiles
+from fm_gan_tf.training.run_files import holds_training
 from fm_gan_tf.training.run_folder import RunFolder, check_outside_runs
 from fm_gan_tf.training.settings import RunSettings
 
@@ -63,10 +67,35 @@ def choose_method(options: Options, methods: Mapping[str, Method]) -> tuple[str,
     return method, output.output_dir or f"runs/{task}-{method}"
 
 
+def _trained_run(options: Options, folder: str | None) -> RunFolder | None:
+    with contextlib.suppress(UserError):  # training says what is wrong with the folder
+        run = RunFolder.open(folder, options.resolved["task"]) if folder else None
+        return run if run and holds_training(run.path) else None
+    return None
+
+
+def resumed_run(options: Options, folder: str) -> RunFolder | None:
+    """The run that this command trains on from, if any."""
+    resumes = options.resolved["mode"] == "train" and not options.given.get("overwrite_output")
+    return _trained_run(options, folder) if resumes else None
+
+
+def _read_as_before(options: Options, resumed: RunFolder | None) -> None:
+    """The command that began a run must find the same text in its files in any later release."""
+    if resumed and resumed.settings.get("whole_lines") and not options.any_given("text_column"):
+        options.inherited["whole_lines"] = True
+    earlier = resumed or _trained_run(options, options.given.get("init_checkpoint"))
+    if earlier and earlier.settings.get("tokenizer") == FIRST_WORDS_RULE:
+        options.inherited["tokenizer"] = FIRST_WORDS_RULE
+        if options.given.get("tokenizer") == "words":
+            options.given["tokenizer"] = FIRST_WORDS_RULE
+
+
 def training_fields(options: Options, methods: Mapping[str, Method]) -> dict[str, Any]:
     """Those of a `TrainConfig` that do not depend on the method."""
     method, folder = choose_method(options, methods)
     task, run = options.resolved["task"], options.take(RunSettings)
+    _read_as_before(options, resumed_run(options, folder))
     return {"task": task, "method": method, "output_dir": folder, "run": run}
 
 
@@ -101,7 +130,9 @@ def named_systems(options: Options, reserved: str = "") -> dict[str, str]:
     for entry in split_paths(options.resolved["inputs"] or ""):
         name, _, path = entry.partition("=")
         if not path or storage.path_of(entry).exists():
-            name, path = epath.Path(entry).name.removesuffix(".txt").removesuffix(".csv"), entry
+            path, file = entry, epath.Path(entry).name
+            stem = re.sub(r"(\.(txt|csv|tsv|jsonl))?(\.gz)?$", "", file)
+            name = file if stem in named else stem
         if name in (*named, reserved):
             raise UserError(f"--inputs: two systems are named {name!r}. Write NAME=PATH.")
         named[name] = path

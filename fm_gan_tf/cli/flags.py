@@ -1,15 +1,11 @@
-"""Reads arguments and flagfiles. Every setting of every task is a flag."""
+"""Reads the arguments. Every setting of every task is a flag."""
 
-import os
-import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from absl import flags
 
-from fm_gan_tf import storage
-from fm_gan_tf.cli import decipher, generate, style_transfer
+from fm_gan_tf.cli import decipher, flagfiles, generate, style_transfer
 from fm_gan_tf.cli.common import Command, Output
 from fm_gan_tf.cli.options import Options
 from fm_gan_tf.data.text_files import TextReader
@@ -53,30 +49,10 @@ def _define_flags() -> flags.FlagValues:
     return values
 
 
-def _find_flagfile(name: str) -> str:
-    """A path of the user's, or else the name of a flagfile that ships with the package."""
-    package = Path(__file__).parent.parent
-    folder = package / "flagfiles" if (package / "flagfiles").is_dir() else package.parent / "flags"
-    for candidate in (
-        storage.path_of(name),
-        folder / f"{name.removeprefix('flags/').removesuffix('.cfg')}.cfg",
-    ):
-        if os.path.isfile(candidate):
-            storage.protect(storage.path_of(candidate), "flagfile")
-            return str(candidate)
-    known = ", ".join(sorted(path.stem for path in folder.glob("*.cfg")))
-    raise UserError(f"--flagfile: {name} is not a file. These ship with the package: {known}.")
-
-
 def parse(arguments: Sequence[str]) -> Options:
     values = _define_flags()
-    expanded, remaining = [], iter(arguments)
-    for argument in remaining:
-        if match := re.fullmatch(r"--?flagfile(?:=(.*))?", argument):
-            argument = "--flagfile=" + _find_flagfile(match[1] or next(remaining, "(none)"))
-        expanded.append(argument)
     try:
-        _, *stray = values(["fm_gan_tf", *expanded])
+        _, *stray = values(["fm_gan_tf", *flagfiles.expand(arguments)])
     except flags.Error as error:
         raise UserError(str(error)) from None
     if stray:

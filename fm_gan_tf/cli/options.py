@@ -16,11 +16,12 @@ class Options:
 
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.given = dict(given)
+        self.inherited: dict[str, Any] = {}  # from a run that the command goes on from
         self.resolved: dict[str, Any] = {}
 
     def take(self, group: type[Group], presets: Mapping[str, Any] | None = None) -> Group:
         """Resolves a group: flags win over `presets`, which win over its defaults."""
-        settings = group.pick({**(presets or {}), **self.given})
+        settings = group.pick({**(presets or {}), **self.inherited, **self.given})
         self.resolved.update(dataclasses.asdict(settings))
         return settings
 

@@ -1,6 +1,7 @@
 """Runs one command: flags to a config, the config to its mode, and any failure to one message."""
 
 import contextlib
+import io
 import os
 import pkgutil
 import re
@@ -86,6 +87,8 @@ def main(arguments: Sequence[str]) -> int:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # Otherwise each step returns its large buffers to the system, and faults them in again.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a report quotes text that the locale may lack
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with storage.protecting_inputs():
             _run(arguments)
@@ -101,6 +104,8 @@ def main(arguments: Sequence[str]) -> int:
     except Exception as error:
         if storage.is_full_disk(error):
             note(f"Error: The disk is full. Make room, and repeat the command. ({error})")
+        elif isinstance(error, MemoryError):
+            note(f"Error: There is not enough memory for this much data. {error}".strip())
         elif isinstance(error, UserError | OSError):
             note(f"Error: {error}")
         else:

@@ -1,5 +1,7 @@
 """From flags to the configs of the style_transfer task."""
 
+import dataclasses
+
 from fm_gan_tf.cli.common import (
     RATING_SUMMARY,
     Mode,
@@ -9,6 +11,7 @@ from fm_gan_tf.cli.common import (
     open_run,
     predict_files,
     prepared_folder,
+    resumed_run,
     training_fields,
 )
 from fm_gan_tf.cli.options import Options
@@ -52,8 +55,11 @@ def _source(options: Options) -> Source:
 
 def train(options: Options) -> TransferConfig:
     fields = training_fields(options, METHODS)
+    source = _source(options)
+    if resumed := resumed_run(options, fields["output_dir"]):
+        source = dataclasses.replace(source, raw_rule=resumed.config["facts"]["tokenizer"]["rule"])
     fields |= {
-        "source": _source(options),
+        "source": source,
         "settings": options.take(METHODS[fields["method"]].settings),
         "devices": options.take(DeviceSettings),
     }
@@ -133,7 +139,7 @@ TASK = Task(
             (NamedData(), "dataset data_dir"),
             (OwnText(), "style0_file style1_file tokenizer lowercase"),
             (Limits(), "vocab_size"),
-            (TextReader(), "encoding"),
+            (TextReader(), "encoding text_column"),
         ],
         "Training (the defaults are fm_gan's)": [
             (FmGanSettings(), "train_steps train_minutes batch_size learning_rate hidden_size"),

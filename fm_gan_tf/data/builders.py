@@ -22,9 +22,7 @@ class SentenceBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True): 
         self._local = read_folder(self.name, source_dir, TextReader()) if source_dir else None
         # TFDS knows a data set by name alone: the hash keeps edited files from being stale,
         # and our `coco` apart from its own.
-        content = self._local or [
-            pin.digest or pin.url for pin in CORPORA[self.name].sources.values()
-        ]
+        content = self._local or [pin.digest for pin in CORPORA[self.name].sources.values()]
         digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         root = data_dir or os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")
         super().__init__(data_dir=os.path.join(os.path.expanduser(root), "fm_gan_tf", digest))

@@ -33,7 +33,7 @@ def format_vocabulary(plain: Vocabulary, separate_domains: bool) -> str:
 def read_vocabularies(path: epath.Path, reader: TextReader) -> tuple[Vocabulary, Vocabulary]:
     """The plain and the cipher vocabulary; they differ only with separate domains."""
     entries = []
-    for number, line in enumerate(reader.lines(str(path), "vocab_filename"), 1):
+    for number, line in enumerate(reader.raw_lines(str(path), "vocab_filename"), 1):
         if match := re.fullmatch(r"\s*(\d+)\.\s+(.*?)\s*", line):
             entries.append((int(match[1]), normalise(match[2])))
         elif line.strip():

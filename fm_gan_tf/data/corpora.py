@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from fm_gan_tf.data.downloads import Pinned
-from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.data.tokenizer import FIRST_WORDS_RULE, Tokenizer
 
 Splits = dict[str, list[str]]
 
@@ -34,6 +34,20 @@ _YELP_BLOBS = {
     "dev_0": "1d011d817f637bece07533d8ef8e70227298f980",
     "dev_1": "f36e27ed83f3581ed17470ed4add7a2e56845df5",
 }
+_YELP_TEST_BLOBS = {
+    "test_0": "2644815d5cff0683587f8890337761642ae8ca2b",
+    "test_1": "248f90c61f8c20cb680bc507f587ad75b479c590",
+}
+_YELP_REFERENCE_BLOBS = {
+    "reference0_0": "5b302defbbb23f796b405c71580e69afa92e10d1",
+    "reference0_1": "7405c42567426f8d7f48c736ea094034ff708a94",
+    "reference1_0": "c77deefbeec2686f71c795a116cd943c96410ca4",
+    "reference1_1": "af50fb44d440311dbb6fdd282eee5accca9ea805",
+    "reference2_0": "07b87afa334f9517f68efbb05ee1170e15208f08",
+    "reference2_1": "dd31317e54abab3d651562e77d93fe7bf6dd3e3a",
+    "reference3_0": "d83986c72f77d40e3f30c97682bd62268ab5584f",
+    "reference3_1": "6e8743c1c111c8e586757fc74cd853b80a99ee0e",
+}
 _YELP_FILES = {f"{n}_{s}": f"sentiment.{n}.{s}" for n in ("train", "dev", "test") for s in "01"}
 _YELP_REFERENCES = {f"reference{n}_{s}": f"reference{n}.{s}" for n in range(4) for s in "01"}
 
@@ -43,7 +57,7 @@ def _as_they_are(files: Mapping[str, bytes]) -> Splits:
 
 
 def _tokenised(files: Mapping[str, bytes]) -> Splits:
-    words = Tokenizer("words", lowercase=True)
+    words = Tokenizer(FIRST_WORDS_RULE, lowercase=True)  # stored runs are resumed on its tokens
     return {
         split: [" ".join(words(line)) for line in lines]
         for split, lines in _as_they_are(files).items()
@@ -144,8 +158,14 @@ CORPORA = {
         "Negative (0) and positive (1) sentences from Yelp reviews (Shen et al. 2017), with the "
         "test set of Li et al. (2018) and the references of Luo et al. (2019). Yelp's terms apply.",
         {split: Pinned(_SHEN + _YELP_FILES[split], blob) for split, blob in _YELP_BLOBS.items()}
-        | {split: Pinned(_LI + _YELP_FILES[split]) for split in ("test_0", "test_1")}
-        | {split: Pinned(_DUAL_RL + file) for split, file in _YELP_REFERENCES.items()},
+        | {
+            split: Pinned(_LI + _YELP_FILES[split], blob)
+            for split, blob in _YELP_TEST_BLOBS.items()
+        }
+        | {
+            split: Pinned(_DUAL_RL + file, _YELP_REFERENCE_BLOBS[split])
+            for split, file in _YELP_REFERENCES.items()
+        },
         _without_test_sentences,
         _YELP_FILES,
         _YELP_REFERENCES,

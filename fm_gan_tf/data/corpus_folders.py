@@ -19,6 +19,11 @@ def find_files(data_dir: str, name: str, files: list[str]) -> epath.Path:
 def read_folder(name: str, data_dir: str, reader: TextReader) -> Splits:
     files = CORPORA[name].files
     folder = find_files(data_dir, name, list(files.values()))
-    optional = CORPORA[name].optional_files.items()
-    files = {**files, **{split: file for split, file in optional if (folder / file).exists()}}
-    return {split: reader.lines(str(folder / file), "data_dir") for split, file in files.items()}
+    splits = {split: reader.lines(str(folder / file), "data_dir") for split, file in files.items()}
+    # These may have columns, which their task knows how to choose from.
+    optional = {split: folder / file for split, file in CORPORA[name].optional_files.items()}
+    return splits | {
+        split: reader.raw_lines(str(path), "data_dir")
+        for split, path in optional.items()
+        if path.exists()
+    }

@@ -13,7 +13,7 @@ _TIMEOUT_SECONDS = 8
 @dataclasses.dataclass(frozen=True)
 class Pinned:
     url: str
-    digest: str | None = None  # a SHA-256 or a git blob id; without one, the address names a commit
+    digest: str  # a SHA-256 or a git blob id
 
     def matches(self, content: bytes) -> bool:
         blob = hashlib.sha1(b"blob %d\0" % len(content) + content)
@@ -26,6 +26,6 @@ class Pinned:
                 content = response.read()
         except (OSError, http.client.HTTPException) as error:
             raise UserError(f"Cannot download {self.url} ({error}).") from None
-        if self.digest and not self.matches(content):
+        if not self.matches(content):
             raise UserError(f"{self.url} does not have the pinned checksum, {self.digest}.")
         return content

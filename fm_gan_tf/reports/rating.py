@@ -1,11 +1,11 @@
 """Blind sheets for rating by people, and the summary of filled ones."""
 
 import collections
-import csv
 import dataclasses
+import os
 import random
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from fm_gan_tf import storage
@@ -13,9 +13,10 @@ from fm_gan_tf.data.rows import digest
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.data.text_files import TextReader, split_paths
 from fm_gan_tf.messages import UserError, format_table, note
+from fm_gan_tf.reports.filled_sheets import ASKED, Rating, ratings_in, table_with_ids
 from fm_gan_tf.settings import Config, Settings, setting
 
-_SHEET, _KEY, _ASKED = "sheet.csv", "key.csv", "_0_to_5"
+_SHEET, _KEY = "sheet.csv", "key.csv"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +53,7 @@ def write_sheet(items: Sequence[Item], criteria: Sequence[str], settings: SheetS
     # An id names its sheet, so that a sheet is never read with another one's key.
     mark = digest([str(item)] for item in items)[:6]
     ids = [f"s{mark}-{number}" for number in range(1, len(items) + 1)]
-    blanks = {criterion + _ASKED: "" for criterion in criteria}
+    blanks = {criterion + ASKED: "" for criterion in criteria}
     sheet = [{"id": i, **item.shown, **blanks} for i, item in zip(ids, items, strict=True)]
     key = [{"id": i, "system": item.system} for i, item in zip(ids, items, strict=True)]
     # The byte-order mark tells a spreadsheet that it is UTF-8.
@@ -61,53 +62,41 @@ def write_sheet(items: Sequence[Item], criteria: Sequence[str], settings: SheetS
     print(f"Give raters {paths[0]}, and keep {paths[1]} from them.")
 
 
-def _records(path: str, flag: str, reader: TextReader) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = reader.lines(path, flag)
-    heading = next(filter(str.strip, lines))
-    # Spreadsheets in many countries save semicolons.
-    rows = csv.reader(lines[lines.index(heading) :], delimiter=max(",;\t", key=heading.count))
-    names = [name.strip().lower() for name in next(rows)]
-    if "id" not in names:
-        raise UserError(f"--{flag}: {path} has no column named id in its first row.")
-    for number, row in enumerate(rows, 2):
-        if any(map(str.strip, row[len(names) :])):
-            raise UserError(f"--{flag}: {path}, row {number}, has more cells than headings.")
-        if any(map(str.strip, row)):
-            yield (
-                number,
-                dict.fromkeys(names, "") | dict(zip(names, map(str.strip, row), strict=False)),
-            )
-
-
-def _rating(cell: str, place: str) -> float:
-    try:
-        if 0 <= (value := float(cell.replace(",", "."))) <= 5:
-            return value
-    except ValueError:
-        pass
-    raise UserError(f"{place}, has the rating {cell!r}; a rating is a number from 0 to 5.")
+def _read_sheets(
+    paths: list[str], reader: TextReader, ids: Collection[str], key: str
+) -> list[Rating]:
+    files: set[str] = set()
+    sheets: dict[str, list[Rating]] = {}
+    for path in paths:
+        if (file := os.path.realpath(storage.path_of(path))) in files:
+            note(f"Warning: {path} is given twice, and counted once.")
+            continue
+        files.add(file)
+        ratings = list(ratings_in(table_with_ids(path, "inputs", reader), ids, key))
+        if missing := len(set(ids) - {rating.item for rating in ratings}):
+            note(f"Rows of the sheet that {path} lacks: {missing:,}.")
+        for other in (other for other in sheets if set(sheets[other]) == set(ratings)):
+            note(f"Warning: {path} has the same ratings as {other}. If it is a copy, leave it out.")
+        sheets[path] = ratings
+    return [rating for ratings in sheets.values() for rating in ratings]
 
 
 def rating_summary(config: SummaryConfig) -> None:
-    settings, reader = config.summary, config.reader
+    settings = config.summary
     key = f"{settings.output_dir}/{_KEY}"
-    systems = {row["id"]: row["system"] for _, row in _records(key, "output_dir", TextReader())}
+    entries = table_with_ids(key, "output_dir", TextReader())
+    if "system" not in entries.names:
+        raise UserError(f"{key} has no column named system, so it is not a sheet's key.")
+    systems = {row["id"]: row["system"] for _, row in entries.records()}
+    paths = split_paths(settings.inputs or f"{settings.output_dir}/{_SHEET}")
+    given = _read_sheets(paths, config.reader, systems, key)
     ratings: dict[tuple[str, str], list[float]] = collections.defaultdict(list)
-    blank = 0
-    for path in split_paths(settings.inputs or f"{settings.output_dir}/{_SHEET}"):
-        for number, row in _records(path, "inputs", reader):
-            place = f"--inputs: {path}, row {number}"
-            if row["id"] not in systems:
-                raise UserError(f"{place}, has an id that is not in {key}.")
-            for name, cell in row.items():
-                if name.endswith(_ASKED) and cell:
-                    ratings[systems[row["id"]], name.removesuffix(_ASKED)].append(
-                        _rating(cell, place)
-                    )
-                blank += name.endswith(_ASKED) and not cell
+    for item, criterion, value in given:
+        if value is not None:
+            ratings[systems[item], criterion].append(value)
     if not ratings:
-        raise UserError(f"No sheet has a rating in a column that ends in {_ASKED}.")
-    if blank:
+        raise UserError(f"No sheet has a rating in a column that ends in {ASKED}.")
+    if blank := sum(rating.value is None for rating in given):
         note(f"Blank ratings, left out: {blank:,}.")
     table = [["system", "criterion", "mean", "deviation", "ratings"]]
     for (system, criterion), values in sorted(ratings.items()):

@@ -14,6 +14,7 @@ import numpy as np
 from etils import epath
 
 from fm_gan_tf import storage
+from fm_gan_tf.data.tokenizer import FIRST_WORDS_RULE
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import ALIASES, ARCHITECTURES
 from fm_gan_tf.training import overwriting, run_files
@@ -62,6 +63,7 @@ class RunFolder:
         if task not in (None, found):
             raise UserError(f"--{flag}: {folder} holds a {found} run, not {task}.")
         _upgrade(run.settings)
+        _keep_first_reading(run.settings, run.config.get("facts", {}))
         return run
 
     @property
@@ -160,6 +162,15 @@ def _upgrade(settings: dict[str, Any]) -> None:
         settings.setdefault(ALIASES[old], settings[old])
     if "architecture" in settings and "generator" not in settings:
         settings.update(ARCHITECTURES[settings["architecture"]])
+
+
+def _keep_first_reading(settings: dict[str, Any], facts: dict[str, Any]) -> None:
+    """A run from before tables were read goes on reading whole lines, split by the rule of then."""
+    if "encoding" in settings and "whole_lines" not in settings:
+        settings["whole_lines"] = True
+        for holder, name in ((settings, "tokenizer"), (facts.get("tokenizer", {}), "rule")):
+            if holder.get(name) == "words":
+                holder[name] = FIRST_WORDS_RULE
 
 
 def _other_runs(missing: epath.Path) -> str:

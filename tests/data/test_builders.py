@@ -94,3 +94,13 @@ def test_pins_are_git_blob_ids():
 
 def test_news_pin_matches_the_real_file(real_data):
     assert CORPORA["news"].sources["test"].matches((real_data / "news" / "test.txt").read_bytes())
+
+
+def test_yelp_pins_match_the_real_files(real_data):
+    corpus = CORPORA["yelp"]
+    files = {"test_0": "sentiment.test.0", "test_1": "sentiment.test.1", **corpus.optional_files}
+    del files["reference2_0"]  # the test data has its one word of GBK replaced
+    for split, file in files.items():
+        content = (real_data / "yelp" / file).read_bytes()
+        # Some of the published files lack the last line end.
+        assert any(map(corpus.sources[split].matches, (content, content.rstrip()))), file

@@ -1,10 +1,11 @@
+import gzip
 from pathlib import Path
 
 import pytest
 
 from fm_gan_tf.data.tables import to_csv
-from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.data.tokenizer import Tokenizer, detokenize
+from fm_gan_tf.data.text_files import TextReader, split_paths
+from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import SPECIAL, Vocabulary
 from fm_gan_tf.messages import UserError
 
@@ -36,6 +37,8 @@ def test_files_as_people_save_them_read_like_a_clean_one(saved):
         (b"fine\nd\xa8\xa6cor\n", "text, line 2, is not utf-8.*--encoding"),
         ("wide".encode("utf-16-le"), "NUL.*--encoding"),
         (b" \n", "holds no text"),
+        (gzip.compress(b"some text", mtime=0)[:-4], "damaged gzip"),
+        (b"PK\x03\x04\x14\0", "Save the sheet as CSV"),
         (b"a\n" + b"x" * 51, "line 2.*--max_line_length"),
     ],
 )
@@ -51,26 +54,16 @@ def test_wrong_paths_are_named(path, message):
         TextReader().lines(path, "flag")
 
 
+def test_a_list_of_paths_may_name_only_its_last():
+    for name in ("a", "b", "c,d"):
+        Path(name).touch()
+    assert split_paths("a,ours=b") == ["a", "ours=b"]
+    assert split_paths("ours=c,d") == ["ours=c,d"]
+
+
 def test_named_encoding_is_used():
     Path("text").write_bytes("décor".encode("utf-16"))
     assert TextReader("utf-16").lines("text", "flag") == ["décor"]
-
-
-@pytest.mark.parametrize(
-    ("line", "tokens"),
-    [
-        ("The food was great!", "the food was great !"),
-        ("i do n't pay _num_ in the u.s. .", "i do n't pay _num_ in the u.s. ."),
-        ("(Well, no.)", "( well , no . )"),
-    ],
-)
-def test_words_rule_splits_raw_text_and_leaves_tokens_alone(line, tokens):
-    assert Tokenizer("words", lowercase=True)(line) == tokens.split()
-
-
-def test_detokenize_attaches_punctuation():
-    tokens = ["i", "do", "n't", "(", "really", ")", "know", ",", "no", "."]
-    assert detokenize(tokens) == "i don't (really) know, no."
 
 
 def test_words_spelled_like_special_tokens_stay_words():

@@ -9,7 +9,6 @@ import tensorflow as tf
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
-from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.vocabulary import END, UNKNOWN, Vocabulary
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.models.rewriter import Rewriter
@@ -98,4 +97,4 @@ class Transferrer:
         if unknown := sum(word not in known for row in rows for word in row):
             note(f"Unknown words, carried over unchanged: {unknown:,}.")
         outputs = self.transfer(rows, target_style, Search(beam_size).beam_size)
-        return list(map(join_words if detokenize else " ".join, outputs))
+        return list(map(self.tokenizer.join if detokenize else " ".join, outputs))

@@ -88,6 +88,16 @@ def test_score_and_compare_agree_with_the_run(cli, run, small_judge):
     assert float(copy["accuracy"]) < 1 and os.path.getsize("table/compare.png")
 
 
+def test_score_reads_raw_outputs_and_references_in_columns(cli, run, small_judge):
+    sources, rewrites = (demo.sentences(100, style, seed=4) for style in (0, 1))
+    raw = (line.capitalize().replace(" .", ".").replace(" !", "!") for line in rewrites)
+    Path("raw").write_text("\n".join(raw).replace(" ,", ","))
+    Path("columns").write_text("\n".join(map("\t".join, zip(sources, rewrites, strict=True))))
+    files = "--dataset=demo --input_file=raw --reference_file=columns --target_style=1"
+    streams = cli(TASK, "--mode=score", files, small_judge)
+    assert json.loads(streams.out)["reference_bleu"] == 100 and "Warning" not in streams.err
+
+
 def test_a_blind_sheet_is_summarised_as_a_spreadsheet_saves_it(cli, run):
     cli(TASK, "--mode=rating_sheet --inputs=ours=run,lazy=run/data/sentiment.test --num_samples=9")
     text = Path("runs/rating/sheet.csv").read_text("utf-8-sig")

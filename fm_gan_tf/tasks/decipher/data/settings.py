@@ -5,9 +5,12 @@ import functools
 from typing import Any
 
 from fm_gan_tf import settings
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings
 
 setting = functools.partial(settings.setting, may_change=True)
+
+_MOST_TOKENS = 1_000_000_000  # of the custom corpus, which is made in memory
 
 BROWN_W200: dict[str, Any] = {
     "corpus": "brown",
@@ -46,6 +49,15 @@ class Recipe(Settings):
     distribution: str | None = setting(None, "Probabilities of the custom corpus's symbols.")
     num_train: int = setting(50_000, "Training sentences of the custom corpus.", at_least=2)
     num_test: int = setting(5000, "Held-out sentences of the custom corpus.", at_least=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        tokens = (self.num_train + self.num_test) * self.sample_length
+        if self.is_custom and tokens > _MOST_TOKENS:
+            raise UserError(
+                f"--num_train and --num_test, times --sample_length, ask for {tokens:,} tokens; "
+                f"the limit is {_MOST_TOKENS:,}."
+            )
 
     @property
     def is_custom(self) -> bool:

@@ -4,6 +4,7 @@ import dataclasses
 
 from fm_gan_tf.data.limits import TextLimits
 from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.tokenizer import RULES
 from fm_gan_tf.settings import Config, Settings, setting
 
 
@@ -32,8 +33,8 @@ class OwnText(Settings):
     )
     tokenizer: str = setting(
         "words",
-        "How lines split; words parts punctuation from text that is not tokenised yet.",
-        choices=("words", "whitespace", "characters", "nltk"),
+        "How lines split; words sets punctuation apart, and characters suits Chinese.",
+        choices=RULES,
     )
     lowercase: bool = setting(False, "Fold case.")
 

@@ -1,9 +1,7 @@
 """The things that --mode=compare sets side by side: runs, sample files and given curves."""
 
-import csv
 import dataclasses
-import math
-from collections.abc import Iterable
+import pathlib
 
 from etils import epath
 
@@ -11,6 +9,7 @@ from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.tasks.generate.evaluation.given_curves import read_curve
 from fm_gan_tf.tasks.generate.evaluation.scoring import TextFiles
 from fm_gan_tf.tasks.generate.evaluation.sweep_files import RESULTS, curve_name, samples_file
 from fm_gan_tf.training.run_folder import RunFolder
@@ -30,8 +29,10 @@ def load_systems(name: str, path: str, files: TextFiles, reader: TextReader) -> 
     """One system, or two for a run that was also swept over the scale of z."""
     if epath.Path(path).expanduser().is_dir():
         return _from_run(name, RunFolder.open(path, "generate", flag="inputs"), files)
-    if path.lower().endswith(".csv"):
-        return {name: System([], _read_curve(path, reader.lines(path, "inputs")))}
+    # Samples are read a second time, which a pipe does not allow.
+    is_pipe = path == "-" or pathlib.Path(path).is_fifo()
+    if not is_pipe and (curve := read_curve(reader.raw_lines(path, "inputs"), f"--inputs: {path}")):
+        return {name: System([], curve)}
     return {name: System([list(files.samples(path, "inputs"))], [{}])}
 
 
@@ -51,21 +52,3 @@ def _from_run(name: str, run: RunFolder, files: TextFiles) -> dict[str, System]:
         )
         for knob, points in results["curves"].items()
     }
-
-
-def _read_curve(path: str, lines: Iterable[str]) -> list[dict[str, float]]:
-    """A row for each point, under headings as in sweep.csv."""
-    points = []
-    for number, row in enumerate(csv.DictReader(filter(str.strip, lines), restval=""), 2):
-        if row.get("temperature") == "real":
-            continue
-        try:
-            points.append({name.strip(): float(cell) for name, cell in row.items() if cell.strip()})
-            if not all(map(math.isfinite, points[-1].values())):
-                raise ValueError
-        except (ValueError, AttributeError):
-            raise UserError(
-                f"--inputs: {path}, row {number}, must hold a number for each heading, with "
-                "commas between them."
-            ) from None
-    return points

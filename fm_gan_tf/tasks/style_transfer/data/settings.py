@@ -6,6 +6,7 @@ import functools
 from fm_gan_tf import settings
 from fm_gan_tf.data.limits import TextLimits
 from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.tokenizer import RULES
 from fm_gan_tf.settings import Config, Settings
 
 setting = functools.partial(settings.setting, may_change=True)
@@ -29,8 +30,8 @@ class OwnText(Settings):
     style1_file: str | None = setting(None, "Text in the other.")
     tokenizer: str = settings.setting(
         "words",
-        "How lines split; words parts punctuation from text that is not tokenised yet.",
-        choices=("words", "whitespace", "characters", "nltk"),
+        "How lines split; words sets punctuation apart, and characters suits Chinese.",
+        choices=RULES,
     )
     lowercase: bool = settings.setting(False, "Fold case.")
 
@@ -47,3 +48,4 @@ class Source(Config):
     data: NamedData | OwnText
     reader: TextReader
     limits: Limits
+    raw_rule: str = "words"  # a named data set is tokenised already; this splits any other text

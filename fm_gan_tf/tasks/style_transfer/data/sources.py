@@ -1,13 +1,18 @@
 """Loads the two piles of sentences that a config names."""
 
+import dataclasses
 import itertools
 
 from fm_gan_tf.data import demo
+from fm_gan_tf.data.corpora import CORPORA
+from fm_gan_tf.data.corpus_folders import find_files
 from fm_gan_tf.data.corpus_loading import load_corpus
 from fm_gan_tf.data.rows import hold_out, tokenised
+from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.tasks.style_transfer.data.corpus import RESERVED, SPLITS, STYLES, ByStyle, Corpus
+from fm_gan_tf.tasks.style_transfer.data.rewrites import RewriteReader
 from fm_gan_tf.tasks.style_transfer.data.settings import Limits, NamedData, OwnText, Source
 
 _DEMO_SIZES = {"train": 1000, "dev": 100, "test": 100}
@@ -31,18 +36,36 @@ def _named(data: NamedData, source: Source) -> Corpus:
     demo_set, split = data.dataset == "demo", Tokenizer()
     lines = _demo() if demo_set else load_corpus(data.dataset, data.data_dir, source.reader)
     splits = [[tokenised(lines[f"{name}_{s}"], split) for s in STYLES] for name in SPLITS]
-    references = []
-    for name in sorted({key[:-2] for key in lines if key.startswith("reference")}):
-        rewrites = [lines.get(f"{name}_{style}", []) for style in STYLES]
-        references.append(
+    corpus = _corpus(source.limits, splits, Tokenizer(source.raw_rule), f"--dataset={data.dataset}")
+    rewrites = RewriteReader(corpus)
+    references = [
+        [
+            rewrites.rows(lines.get(f"{name}_{s}", []), corpus.test[s], f"--data_dir: {name}.{s}")
+            for s in STYLES
+        ]
+        for name in sorted({key[:-2] for key in lines if key.startswith("reference")})
+    ]
+    if data.data_dir and not references:
+        references = _lone_references(data, source.reader, rewrites)
+    return dataclasses.replace(corpus, references=references)
+
+
+def _lone_references(data: NamedData, reader: TextReader, rewrites: RewriteReader) -> list[ByStyle]:
+    """Li et al.'s folders hold reference.0 and .1. Training can do without them."""
+    folder = find_files(data.data_dir or "", data.dataset, [*CORPORA[data.dataset].files.values()])
+    paths = [folder / f"reference.{style}" for style in STYLES]
+    if not all(path.exists() for path in paths):
+        return []
+    try:
+        return [
             [
-                aligned(rewrites[s], len(splits[2][s]), f"--data_dir: {name}.{s}", split)
-                for s in STYLES
+                rewrites.rows(reader.raw_lines(str(path), "data_dir"), test, f"--data_dir: {path}")
+                for path, test in zip(paths, rewrites.corpus.test, strict=True)
             ]
-        )
-    return _corpus(
-        source.limits, splits, references, Tokenizer("words"), f"--dataset={data.dataset}"
-    )
+        ]
+    except UserError as error:
+        note(f"Warning: the references are left out. {error}")
+        return []
 
 
 def _own(files: OwnText, source: Source) -> Corpus:
@@ -59,29 +82,12 @@ def _own(files: OwnText, source: Source) -> Corpus:
     splits = [list(both) for both in zip(*piles, strict=True)]
     sizes = [sum(map(len, split)) for split in splits[1:]]
     note("Held out with a fixed seed: {:,} sentences for dev, {:,} for test.".format(*sizes))
-    return _corpus(source.limits, splits, [], tokenizer, "The text")
+    return _corpus(source.limits, splits, tokenizer, "The text")
 
 
-def _corpus(
-    limits: Limits,
-    splits: list[ByStyle],
-    references: list[ByStyle],
-    tokenizer: Tokenizer,
-    source: str,
-) -> Corpus:
+def _corpus(limits: Limits, splits: list[ByStyle], tokenizer: Tokenizer, source: str) -> Corpus:
     train, dev, test = splits
     limits.check_lengths([row for split in splits for row in split[0] + split[1]], source)
     vocabulary = limits.vocabulary(train[0] + train[1], RESERVED, source)
     uncased = all(word == word.lower() for word in vocabulary.tokens)
-    return Corpus(train, dev, test, references, vocabulary, Tokenizer(tokenizer.rule, uncased))
-
-
-class Misaligned(UserError):
-    """A file has another number of lines than the text that it rewrites."""
-
-
-def aligned(lines: list[str], count: int, source: str, tokenizer: Tokenizer) -> list[list[str]]:
-    """Rows that go line for line with `count` test sentences. Blank lines may follow them."""
-    if len(lines) < count or any(map(str.strip, lines[count:])):
-        raise Misaligned(f"{source} has {len(lines):,} lines, for {count:,} test sentences.")
-    return list(map(tokenizer, lines[:count]))
+    return Corpus(train, dev, test, [], vocabulary, Tokenizer(tokenizer.rule, uncased))

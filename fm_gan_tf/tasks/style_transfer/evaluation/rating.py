@@ -2,6 +2,7 @@
 
 import random
 
+from fm_gan_tf.reports.filled_sheets import TRANSFER_CRITERIA
 from fm_gan_tf.reports.rating import Item, write_sheet
 from fm_gan_tf.tasks.style_transfer.config import SheetConfig
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES
@@ -22,4 +23,4 @@ def rating_sheet(config: SheetConfig) -> None:
         for style, line in places:
             source, text = " ".join(test[style][line]), " ".join(rows[style][line])
             items.append(Item(name, {"source": source, "target_style": 1 - style, "text": text}))
-    write_sheet(items, ("style", "content", "fluency"), settings)
+    write_sheet(items, TRANSFER_CRITERIA, settings)

@@ -1,0 +1,59 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fm_gan_tf.data.tokenizer import Tokenizer, detokenize
+
+CHINESE = Path(__file__).parents[1] / "fixtures" / "inputs" / "chinese.txt"
+
+
+@pytest.mark.parametrize(
+    ("line", "tokens"),
+    [
+        ("The food was great!", "the food was great !"),
+        ("i do n't pay _num_ in the u.s. .", "i do n't pay _num_ in the u.s. ."),
+        ("(Well, no.)", "( well , no . )"),
+        ("Wow ! Cheap, quick, and good.", "wow ! cheap , quick , and good ."),
+        ("It was cold. Never again !", "it was cold . never again !"),
+        ("Dr. Li paid $1,000.50 at 9:30... :)", "dr. li paid $1,000.50 at 9:30 ... :)"),
+        ("a 9 oz. steak .", "a 9 oz. steak ."),
+        ("¿Qué? Dijo «no».", "¿ qué ? dijo « no » ."),
+        ("好吃。 真的、很好", "好吃 。 真的 、 很好"),
+        ("„Ja“—it\u2019s good…", "„ ja “ — it\u2019s good …"),
+        ("यह अच्छा है।", "यह अच्छा है ।"),
+    ],
+)
+def test_words_rule_splits_raw_text_and_leaves_tokens_alone(line, tokens):
+    assert Tokenizer("words", lowercase=True)(line) == tokens.split()
+
+
+@given(st.lists(st.sampled_from([*"a1.,!?;()\"«»。¿—'  ", "dr", "u.s"]), max_size=12).map("".join))
+def test_words_rule_loses_nothing_and_is_stable(line):
+    tokens = Tokenizer("words")(line)
+    assert "".join(tokens) == line.replace(" ", "")
+    assert Tokenizer("words")(" ".join(tokens)) == tokens
+
+
+def test_detokenize_attaches_punctuation():
+    tokens = ["i", "do", "n't", "(", "really", ")", "know", ",", "no", "."]
+    assert detokenize(tokens) == "i don't (really) know, no."
+
+
+@pytest.mark.parametrize("line", ["¿Qué? ¡No…", "好吃。真的、很好", "Well, no."])
+def test_join_closes_up_what_the_rule_parted(line):
+    assert Tokenizer("words").join(Tokenizer("words")(line)) == line
+
+
+def test_text_without_spaces_is_told_of_the_flag_that_splits_it(cli):
+    files = [f"--input_file={CHINESE}", f"--reference_file={CHINESE}"]
+    assert cli("--task=generate --mode=score", files).err.count("--tokenizer=characters") == 1
+    streams = cli("--task=generate --mode=score --tokenizer=characters", files)
+    assert json.loads(streams.out)["bleu_4"] == 1 and not streams.err
+
+
+def test_chinese_that_is_divided_into_words_gets_no_warning(capsys):
+    assert len(Tokenizer()("中华人民共和国 很 大 。")) == 4
+    assert not capsys.readouterr().err
