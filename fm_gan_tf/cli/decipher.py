@@ -2,9 +2,11 @@
 
 import contextlib
 import dataclasses
+import os
 from collections.abc import Mapping
 from typing import Any
 
+from fm_gan_tf import storage
 from fm_gan_tf.cli.common import (
     Mode,
     Task,
@@ -29,6 +31,9 @@ from fm_gan_tf.tasks.decipher.config import (
     EvaluateConfig,
     PredictConfig,
     PrepareConfig,
+    SolveConfig,
+    SolveFiles,
+    SolveSettings,
 )
 from fm_gan_tf.tasks.decipher.data.settings import (
     BROWN_W200,
@@ -56,7 +61,7 @@ from fm_gan_tf.tasks.decipher.networks.settings import (
 )
 from fm_gan_tf.training.config import PredictFiles
 from fm_gan_tf.training.run_files import checkpoint_steps
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import RunFolder, check_outside_runs
 from fm_gan_tf.training.settings import DeviceSettings
 
 _MODES = "fm_gan_tf.tasks.decipher.task"
@@ -221,11 +226,35 @@ def compare(options: Options) -> CompareConfig:
     return CompareConfig(options.take(CompareSettings), named_systems(options))
 
 
+def _place(path: str) -> str:
+    return os.path.realpath(storage.path_of(path))
+
+
+def solve(options: Options) -> SolveConfig:
+    if options.any_given("cipher_file"):
+        raise UserError("--mode=solve reads its cipher from --input_file, not --cipher_file.")
+    files = options.take(SolveFiles)
+    outputs = {flag: getattr(files, flag) for flag in ("output_file", "report_file")}
+    for flag, path in outputs.items():
+        if path and path != "-":
+            check_outside_runs(path, flag)
+    if files.report_file and _place(files.report_file) == _place(files.output_file):
+        raise UserError(
+            "--output_file and --report_file must differ. By default the reading goes to stdout."
+        )
+    return SolveConfig(files, options.take(TextReader), options.take(SolveSettings))
+
+
 TASK = Task(
-    "Crack a cipher, given ciphertext and unrelated text in the hidden language.",
+    "Crack a cipher: train on ciphertext and unrelated plaintext, or solve one short cipher.",
     METHODS,
     {
         "train": Mode("Find the key, and score it on held-out text.", train, f"{_MODES}:train"),
+        "solve": Mode(
+            "Read one short cipher, with no training.",
+            solve,
+            "fm_gan_tf.tasks.decipher.solver.solving:solve_file",
+        ),
         "evaluate": Mode(
             "Score a run again.",
             lambda options: EvaluateConfig(_model(options)),
@@ -244,21 +273,26 @@ TASK = Task(
         *(OwnFiles, RecordFolder, Recipe, RecordNames, ProblemSettings, NetworkChoice),
         *(method.settings for method in METHODS.values()),
         *(TableSettings, ResidualSettings, WindowSettings, ConvolutionSettings, GridSettings),
-        *(OriginalSettings, Direction, CompareSettings),
+        *(OriginalSettings, Direction, CompareSettings, SolveFiles, SolveSettings),
     ),
     (
         "--task=decipher",
+        "--task=decipher --mode=solve --input_file=secret.txt",
         "--task=decipher --method=word_fmd --plain_file=english.txt --cipher_file=secret.txt",
         "--mode=predict --output_dir=runs/decipher-word_fmd --input_file=secret.txt",
     ),
     {
-        "Your own cipher": [
+        "Solving a short cipher (with --input_file, and --plain_file if it is not English)": [
+            (SolveSettings(), "symbols time_limit"),
+            (SolveFiles(), "report_file"),
+        ],
+        "Training on your own cipher": [
             (
                 OwnFiles(),
                 "plain_file cipher_file test_plain_file test_cipher_file char_level lowercase",
             ),
             (ProblemSettings(), "period"),
-            (TextReader(), "encoding"),
+            (TextReader(), "encoding text_column"),
         ],
         "A cipher that the program makes": [
             (Recipe(**BROWN_W200), "cipher vigenere_key key_period vocab_size corpus_file")

@@ -107,9 +107,40 @@ class CompareConfig(Config):
     systems: Mapping[str, str]  # each run's name and path
 
 
+@dataclasses.dataclass(frozen=True)
+class SolveSettings(Settings):
+    """--mode=solve"""
+
+    symbols: str = setting(
+        "letters",
+        "What was enciphered: letters only, all but spaces, or what stands between spaces.",
+        choices=("letters", "characters", "tokens"),
+    )
+    time_limit: float = setting(30.0, "Most seconds to search.", above=0)
+    seed: int = setting(0, "Seed of every random choice.", at_least=0, below=2**31)
+
+
+@dataclasses.dataclass(frozen=True)
+class SolveFiles(Settings):
+    """--mode=solve: the files"""
+
+    input_file: str = setting("-", "The cipher; - is stdin.")
+    output_file: str = setting("-", "Where to write the text; - is stdout.")
+    plain_file: str | None = setting(None, "Text in the language that the cipher hides.")
+    report_file: str | None = setting(None, "Gets JSON: kind, key, confidence and solved.")
+
+
+@dataclasses.dataclass(frozen=True)
+class SolveConfig(Config):
+    files: SolveFiles
+    reader: TextReader
+    settings: SolveSettings
+
+
 SCORE_TITLES = {
     "accuracy": "accuracy",
     "accuracy_without_unk": "without <unk>",
     "key_recovered": "key recovered",
+    "fluency": "fluency",
     "familiar_pairs": "familiar pairs",
 }

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.text_files import write_lines
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.metrics import decipherment
 from fm_gan_tf.tasks.decipher.compat.export import original_checkpoint
 from fm_gan_tf.tasks.decipher.config import (
@@ -43,6 +43,11 @@ from fm_gan_tf.training.summaries import Summaries
 
 load = Decipherer.of_run
 _SENTENCES_FOR_NETWORK_KEY = 2000
+_SOLVED = "Solved: the output reads like the plaintext. Rare symbols may still be wrong."
+_NOT_SOLVED = (
+    "Not solved: the output does not read like the plaintext, or there is too little text to tell. "
+    "For a short cipher of letters, try --mode=solve."
+)
 
 
 def train(config: DecipherConfig) -> RunFolder:
@@ -116,7 +121,13 @@ def _save_key(decipherer: Decipherer, data: CipherData, run: RunFolder) -> None:
 def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None) -> Sentences:
     """Returns the decipherment of the held-out text."""
     guess = decipherer.translate(Side.PLAIN, evaluation.held_out.cipher)
-    metrics, table = evaluation.report(run.config["method"] if run else "checkpoint", guess)
+    metrics, table = evaluation.report(
+        run.config["method"] if run else "checkpoint",
+        guess,
+        lambda text: decipherer.translate(Side.PLAIN, decipherer.cuts.for_best_reading(text)),
+    )
+    if "solved" in metrics:
+        table += "\n" + (_SOLVED if metrics["solved"] else _NOT_SOLVED)
     plain, cipher = evaluation.held_out.plain, evaluation.held_out.cipher
     if plain is not None and (run is None or run.settings.get("generator") == "ciphergan"):
         enciphered = decipherer.translate(Side.CIPHER, plain.with_ids(np.maximum(plain.ids, PAD)))
@@ -150,6 +161,8 @@ def evaluate(config: EvaluateConfig) -> None:
 def predict(config: PredictConfig) -> None:
     if isinstance(model := config.model, RunFolder):
         decipherer = load(model)
+        if model.has("metrics.json") and model.read_json("metrics.json").get("solved") is False:
+            note("Warning: this run did not solve its cipher, so the output is likely wrong.")
     else:
         decipherer = _of_checkpoint(model, load_alphabets(model), model.problem.period)
     lines = config.reader.lines(config.files.input_file, "input_file")

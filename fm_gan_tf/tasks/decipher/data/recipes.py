@@ -6,7 +6,7 @@ from etils import epath
 from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records, ciphers, plaintext
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.text_files import TextReader, normalise
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError
@@ -38,6 +38,8 @@ def _text_corpus(recipe: Recipe, reader: TextReader) -> tuple[Sentences, Vocabul
     choices = (recipe.vocab_size, recipe.char_level, recipe.insert_unk)
     if recipe.corpus_file:
         lines = reader.lines(recipe.corpus_file, "corpus_file")
+        if recipe.char_level:  # text without spaces then needs no warning
+            return plaintext.index_corpus((normalise(line).split() for line in lines), *choices)
         return plaintext.index_corpus(map(Tokenizer(), lines), *choices)
     if recipe.is_embedded:
         text, vocabulary = plaintext.embedded_brown_w200()

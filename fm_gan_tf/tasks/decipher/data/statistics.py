@@ -70,10 +70,14 @@ class Statistics:
     def key(self, scores: np.ndarray, into: Side = Side.PLAIN) -> np.ndarray:
         """The best-scoring id for each id of the other side; PAD for one that never occurred.
 
-        `scores` is [period, size, size], with the slots of `into` last.
+        `scores` is [period, size, size], with the slots of `into` last. Where that would be too
+        large, it is the best slots themselves, [period, size].
         """
         targets = self.ids[into]
-        best = np.where(targets[:, None, :] == PAD, -np.inf, scores).argmax(axis=-1)
+        if scores.ndim == 2:
+            best = np.where(np.take_along_axis(targets, scores, 1) == PAD, 0, scores)
+        else:
+            best = np.where(targets[:, None, :] == PAD, -np.inf, scores).argmax(axis=-1)
         slots = self.slots(into.other)
         chosen = np.take_along_axis(np.take_along_axis(targets, best, 1), slots, 1)
         return np.where(slots < 0, PAD, chosen).astype(np.int32)

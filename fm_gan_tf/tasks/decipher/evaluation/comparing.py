@@ -11,6 +11,7 @@ from fm_gan_tf.training.run_folder import RunFolder
 
 _COLUMNS = {
     **{name: (title, ".2%") for name, title in SCORE_TITLES.items()},
+    "solved": ("solved", ""),
     "encipher_accuracy": ("enciphering", ".2%"),
     "period": ("period", "d"),
     "step": ("steps", ","),
@@ -28,6 +29,7 @@ def compare(config: CompareConfig) -> None:
         if runs[name].config["data_hash"] != runs[first].config["data_hash"]:
             note(f"Warning: {name} was trained on other text or another key than {first}.")
     shown = [column for column in _COLUMNS if any(column in record for record in records.values())]
+    curve = next(column for column in shown if column != "fluency")  # it is scored only at the end
     rows = [["run", "method", *(_COLUMNS[column][0] for column in shown)]]
     for name, record in records.items():
         cells = (format(record[c], _COLUMNS[c][1]) if c in record else "" for c in shown)
@@ -38,7 +40,7 @@ def compare(config: CompareConfig) -> None:
             [{"run": name, **record} for name, record in records.items()]
         ),
         "compare.png": plot_scalar(
-            {name: run.path for name, run in runs.items()}, f"held_out/{shown[0]}"
+            {name: run.path for name, run in runs.items()}, f"held_out/{curve}"
         ),
     }
     storage.write_folder(config.compare.output_dir, files)

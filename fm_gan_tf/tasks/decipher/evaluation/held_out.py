@@ -1,6 +1,7 @@
 """Scores decipherments of held-out text. No method imports this."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Self
 
@@ -11,8 +12,9 @@ from fm_gan_tf.data.plaintext import UNKNOWN
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.messages import format_table
 from fm_gan_tf.metrics import decipherment
+from fm_gan_tf.metrics.fluency import SAMPLE_TOKENS, FluencyJudge
 from fm_gan_tf.tasks.decipher.config import SCORE_TITLES
-from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.sources import CipherData
 from fm_gan_tf.tasks.decipher.decipherer import spell
 from fm_gan_tf.tasks.decipher.methods import frequency, word_fmd
@@ -20,10 +22,18 @@ from fm_gan_tf.tasks.decipher.methods.settings import WordFmdSettings
 from fm_gan_tf.training.run_folder import RunFolder
 
 _FILE = "held_out.npz"
+_JUDGED_TOKENS = 20_000
+Reader = Callable[[Sentences], Sentences]
 
 
 def _pair_codes(text: Sentences, size: int) -> np.ndarray:
     return (text.ids[:-1] * size + text.ids[1:])[text.positions[1:] > 0]
+
+
+def _sample(text: Sentences, tokens: int) -> Sentences:
+    """At most that many tokens, in lines from all over the text."""
+    text = text.take(slice(None, None, max(1, len(text.ids) // tokens))).cut(tokens)
+    return text.take(np.cumsum(text.lengths) <= tokens)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Evaluation:
     held_out: HeldOut
     baselines: dict[str, np.ndarray]
     plain_pairs: np.ndarray  # adjacent tokens that occur in the training plaintext
+    judged: Unpaired | None  # samples of the training text, if there is no truth to score by
 
     @classmethod
     def prepare(cls, data: CipherData, method: str) -> Self:
@@ -41,18 +52,24 @@ class Evaluation:
         commonest = np.bincount(plain.ids).argmax()
         solvers: dict[str, Callable[[], np.ndarray]] = {
             "constant": lambda: np.full((1, len(data.alphabets.cipher)), commonest),
-            "frequency": lambda: statistics.key(frequency.solve(statistics)),
+            "frequency": lambda: statistics.key(frequency.match_ranks(statistics)),
             "word_fmd": lambda: statistics.key(word_fmd.solve(statistics, WordFmdSettings())),
         }
         baselines = {name: solve() for name, solve in solvers.items() if name != method}
         pairs = np.unique(_pair_codes(plain, len(data.alphabets.plain)))
-        return cls(data.alphabets, data.held_out, baselines, pairs)
+        judged = None
+        if data.held_out.plain is None:
+            cipher = _sample(data.training.cipher, _JUDGED_TOKENS)
+            judged = Unpaired(_sample(plain, SAMPLE_TOKENS), cipher)
+        return cls(data.alphabets, data.held_out, baselines, pairs, judged)
 
     def save(self, run: RunFolder) -> None:
         cipher, plain = self.held_out.cipher, self.held_out.plain
         arrays = {"lengths": cipher.lengths, "cipher": cipher.ids, "plain_pairs": self.plain_pairs}
         arrays |= {} if plain is None else {"plain": plain.ids}
         arrays |= {f"key_{name}": key for name, key in self.baselines.items()}
+        for side, text in vars(self.judged).items() if self.judged else ():
+            arrays |= {f"judged_{side}": text.ids, f"judged_{side}_lengths": text.lengths}
         run.write_arrays(_FILE, arrays)
 
     @classmethod
@@ -61,7 +78,10 @@ class Evaluation:
         cipher = Sentences(stored["cipher"], stored["lengths"])
         plain = cipher.with_ids(stored["plain"]) if "plain" in stored else None
         keys = {name[4:]: stored[name] for name in stored if name.startswith("key_")}
-        return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"])
+        names = [name for side in Side if (name := f"judged_{side}") in stored]
+        samples = [Sentences(stored[name], stored[f"{name}_lengths"]) for name in names]
+        judged = Unpaired(*samples) if samples else None
+        return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"], judged)
 
     def first(self, sentences: int) -> Self:
         cipher, plain = self.held_out.cipher, self.held_out.plain
@@ -81,17 +101,34 @@ class Evaluation:
             "key_recovered": decipherment.key_recovered(guess, truth, self.held_out.cipher),
         }
 
-    def report(self, method: str, guess: Sentences) -> tuple[dict[str, float], str]:
-        """Flat metrics, and a table of the method beside the baselines."""
-        scores = self.score(guess)
+    @functools.cached_property
+    def _judge(self) -> FluencyJudge | None:
+        return FluencyJudge(self.judged.plain, len(self.alphabets.plain)) if self.judged else None
+
+    def fluency(self, read: Reader) -> dict[str, float]:
+        """Without a truth: whether `read` turns the ciphertext into fluent text."""
+        if not (self._judge and self.judged):
+            return {}
+        fluency = self._judge(read(self.judged.cipher))
+        return {"fluency": fluency.value, "solved": fluency.solved}
+
+    def report(self, method: str, guess: Sentences, read: Reader) -> tuple[dict[str, float], str]:
+        """Flat metrics, and a table of the method beside the baselines.
+
+        `guess` is the method's reading of the held-out text, and `read` makes it read more.
+        """
+        scores = self.score(guess) | self.fluency(read)
         metrics, rows = dict(scores), {method: scores}
         for name, key in self.baselines.items():
-            scores = self.score(substitute(self.held_out.cipher, key))
+            apply = functools.partial(substitute, key=key)
+            scores = self.score(apply(self.held_out.cipher)) | self.fluency(apply)
             metrics |= {f"{name}_{metric}": value for metric, value in scores.items()}
             always = f"always {self.alphabets.plain.tokens[key[0, 0]]}"
             rows[always if name == "constant" else name] = scores
-        table = [["method", *(SCORE_TITLES[metric] for metric in scores)]]
-        table += [[name, *(f"{v:.2%}" for v in row.values())] for name, row in rows.items()]
+        # Gibberish can be made of familiar pairs, so they are shown only for want of fluency.
+        shown = ["fluency"] if self.judged else list(scores)
+        table = [["method", *(SCORE_TITLES[metric] for metric in shown)]]
+        table += [[name, *(f"{row[x]:.2%}" for x in shown)] for name, row in rows.items()]
         return metrics | {"held_out_sentences": len(guess)}, format_table(table)
 
     def samples(self, guess: Sentences, count: int, width: int = 16) -> list[str]:

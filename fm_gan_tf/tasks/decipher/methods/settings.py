@@ -11,6 +11,8 @@ from fm_gan_tf.training.settings import (
     adversarial_weight,
 )
 
+MAX_WHOLE_PLAN = 1500  # with more symbols than this, word_fmd finds its plan in blocks
+
 
 @dataclasses.dataclass(frozen=True)
 class WordFmdSettings(IpotSettings):

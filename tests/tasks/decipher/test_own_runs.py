@@ -1,0 +1,66 @@
+"""Runs without a known answer, and runs with large vocabularies."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fm_gan_tf.data import plaintext
+from fm_gan_tf.metrics.fluency import FluencyJudge
+from fm_gan_tf.tasks.decipher.data import sources
+from fm_gan_tf.tasks.decipher.methods import word_fmd, word_fmd_blocks
+
+
+def metrics():
+    return json.loads(Path("run/metrics.json").read_text())
+
+
+def test_fluency_runs_from_shuffled_tokens_to_real_text():
+    text, vocabulary = plaintext.embedded_brown_w200()
+    plain, other = (text.take(slice(start, None, 10)) for start in (0, 5))
+    judge = FluencyJudge(plain, len(vocabulary))
+    shuffled = judge(other.with_ids(np.random.default_rng(1).permutation(other.ids)))
+    assert judge(other).value == pytest.approx(1, abs=0.1) and judge(other).solved
+    assert shuffled.value == pytest.approx(0, abs=0.1) and not shuffled.solved
+    assert not judge(other.with_ids(np.ones_like(other.ids))).solved  # only the commonest token
+    assert not judge(other.take(slice(0))).solved
+
+
+@pytest.mark.parametrize(("method", "solved"), [("word_fmd", True), ("frequency", False)])
+def test_a_run_on_own_files_says_whether_it_solved_them(cli, method, solved):
+    text, vocabulary = plaintext.embedded_brown_w200()
+    text, vocabulary = plaintext.index_corpus(vocabulary.decode(text.take(slice(5000))), 60)
+    rows = list(vocabulary.decode(text))
+    cipher = [[f"{word}{i % 3}" for i, word in enumerate(row)] for row in rows[1::2]]
+    for name, lines in {"plain": rows[::2], "cipher": cipher, "truth": rows[1::2]}.items():
+        Path(name).write_text("\n".join(map(" ".join, lines)))
+    command = "--task=decipher --plain_file=plain --cipher_file=cipher --period=3 --output_dir=run"
+    assert ("Not solved" not in cli(command, f"--method={method}").out) == solved
+    trained = metrics()
+    assert trained["solved"] is solved
+    Path("plain").unlink()
+    cli("--mode=evaluate --output_dir=run")
+    assert metrics() == trained
+    output = cli("--mode=predict --output_dir=run --input_file=cipher")
+    assert ("did not solve" not in output.err) == solved
+    right = np.array(output.out.split()) == Path("truth").read_text().split()
+    assert (right.mean() > 0.9) == solved
+
+
+def test_a_plan_in_blocks_reads_a_cipher_whose_table_is_too_large(cli, monkeypatch):
+    for module in (word_fmd, sources):
+        monkeypatch.setattr(module, "MAX_WHOLE_PLAN", 50)
+    monkeypatch.setattr(word_fmd_blocks, "_BLOCK", 25)
+    monkeypatch.setattr(word_fmd_blocks, "_CANDIDATES", 50)
+    command = "--task=decipher --vocab_size=99 --max_table_size=1000 --output_dir=run"
+    assert "--method=word_fmd" in cli.error(command, "--method=mle")
+    cli(command, "--method=word_fmd --sweeps=3")
+    assert metrics()["accuracy"] > 0.98 and metrics()["frequency_accuracy"] < 0.8
+
+
+def test_a_corpus_without_spaces_needs_no_warning_at_character_level(cli):
+    corpus = Path(__file__).parents[2] / "fixtures" / "inputs" / "chinese.txt"
+    command = ("--task=decipher --mode=prepare_data", [f"--corpus_file={corpus}"])
+    assert "one token" in cli(*command, "--output_dir=words").err
+    assert "one token" not in cli(*command, "--output_dir=characters --char_level").err
