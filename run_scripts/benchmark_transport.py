@@ -61,6 +61,36 @@ def timed(run: Callable[[], Any], repeats: int) -> tuple[float, float]:
     return seconds, tf.config.experimental.get_memory_info("CPU:0")["peak"] / 2**20
 
 
+def batch_rows(batch: int = 32, n: int = 64) -> list[list[str]]:
+    """Plans for many small problems, as in training. The exact solvers take them one by one."""
+    features = np.random.default_rng(0).normal(size=(2, batch, n, FEATURES)).astype("float32")
+    cost = cosine_cost(*features)
+    matrices = cost.numpy().astype(float)
+    exact = np.array([matrix[linear_sum_assignment(matrix)].mean() for matrix in matrices])
+
+    def error(iterations: int) -> float:
+        values = np.sum(ipot(cost, iterations).numpy() * matrices, (1, 2))
+        return np.abs(values / exact - 1).max()
+
+    enough = next(count for count in ITERATIONS if error(count) <= TOLERANCE)
+    layer = IPOT(BETA, enough)
+    calls = {
+        "Inside `tf.function`": tf.function(layer, autograph=False),
+        "Eager, with the check for convergence": layer,
+        "With `fast_sums=False`, as the critics call it": tf.function(
+            lambda cost: layer(cost, fast_sums=False), autograph=False
+        ),
+    }
+    emd, _ = timed(lambda: [ot.emd([], [], matrix) for matrix in matrices], 20)
+    assignment, _ = timed(lambda: [linear_sum_assignment(matrix) for matrix in matrices], 20)
+    rows = []
+    for name, call in calls.items():
+        ours, _ = timed(functools.partial(call, cost), 20)
+        ratios = (f"{peer / ours:.1f}" for peer in (emd, assignment))
+        rows.append([name, f"{1000 * ours:.1f} ms ({enough}; {error(enough):.0e})", *ratios])
+    return rows
+
+
 def row(n: int) -> list[str]:
     cost = cosine_cost(*np.random.default_rng(0).normal(size=(2, n, FEATURES)).astype("float32"))
     matrix, repeats = cost.numpy().astype(float), 5 if n <= 1024 else 1
@@ -94,3 +124,5 @@ if __name__ == "__main__":
     rows = [row(n) for n in parser.parse_args().sizes]
     print("Each peer's time over IPOT's:")
     print_table([["n", "IPOT (iterations; error)", *peers], *rows])
+    print("The same for a batch of 32 problems at n = 64:")
+    print_table([["Call", "IPOT (iterations; worst error)", *peers[:2]], *batch_rows()])

@@ -118,6 +118,6 @@ def test_bad_settings_and_weights_are_refused():
 
 def test_a_graph_knows_the_plans_shape_after_calls_of_other_ranks():
     for shape in ((3, 4), (2, 3, 4), (2, 2, 3, 4)):
-        IPOT()(tf.ones(shape))
+        IPOT(tolerance=None)(tf.ones(shape))  # with no check, it shares the solver of a graph
     traced = tf.function(IPOT(), autograph=False).get_concrete_function(tf.TensorSpec([5, 6]))
     assert traced.structured_outputs.shape == [5, 6]
