@@ -3,9 +3,14 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
 
 from tqdm import tqdm
+
+PULSE_SECONDS = 10.0
+_pulses: list[threading.Thread] = []
 
 
 class UserError(ValueError):
@@ -23,6 +28,36 @@ class Interrupted(KeyboardInterrupt):
 def note(message: str) -> None:
     """Writes a message to stderr, above any progress bar."""
     tqdm.write(message, file=sys.stderr)
+
+
+@contextlib.contextmanager
+def pulse(show: Callable[[], object]) -> Iterator[None]:
+    """Calls `show` every few seconds as a sign of life, except while an inner pulse does."""
+    over = threading.Event()
+
+    def repeat() -> None:
+        while not over.wait(PULSE_SECONDS):
+            if _pulses[-1] is thread:
+                show()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    _pulses.append(thread)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+        _pulses.remove(thread)
+
+
+@contextlib.contextmanager
+def phase(name: str) -> Iterator[None]:
+    """Says what the program is doing, and says it again for as long as that lasts."""
+    note(name)
+    began = time.monotonic()
+    with pulse(lambda: note(f"{name} ({time.monotonic() - began:.0f} s so far)")):
+        yield
 
 
 @contextlib.contextmanager

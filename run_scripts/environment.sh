@@ -19,3 +19,16 @@ install() {
     fi
   done
 }
+
+# Installs the CUDA libraries if there is an NVIDIA GPU. Arguments are the program's flags.
+install_for_gpu() {
+  if [[ " $* " =~ \ --num_gpus[=\ ]0\  || "${CUDA_VISIBLE_DEVICES-all}" =~ ^(-1)?$ ]]; then
+    return
+  fi
+  if [[ "$(nvidia-smi -L 2>/dev/null)" == GPU* ]]; then
+    if [[ ! -e "$VENV/requirements-cuda.txt" ]]; then
+      echo "Found an NVIDIA GPU. Its libraries take several GB; --num_gpus=0 skips them." >&2
+    fi
+    install requirements-cuda.txt
+  fi
+}

@@ -3,29 +3,28 @@
 import contextlib
 import math
 import signal
-import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
-from tqdm import tqdm
 
 from fm_gan_tf import storage
-from fm_gan_tf.messages import Interrupted, UserError, note
+from fm_gan_tf.messages import Interrupted, UserError, note, phase
 from fm_gan_tf.training import overwriting, workers
 from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint, save_checkpoint
 from fm_gan_tf.training.objective import Objective, Tensors
 from fm_gan_tf.training.profiling import Profile
+from fm_gan_tf.training.progress import Clock, progress_bar
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import LoopSettings
-from fm_gan_tf.training.step import TrainingStep
+from fm_gan_tf.training.step import SHAPES, TrainingStep
 from fm_gan_tf.training.strategy import is_tpu
 from fm_gan_tf.training.summaries import Summaries
 
+_OUT_OF_TIME = "it has used up --train_minutes"
 _LOST_PEER = (
     tf.errors.UnavailableError,
     tf.errors.AbortedError,
@@ -84,66 +83,114 @@ class _Loop:
             raise UserError("The workers find different checkpoints. They must share --output_dir.")
         if self._resumed:
             note(f"Resuming from step {self._step}")
-        self._origin = time.monotonic() - float(self._seconds)
+        self._clock = Clock(float(self._seconds))
+        self._compiled: dict[int, set[int]] = {}  # for each stage, the shapes that have run
+        self._evaluated = False
 
     def train(self) -> None:
-        settings, last = self._settings, self._settings.train_steps
-        dataset = self._objective.batches(self._step * len(self._objective.updates))
-        options = tf.data.Options()
-        options.autotune.enabled = False  # its thread sleeps for up to a minute when training ends
-        batches = iter(dataset.with_options(options))
+        settings, run = self._settings, self._run
         with (
-            Summaries(self._run) as summaries,
-            Profile(self._run, settings.profiled) as profile,
+            Summaries(run) as summaries,
+            Profile(run, settings.profiled) as profile,
             _deferred_signals() as signals,
-            _progress(self._step, settings, self._run.writable) as bar,
         ):
-            summaries.settings(self._run.settings)
-            at_ends = self._objective.evaluates_ends and self._run.writable
-            if at_ends and not self._resumed:
-                self._objective.evaluate(0, summaries)
-            if not self._resumed and last == 0:
+            with self._phase("Preparing to train"):
+                batches = self._batches()
+                summaries.settings(run.settings)
+                if self._objective.evaluates_ends and run.writable and not self._resumed:
+                    self._evaluate(summaries)
+            self._clock.discount(float(self._seconds))
+            if not self._resumed and settings.train_steps == 0:
                 self._save(summaries)
             elif self._resumed:
-                self._run.take_over()  # if a crash came between its first checkpoint and this
-            (ending,) = workers.share(self._strategy, self._is_over(float(self._seconds)))
+                run.take_over()  # if a crash came between its first checkpoint and this
+            over = self._why_over(float(self._seconds))
+            (ending,) = workers.share(self._strategy, bool(over))
+            if not ending:
+                self._take_steps(batches, summaries, profile, signals)
+        if run.writable:
+            reason = self._why_over(float(self._seconds)) or _OUT_OF_TIME  # on another worker
+            note(f"Training ended at step {self._step}: {reason}.")
+
+    def _take_steps(
+        self, batches: tf.data.Iterator, summaries: Summaries, profile: Profile, signals: list[int]
+    ) -> None:
+        settings, writable = self._settings, self._run.writable
+        ending, bar = 0.0, None
+        with contextlib.ExitStack() as stack:
             while not ending:
                 profile.before(self._step + 1)
                 logs = self._advance(batches)
+                if bar is None:  # after the first compilation, which has a message of its own
+                    shown = progress_bar(self._clock, self._step, settings, writable)
+                    bar = stack.enter_context(shown)
                 bar.update(self._step - bar.n)
-                if self._step % settings.log_every == 0 or self._step == last:
+                is_last = self._step == settings.train_steps
+                if self._step % settings.log_every == 0 or is_last:
                     self._check_finite(logs)
                     summaries.scalars(logs, self._step)
-                due = self._step % settings.eval_every == 0 or (at_ends and self._step == last)
-                if due and self._run.writable:
-                    scores = self._objective.evaluate(self._step, summaries)
+                due = self._step % settings.eval_every == 0
+                if writable and (due or (is_last and self._objective.evaluates_ends)):
+                    scores = self._evaluate(summaries)
                     bar.set_postfix({k: f"{v:.4f}" for k, v in scores.items()}, refresh=False)
-                over = self._is_over(time.monotonic() - self._origin)
-                ending, stopping = workers.share(self._strategy, over, len(signals))
+                over = self._why_over(self._clock.seconds)
+                ending, stopping = workers.share(self._strategy, bool(over), len(signals))
                 if stopping or ending or self._step % settings.checkpoint_every == 0:
                     self._save(summaries)
                 if stopping:
                     workers.wait_for_all(self._strategy)
                     raise Interrupted(self._step, overwriting.SUCCESSOR in self._run.path.parts)
 
+    def _phase(self, name: str) -> contextlib.AbstractContextManager[None]:
+        return phase(name) if self._run.writable else contextlib.nullcontext()
+
+    def _batches(self) -> tf.data.Iterator:
+        dataset = self._objective.batches(self._step * len(self._objective.updates))
+        options = tf.data.Options()
+        options.autotune.enabled = False  # its thread sleeps for up to a minute when training ends
+        return iter(dataset.with_options(options))
+
     def _advance(self, batches: tf.data.Iterator) -> Tensors:
         """One call to the devices. It ends where the host has something to do."""
-        settings, first = self._settings, self._step
+        settings, first, began = self._settings, self._step, self._clock.seconds
         periods = (settings.log_every, settings.eval_every, settings.checkpoint_every)
         ends = [first + self._steps_per_call, *(first - first % n + n for n in periods)]
         ends += [settings.train_steps, settings.profiled.start - 1, settings.profiled.stop - 1]
         stages = self._objective.later_stages
         stage = max((start for start in stages if start <= first), default=0)
         self._step = min(end for end in (*ends, *stages) if end > first)
-        if self._steps_per_call == 1:
-            return self._training_step.run(batches, tf.constant(first), stage)
-        return self._training_step.run_several(
-            batches, tf.constant(first), tf.constant(self._step), stage
-        )
+        with contextlib.ExitStack() as stack:
+            if stage not in self._compiled:
+                which = "next stage of training" if self._compiled else "training step"
+                stack.enter_context(self._phase(f"Compiling the {which}"))
+                self._clock.start_stage()
+            if self._steps_per_call == 1:
+                logs = self._training_step.run(batches, tf.constant(first), stage)
+            else:
+                span = tf.constant(first), tf.constant(self._step)
+                logs = self._training_step.run_several(batches, *span, stage)
+        shapes, known = set(logs.pop(SHAPES).numpy()), self._compiled.setdefault(stage, set())
+        if shapes <= known:
+            self._clock.count(self._step - first)
+        else:  # XLA compiles again for each new shape of batch
+            self._clock.discount(began, self._step - first)
+            known |= shapes
+        return logs
 
-    def _is_over(self, seconds: float) -> bool:
-        out_of_time = seconds >= 60 * (self._settings.train_minutes or math.inf)
-        return self._step >= self._settings.train_steps or out_of_time or self._objective.finished()
+    def _evaluate(self, summaries: Summaries) -> dict[str, float]:
+        began = self._clock.seconds
+        scores = self._objective.evaluate(self._step, summaries)
+        if not self._evaluated:  # the first evaluation is mostly compiling
+            self._clock.discount(began)
+        self._evaluated = True
+        return scores
+
+    def _why_over(self, seconds: float) -> str | None:
+        if self._step >= self._settings.train_steps:
+            return "it has reached --train_steps"
+        if seconds >= 60 * (self._settings.train_minutes or math.inf):
+            return _OUT_OF_TIME
+        return "validation scores have stopped improving" if self._objective.finished() else None
 
     def _save(self, summaries: Summaries) -> None:
         self._check_finite(self._variables)
@@ -152,7 +199,7 @@ class _Loop:
             self._objective.before_checkpoint()
             if self._objective.average:
                 self._objective.average.keep_if_unscored()
-            self._seconds.assign(time.monotonic() - self._origin)
+            self._seconds.assign(self._clock.seconds)
             if self._run.path != self._run.root:
                 summaries.close()  # its file is about to move
             save_checkpoint(self._run, self._variables, self._step)
@@ -166,22 +213,6 @@ class _Loop:
                     f"Training diverged: {name} is not finite at step {self._step}. {kept}"
                     "Try a lower --learning_rate."
                 )
-
-
-def _progress(step: int, settings: LoopSettings, shown: bool) -> tqdm:
-    last, minutes = settings.train_steps, settings.train_minutes
-    # A log file gets a line every half minute, not ten a second.
-    interval = 0.2 if sys.stderr.isatty() else 30.0
-    return tqdm(
-        initial=step,
-        total=None if minutes else last,  # the steps left say nothing of the time left
-        desc=f"At most {minutes:g} minutes" if minutes else None,
-        unit="step",
-        mininterval=interval,
-        maxinterval=2 * interval,
-        miniters=1,
-        disable=step >= last or not shown,
-    )
 
 
 @contextlib.contextmanager

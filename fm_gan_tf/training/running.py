@@ -1,8 +1,10 @@
 """The steps of every training command: devices, data, the run folder, fitting and the report."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from fm_gan_tf.messages import note, phase
 from fm_gan_tf.training import loop, workers
 from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint
 from fm_gan_tf.training.config import TrainConfig
@@ -10,7 +12,7 @@ from fm_gan_tf.training.objective import Objective
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, LoopSettings
 from fm_gan_tf.training.starting import TrainingData, start_run
-from fm_gan_tf.training.strategy import make_strategy
+from fm_gan_tf.training.strategy import describe_devices, make_strategy, warn_of_unusable_gpu
 
 Data = TypeVar("Data", bound=TrainingData)
 
@@ -24,12 +26,19 @@ def train_run(
     """`fit` is given the strategy, or None if the method needs no devices. The chief reports."""
     strategy = None
     if isinstance(config.settings, LoopSettings):
-        strategy = make_strategy(config.devices or DeviceSettings(), config.settings.batch_size)
-    data = load()
+        devices = config.devices or DeviceSettings()
+        warn_of_unusable_gpu(devices)
+        strategy = make_strategy(devices, config.settings.batch_size)
+    note(describe_devices(strategy))
+    with phase("Reading the data"):
+        data = load()
     with start_run(config, data, chief=workers.is_chief(strategy)) as run:
-        fit(run, data, strategy)
+        # The loop names its own phases.
+        with contextlib.nullcontext() if strategy else phase(f"Running --method={config.method}"):
+            fit(run, data, strategy)
         if run.writable:
-            report(run, data)
+            with phase("Scoring the trained model"):
+                report(run, data)
     return run
 
 
@@ -42,5 +51,6 @@ def train_once(
     with start_run(config, data, wait=True) as run:
         if not has_checkpoint(run) or Checkpoint.latest(run)["step"] < settings.train_steps:
             strategy = make_strategy(DeviceSettings("one_device"), settings.batch_size)
+            note(describe_devices(strategy))
             loop.train(build, run, settings, strategy)
     return run

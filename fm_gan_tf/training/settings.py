@@ -43,7 +43,7 @@ class LoopSettings(Settings):
 
     train_steps: int = setting(1000, "Step at which training ends.", at_least=0, may_change=True)
     train_minutes: float | None = setting(
-        None, "End training after this long, for equal budgets.", above=0, may_change=True
+        None, "End training after this long, not counting compiling.", above=0, may_change=True
     )
     batch_size: int = setting(64, "Examples in a step, over all replicas.", at_least=1)
     learning_rate: float = setting(1e-3, "Adam's step size.", above=0)

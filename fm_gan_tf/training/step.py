@@ -11,6 +11,9 @@ from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors, Update
 from fm_gan_tf.training.settings import LoopSettings
 
+# Among a call's logs: for each of its steps, a hash of the batch shapes that it was compiled for.
+SHAPES = "shapes"
+
 
 def _optimizer(player: Player) -> keras.optimizers.Optimizer:
     optimizer = keras.optimizers.Adam(
@@ -43,6 +46,7 @@ class TrainingStep:
         alone = isinstance(strategy, tf.distribute.OneDeviceStrategy)
         self._on_replica, compiled = self._run_updates, alone and settings.jit_compile
         device = tf.DeviceSpec.from_string(strategy.extended.worker_devices[0]).device_type
+        self._compiled = compiled
         self._cudnn = device == "GPU" and not compiled
         if compiled:
             self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
@@ -69,19 +73,27 @@ class TrainingStep:
     def _run(self, batches: tf.data.Iterator, step: tf.Tensor, stage: int = 0) -> Tensors:
         drawn = [next(batches) for _ in self._objective.updates]
         logs = self._strategy.run(self._on_replica, (drawn, step, stage))
-        return {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
+        logs = {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
+        return logs | {SHAPES: _hash_of_shapes(drawn if self._compiled else [])[None]}
 
     def _run_several(
         self, batches: tf.data.Iterator, first: tf.Tensor, end: tf.Tensor, stage: int
     ) -> Tensors:
         """Steps from `first` up to `end` with no return to the host. The logs are the last's."""
+
+        def advance(step: tf.Tensor, _: Tensors, shapes: tf.TensorArray) -> tuple[Any, ...]:
+            logs = self.run(batches, step, stage)
+            return step + 1, logs, shapes.write(step - first, logs[SHAPES])
+
         logs = self.run.get_concrete_function(batches, first, stage).structured_outputs
-        return tf.while_loop(
-            lambda step, _: step < end,
-            lambda step, _: (step + 1, self.run(batches, step, stage)),
-            (first, {tag: tf.zeros(value.shape, value.dtype) for tag, value in logs.items()}),
+        blank = {tag: tf.zeros(value.shape, value.dtype) for tag, value in logs.items()}
+        _, logs, shapes = tf.while_loop(
+            lambda step, *_: step < end,
+            advance,
+            (first, blank, tf.TensorArray(tf.int64, end - first)),
             parallel_iterations=1,
-        )[1]
+        )
+        return logs | {SHAPES: shapes.concat()}
 
     def _run_updates(self, batches: list[Any], step: tf.Tensor, stage: int) -> Tensors:
         """`stage` is the step at which the current stage began."""
@@ -146,6 +158,14 @@ class TrainingStep:
         optimizer.learning_rate = rate
         optimizer.apply(gradients, list(player.weights.values()))
         return {f"gradient_norm/{name}": norm, f"learning_rate/{name}": rate}
+
+
+def _hash_of_shapes(batches: list[Any]) -> tf.Tensor:
+    value = tf.constant(0, tf.int64)
+    for rows in tf.nest.flatten(batches):
+        for axis in (axis for axis, size in enumerate(rows.shape) if size is None):
+            value = (value * 65_537 + tf.shape(rows, tf.int64)[axis]) % (2**31 - 1)
+    return value
 
 
 def _shares(terms: dict[str, list[tf.Tensor]]) -> Tensors:

@@ -1,7 +1,9 @@
 """Chooses the devices that train."""
 
+import contextlib
 import functools
 import os
+import subprocess
 
 import tensorflow as tf
 
@@ -24,15 +26,16 @@ def make_strategy(settings: DeviceSettings, batch_size: int) -> tf.distribute.St
     if settings.tpu:
         raise UserError(f"--tpu has no effect with --distribution_strategy={kind}.")
     gpus = _count_gpus(settings)
-    if kind == "multi_worker":
-        if settings.num_cpu_replicas > 1:
-            raise UserError("A worker has one CPU replica. Start more workers for more.")
-        _check_divides(batch_size, workers.count_workers() * max(gpus, 1))
-        return _on_workers(gpus)
     if kind == "one_device":
         if max(settings.num_gpus or 0, settings.num_cpu_replicas) > 1:
             raise UserError("--distribution_strategy=one_device cannot use several devices.")
         gpus = min(gpus, 1)
+    _claim_gpus(gpus)
+    if kind == "multi_worker":
+        if settings.num_cpu_replicas > 1:
+            raise UserError("A worker has one CPU replica. Start more workers for more.")
+        _check_divides(batch_size, workers.count_workers() * max(gpus, 1))
+        return _on_workers()
     devices = [f"/gpu:{i}" for i in range(gpus)] or _cpu_replicas(settings.num_cpu_replicas)
     if kind == "mirrored" and not gpus and len(devices) == 1:
         raise UserError(
@@ -42,6 +45,33 @@ def make_strategy(settings: DeviceSettings, batch_size: int) -> tf.distribute.St
     if len(devices) > 1:
         return _mirrored(tuple(devices))
     return tf.distribute.OneDeviceStrategy(devices[0])
+
+
+def warn_of_unusable_gpu(settings: DeviceSettings) -> None:
+    """TensorFlow's own warning is hidden with the rest of its log."""
+    wanted = settings.num_gpus != 0 and settings.num_cpu_replicas == 1
+    if wanted and not tf.config.list_physical_devices("GPU") and _machine_has_gpu():
+        note(
+            "Warning: this machine has an NVIDIA GPU, but TensorFlow cannot use it. It needs the "
+            "CUDA libraries: pip install 'tensorflow[and-cuda]'. If they are installed, set "
+            "TF_CPP_MIN_LOG_LEVEL=0 to see what fails. --num_gpus=0 chooses the CPU."
+        )
+
+
+def describe_devices(strategy: tf.distribute.Strategy | None) -> str:
+    """With no strategy, TensorFlow computes on its first GPU if it has one."""
+    gpus = tf.config.get_visible_devices("GPU")
+    names = strategy.extended.worker_devices if strategy else ["/GPU:0" if gpus else "/CPU:0"]
+    labels = []
+    for device in map(tf.DeviceSpec.from_string, names):
+        label = f"{device.device_type}:{device.device_index}"
+        if device.device_type == "GPU":
+            details = tf.config.experimental.get_device_details(gpus[device.device_index])
+            label += f" ({details.get('device_name', 'unnamed')})"
+        labels.append(label)
+    if strategy and workers.has_peers(strategy):
+        labels.append(f"of {strategy.num_replicas_in_sync} on all workers")
+    return f"Devices: {', '.join(labels)}"
 
 
 def is_tpu(strategy: tf.distribute.Strategy) -> bool:
@@ -64,6 +94,26 @@ def _count_gpus(settings: DeviceSettings) -> int:
     return present if settings.num_gpus is None else settings.num_gpus
 
 
+def _machine_has_gpu() -> bool:
+    """By the driver's own tool, which works without the libraries that TensorFlow needs."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return False
+    try:
+        listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, timeout=10, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return False
+    return listed.stdout.startswith(b"GPU")
+
+
+def _claim_gpus(count: int) -> None:
+    """Left alone, TensorFlow takes all the memory of every GPU, used or not."""
+    used = tf.config.get_visible_devices("GPU")[:count]
+    with contextlib.suppress(RuntimeError):  # an earlier run in this process has set them up
+        tf.config.set_visible_devices(used, "GPU")
+        for gpu in used:
+            tf.config.experimental.set_memory_growth(gpu, True)
+
+
 def _cpu_replicas(count: int) -> list[str]:
     cpu = tf.config.list_physical_devices("CPU")[0]
     if len(tf.config.get_logical_device_configuration(cpu) or [cpu]) < count:
@@ -79,8 +129,7 @@ def _mirrored(devices: tuple[str, ...]) -> tf.distribute.Strategy:
     return tf.distribute.MirroredStrategy(list(devices))
 
 
-def _on_workers(gpus: int) -> tf.distribute.Strategy:
-    tf.config.set_visible_devices(tf.config.get_visible_devices("GPU")[:gpus], "GPU")
+def _on_workers() -> tf.distribute.Strategy:
     note("Waiting for the workers of TF_CONFIG.")
     try:
         return tf.distribute.MultiWorkerMirroredStrategy()
