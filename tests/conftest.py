@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # importing it takes seconds
 
 import hypothesis
 import keras

@@ -18,13 +18,14 @@ from fm_gan_tf.cli.options import Options
 from fm_gan_tf.data.limits import TextLimits
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.language_modeling.settings import GeneratorShape, LmScoreSettings, Sampling
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.reports.rating import SheetSettings, SummarySettings
 from fm_gan_tf.tasks.generate.config import (
     METHODS,
     CompareConfig,
     EvaluateConfig,
     GenerateConfig,
+    Judges,
     PredictConfig,
     PrepareConfig,
     ScoreConfig,
@@ -36,6 +37,7 @@ from fm_gan_tf.tasks.generate.data.settings import NamedData, OwnText, Source
 from fm_gan_tf.tasks.generate.evaluation.settings import (
     REAL,
     CompareSettings,
+    EmbeddingSettings,
     PredictSampling,
     ReferenceSettings,
     ScoreFile,
@@ -48,6 +50,7 @@ from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings
 
 _MODES, _EVALUATION = "fm_gan_tf.tasks.generate.task", "fm_gan_tf.tasks.generate.evaluation"
+_TAU = "relaxation_temperature"
 
 
 def _source(options: Options, presets: Mapping[str, Any] | None = None) -> Source:
@@ -87,6 +90,8 @@ def train(options: Options) -> GenerateConfig:
     }
     if not options.resolved.get("latent_size"):
         options.refuse(["latent_scale", "kl_weight", "kl_warmup_steps"], "a generator with no z")
+    if options.resolved.get("relaxation", "soft") != "soft" and options.any_given(_TAU):
+        note(f"Warning: --{_TAU} has no effect without --relaxation=soft.")
     return GenerateConfig(start=start, **fields)
 
 
@@ -104,26 +109,26 @@ def prepare_data(options: Options) -> PrepareConfig:
     return PrepareConfig(_source(options), prepared_folder(options))
 
 
-def _lm_settings(options: Options) -> LmScoreSettings:
+def _judges(options: Options) -> Judges:
     settings = options.take(LmScoreSettings)
     if not settings.lm_scores:
         names = [name for name in LmScoreSettings.declarations() if name != "lm_scores"]
         options.refuse(names, "no --lm_scores")
-    return settings
+    return Judges(settings, options.take(EmbeddingSettings))
 
 
 def sweep(options: Options) -> SweepConfig:
-    settings, lm_settings = options.take(SweepSettings), _lm_settings(options)
+    settings, judges = options.take(SweepSettings), _judges(options)
     if settings.num_samples < 2:
         raise UserError("--num_samples must be at least 2 for Self-BLEU.")
     run = open_run(options, METHODS)
     if not GeneratorShape.pick(run.settings).latent_size:
         options.refuse(["latent_scales"], "a generator with no z")
-    return SweepConfig(settings, lm_settings, run)
+    return SweepConfig(settings, judges, run)
 
 
-def _scoring(options: Options) -> tuple[ReferenceSettings, TextReader, LmScoreSettings]:
-    return options.take(ReferenceSettings), options.take(TextReader), _lm_settings(options)
+def _scoring(options: Options) -> tuple[ReferenceSettings, TextReader, Judges]:
+    return options.take(ReferenceSettings), options.take(TextReader), _judges(options)
 
 
 def score(options: Options) -> ScoreConfig:
@@ -161,7 +166,7 @@ TASK = Task(
         *(NamedData, OwnText, TextLimits),
         *(method.settings for method in METHODS.values()),
         *(Sampling, PredictSampling, SweepSettings, ScoreFile, ReferenceSettings, LmScoreSettings),
-        *(CompareSettings, SheetSettings, SummarySettings),
+        *(EmbeddingSettings, CompareSettings, SheetSettings, SummarySettings),
     ),
     (
         "--flagfile=generate_demo_mle --output_dir=runs/demo",
@@ -175,7 +180,7 @@ TASK = Task(
             (NamedData(), "dataset data_dir"),
             (OwnText(), "train_file test_file tokenizer lowercase"),
             (TextLimits(), "vocab_size"),
-            (TextReader(), "encoding"),
+            (TextReader(), "encoding text_column"),
         ],
         "Training (the defaults are fm_gan's)": [
             (FmGanSettings(), "train_steps train_minutes pretrain_steps init_checkpoint"),
@@ -183,6 +188,7 @@ TASK = Task(
         ],
         "Writing sentences": [
             (PredictSampling(), "prompt num_samples temperature top_k top_p sample_seed"),
+            (PredictSampling(), "interpolate"),
             (PredictFiles(), "output_file detokenize"),
         ],
         "Scoring": [
@@ -191,6 +197,7 @@ TASK = Task(
             (SweepSettings(), "temperatures"),
             (CompareSettings(), "inputs"),
             (LmScoreSettings(), "lm_scores"),
+            (EmbeddingSettings(), "embedding_model"),
         ],
     },
 )

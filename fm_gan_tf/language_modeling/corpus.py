@@ -33,7 +33,7 @@ class Corpus:
         limits.check_lengths([*train, *(test or [])], source)
         if not test:
             train, test = hold_out(train, 0.1, 10_000)
-            note(f"No --test_file: {len(test):,} sentences, drawn with a fixed seed, stand for it.")
+            note(f"No --test_file, so {len(test):,} sentences are held out as test text.")
         train, validation = hold_out(train, 0.05, 1000)
         return cls(train, validation, test, limits.vocabulary(train, SPECIAL, source))
 
@@ -66,5 +66,5 @@ class Corpus:
         return [rows[i] for i in np.argsort(places)]
 
     def real_samples(self, count: int) -> Rows:
-        """Training sentences that stand for a perfect generator's."""
+        """Training sentences, as the samples that a perfect generator would give."""
         return hold_out(self.train + self.validation, 1.0, count)[1]

@@ -12,7 +12,6 @@ import tensorflow as tf
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import Tokenizer
-from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 from fm_gan_tf.language_modeling.settings import GENERATORS, GeneratorShape, Sampling
 from fm_gan_tf.messages import UserError, note
@@ -112,10 +111,24 @@ class Generator:
     def temperature(self, sampling: Sampling) -> float:
         return self.own_temperature if sampling.temperature is None else sampling.temperature
 
-    def sample(self, sampling: Sampling, prompt: Sequence[str] = ()) -> Rows:
+    def _along_an_arc(self, sampling: Sampling, size: int, first: int, more: int) -> Any:
+        """Noise for samples from number `first` on, as z turns from one draw into another.
+
+        On a quarter circle, unlike a straight line, every z is as likely as a fresh draw.
+        """
+        uniform, latent = self._noise(Rng(sampling.sample_seed), size, sampling.latent_scale, more)
+        assert latent is not None
+        angles = np.arange(first, first + size) * np.pi / 2 / max(sampling.num_samples - 1, 1)
+        shares = np.stack([np.cos(angles), np.sin(angles)], -1).astype(np.float32)
+        return tf.repeat(uniform[:1], size, 0), shares @ latent[:2]
+
+    def sample(
+        self, sampling: Sampling, prompt: Sequence[str] = (), interpolate: bool = False
+    ) -> Rows:
         """What follows the `prompt`. Asking for more leaves the first ones as they were."""
-        if sampling.latent_scale != 1 and not self.model.latent_size:
-            raise UserError("--latent_scale has no effect on a generator with no z.")
+        if (interpolate or sampling.latent_scale != 1) and not self.model.latent_size:
+            flag = "interpolate" if interpolate else "latent_scale"
+            raise UserError(f"--{flag} has no effect on a generator with no z.")
         size = int(np.clip(_LOGITS_AT_ONCE // len(self.vocabulary), 32, 500))
         value = float(self.temperature(sampling))
         decoding = (value and tf.constant(value), sampling.top_k, sampling.top_p)
@@ -123,9 +136,11 @@ class Generator:
         given = self.vocabulary.encode([prompt], UNKNOWN).padded(self.length + len(prompt))
         prefixes = tf.constant(np.repeat(given, size, 0)) if prompt else None
         for number in range(-(-sampling.num_samples // size)):
-            noise = self._noise(
-                Rng(sampling.sample_seed, number), size, sampling.latent_scale, len(prompt)
-            )
+            if interpolate:
+                noise = self._along_an_arc(sampling, size, number * size, len(prompt))
+            else:
+                rng = Rng(sampling.sample_seed, number)
+                noise = self._noise(rng, size, sampling.latent_scale, len(prompt))
             ids = self._draw(*noise, prefixes, *decoding).numpy()[:, len(prompt) :]
             rows += self.vocabulary.decode(row[row >= FIRST_WORD].tolist() for row in ids)
         return rows[: sampling.num_samples]
@@ -136,15 +151,14 @@ class Generator:
         temperature: float | None = None,
         detokenize: bool = False,
         prompt: str | None = None,
+        interpolate: bool = False,
         **more: Any,
     ) -> list[str]:
         """New sentences. `more` may set `top_k`, `top_p`, `latent_scale` and `sample_seed`."""
-        sampling, typed = (
-            Sampling(num_samples, temperature=temperature, **more),
-            (prompt or "").split(),
-        )
-        rows = self.sample(sampling, self._tokenise([" ".join(typed)])[0])
-        return [(join_words if detokenize else " ".join)([*typed, *row]) for row in rows]
+        sampling = Sampling(num_samples, temperature=temperature, **more)
+        typed = (prompt or "").split()
+        rows = self.sample(sampling, self._tokenise([" ".join(typed)])[0], interpolate)
+        return [(self.tokenizer.join if detokenize else " ".join)([*typed, *row]) for row in rows]
 
     def _tokenise(self, lines: Iterable[str]) -> Rows:
         rows = list(map(self.tokenizer, lines))

@@ -17,6 +17,7 @@ from fm_gan_tf.settings import Config
 from fm_gan_tf.tasks.generate.data.settings import Source
 from fm_gan_tf.tasks.generate.evaluation.settings import (
     CompareSettings,
+    EmbeddingSettings,
     ReferenceSettings,
     ScoreFile,
     SweepSettings,
@@ -71,9 +72,17 @@ class PrepareConfig(Config):
 
 
 @dataclasses.dataclass(frozen=True)
+class Judges(Config):
+    """The models that add their scores to those of the n-grams."""
+
+    lm: LmScoreSettings
+    embedding: EmbeddingSettings
+
+
+@dataclasses.dataclass(frozen=True)
 class SweepConfig(Config):
     sweep: SweepSettings
-    lm: LmScoreSettings
+    judges: Judges
     run: RunFolder
 
 
@@ -81,7 +90,7 @@ class SweepConfig(Config):
 class ScoringConfig(Config):
     references: ReferenceSettings
     reader: TextReader
-    lm: LmScoreSettings
+    judges: Judges
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import fm_gan_tf
+from fm_gan_tf.cli.flags import parse
+from fm_gan_tf.cli.program import configure
 
 # Each has a few steps of pretraining and then no likelihood loss, so only the critic can teach it.
 # With no pretraining at all, some seeds get stuck at short sentences.
@@ -98,6 +100,16 @@ def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
     narrow, wide = json.loads(Path("run/sweep/sweep.json").read_text())["curves"]["latent_scale"]
     assert narrow["distinct_3"] < wide["distinct_3"]
     assert "run, scale of z at 1" in cli("--task=generate --mode=compare --inputs=run").out
+    draws = fm_gan_tf.load("run").predict(600)
+    path = cli("--mode=predict --output_dir=run --interpolate --num_samples=600").out.splitlines()
+    assert [path[0], path[-1]] == draws[:2]
+    assert np.not_equal(path[1:], path[:-1]).sum() < 20 < np.not_equal(draws[1:], draws[:-1]).sum()
+
+
+@pytest.mark.parametrize(("relaxation", "warned"), [("reinforce", True), ("soft", False)])
+def test_a_tau_that_would_be_ignored_gets_a_warning(capsys, relaxation, warned):
+    configure(parse(f"{TINY} --relaxation={relaxation} --relaxation_temperature=0.3".split()))
+    assert ("--relaxation_temperature has no effect" in capsys.readouterr().err) == warned
 
 
 @pytest.mark.slow

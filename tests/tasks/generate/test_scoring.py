@@ -30,10 +30,17 @@ def test_blank_lines_score_zero_and_are_counted(cli):
     assert (scores["bleu_2"], scores["num_samples"], scores["num_references"]) == (0.5, 2, 1)
 
 
+def test_a_single_sample_gets_bleu_and_no_self_bleu(cli):
+    Path("one").write_text("a b c d e\n")
+    streams = cli(SCORE, "--input_file=one --reference_file=one")
+    scores = json.loads(streams.out)
+    assert scores["bleu_4"] == 1 and "self_bleu_4" not in scores and "Self-BLEU" in streams.err
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--mode=score --input_file=one", "at least two"),
+        ("--mode=score --input_file=two --embedding_model=m", "--reference_file"),
         ("--mode=score --input_file=two --scoring_size=8", "no --lm_scores"),
         ("--mode=score --input_file=two --lm_scores", "--train_file"),
         ("--mode=compare --inputs=two", "--reference_file"),
@@ -43,6 +50,6 @@ def test_blank_lines_score_zero_and_are_counted(cli):
     ],
 )
 def test_mistakes_get_one_message(cli, flags, message):
-    for name, text in (("one", "a\n"), ("two", "a\nb\n"), ("bad.csv", "bleu_4;self_bleu_4\n1;2\n")):
+    for name, text in (("two", "a\nb\n"), ("bad.csv", "bleu_4;self_bleu_4\n1;x\n")):
         Path(name).write_text(text)
     assert message in cli.error("--task=generate", flags)

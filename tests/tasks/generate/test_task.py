@@ -48,6 +48,7 @@ def test_predict_is_seeded_and_greedy_at_zero(cli, run):
     assert lines == fm_gan_tf.load(run).predict(900, 0.8, top_k=5)[:7]
     assert lines != fm_gan_tf.load(run).predict(7, 0.8, top_k=5, sample_seed=1)
     assert len(set(cli(predict, "--temperature=0 --detokenize").out.splitlines())) == 1
+    assert "no z" in cli.error(predict, "--interpolate")
 
 
 def test_samples_are_as_frequent_as_their_likelihood_says(run):
@@ -80,6 +81,12 @@ def test_sweep_trades_quality_for_diversity_and_compare_ranks_it(cli, run, tags_
     assert Path("runs/comparison/compare_bleu_4.png").exists()
     other = cli("--task=generate --mode=compare --inputs=run --reference_file=backwards.txt")
     assert "references differ" in other.err
+
+
+def test_extreme_temperatures_are_swept_or_refused(cli, run):
+    cli(SWEEP, "--temperatures=1e-15,1e15 --num_samples=5")
+    assert "0, or from" in cli.error(SWEEP, "--temperatures=1e-30")
+    assert "0, or from" in cli.error(SWEEP, "--temperatures=1,1e30")
 
 
 def test_lm_scores_tell_collapse_from_noise(cli, run):

@@ -2,8 +2,8 @@
 
 import dataclasses
 import itertools
+import operator
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -11,18 +11,19 @@ from fm_gan_tf import storage
 from fm_gan_tf.data.rows import Rows, hold_out
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.language_modeling.corpus import Corpus
-from fm_gan_tf.language_modeling.settings import LmScoreSettings
 from fm_gan_tf.messages import UserError, format_table, note
 from fm_gan_tf.metrics import curves
 from fm_gan_tf.metrics.curves import Curve, Estimate, Plane
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
-from fm_gan_tf.tasks.generate.config import CompareConfig
+from fm_gan_tf.tasks.generate.config import CompareConfig, Judges
 from fm_gan_tf.tasks.generate.evaluation import display
-from fm_gan_tf.tasks.generate.evaluation.scoring import TextFiles, lm_scorer
+from fm_gan_tf.tasks.generate.evaluation.model_scores import ModelScorer
+from fm_gan_tf.tasks.generate.evaluation.scoring import TextFiles
 from fm_gan_tf.tasks.generate.evaluation.settings import REAL
 from fm_gan_tf.tasks.generate.evaluation.systems import System, load_systems
 
 _COUNT_TOLERANCE = 0.01  # a smaller gap in the sample count moves Self-BLEU by under 0.002
+_BEST = {"frechet_distance": min, "mauve": max}
 
 
 def compare(config: CompareConfig) -> None:
@@ -30,9 +31,10 @@ def compare(config: CompareConfig) -> None:
     systems: dict[str, System] = {}
     for name, path in inputs.items():
         systems |= load_systems(name, path, files, config.reader)
-    scores, real = _score(systems, files, config.lm)
+    scores, real = _score(systems, files, config.judges)
     points = {name: [point.summary() for point in each] for name, each in scores.items()}
     report = [display.score_table(_one_row_each(points | real), "system")]
+    report += _nearest_to_real_text(points)
     outputs: dict[str, bytes] = {}
     drawn: set[str] = set()
     for title, plane in display.planes([settings.bleu_order]).items():
@@ -75,7 +77,7 @@ def _real_text(
 
 
 def _score(
-    systems: Mapping[str, System], files: TextFiles, lm_settings: LmScoreSettings
+    systems: Mapping[str, System], files: TextFiles, judges: Judges
 ) -> tuple[dict[str, list[Scores]], dict[str, list[dict[str, float]]]]:
     references, training, corpus = _real_text(systems, files)
     counts = {name: len(system.samples[0]) for name, system in systems.items() if system.samples}
@@ -84,10 +86,13 @@ def _score(
         listed = ", ".join(f"{name} {count:,}" for name, count in counts.items())
         effect = "by under 1%, which matters little" if close else "and Self-BLEU rises with them"
         note(f"Warning: sample counts differ, {effect}: {listed}.")
-    scorer, models = TextScorer(references, training), None
-    if lm_settings.lm_scores:
+
+    def scoring_corpus() -> Corpus:
         source = files.corpus() if files.settings.train_file or corpus is None else corpus
-        models = lm_scorer(dataclasses.replace(source, test=references), lm_settings)
+        return dataclasses.replace(source, test=references)
+
+    scorer = TextScorer(references, training)
+    models = ModelScorer(judges, references, scoring_corpus)
     scores = {}
     for name, system in systems.items():
         scores[name] = [
@@ -100,15 +105,18 @@ def _score(
     if not (training and counts):
         return scores, {}
     rows = hold_out(training, 1.0, max(counts.values()))[1]
-    return scores, {REAL: [TextScorer(references)(rows).summary()]}
+    real = TextScorer(references)(rows)
+    if models.embedding:
+        models.embedding.add_to(real, rows)
+    return scores, {REAL: [real.summary()]}
 
 
-def _point(samples: Rows, given: dict[str, float], scorer: TextScorer, models: Any) -> Scores:
+def _point(
+    samples: Rows, given: dict[str, float], scorer: TextScorer, models: ModelScorer
+) -> Scores:
     scores = scorer(samples)
     scores.overall |= given
-    if models:
-        models.add_to(scores, samples)
-    return scores
+    return models.add_to(scores, samples)
 
 
 def _one_row_each(points: Mapping[str, list[dict[str, float]]]) -> dict[str, display.Point]:
@@ -120,6 +128,20 @@ def _one_row_each(points: Mapping[str, list[dict[str, float]]]) -> dict[str, dis
             value = display.knob_value(point)
             rows[name if value is None else f"{name} at {value:g}"] = point
     return rows
+
+
+def _nearest_to_real_text(points: Mapping[str, list[dict[str, float]]]) -> Iterator[str]:
+    """Each embedding score weighs quality and diversity together, so a curve has a best point."""
+    table = [["at its best", *map(display.label, _BEST)]]
+    for name, each in points.items():
+        if each and all(_BEST.keys() <= point.keys() for point in each):
+            table.append([name])
+            for metric, choose in _BEST.items():
+                best = choose(each, key=operator.itemgetter(metric))
+                knob = display.knob_value(best)
+                table[-1].append(f"{best[metric]:.4f}" + ("" if knob is None else f" at {knob:g}"))
+    if len(table) > 1:
+        yield from ("", format_table(table))
 
 
 def _interval(estimate: Estimate, scale: float = 1.0, style: str = ".4f") -> str:

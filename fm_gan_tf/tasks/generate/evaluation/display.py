@@ -13,6 +13,8 @@ _COLUMNS = {
     "self_bleu_4": ".3f",
     "lm_score": ".3f",
     "reverse_lm_score": ".3f",
+    "frechet_distance": ".4f",
+    "mauve": ".3f",
     "nll_oracle": ".3f",
     "nll_test": ".3f",
     "copied_or_nearly": ".1%",
@@ -23,6 +25,8 @@ _COLUMNS = {
 _LABELS = {
     "lm_score": "LM score",
     "reverse_lm_score": "Reverse LM score",
+    "frechet_distance": "Fréchet distance",
+    "mauve": "MAUVE",
     "nll_oracle": "NLL under the oracle",
     "nll_test": "NLL of test text",
 }

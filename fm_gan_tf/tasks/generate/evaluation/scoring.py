@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from fm_gan_tf.data.limits import TextLimits
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.language_modeling.corpus import Corpus
-from fm_gan_tf.language_modeling.settings import LmScoreSettings
-from fm_gan_tf.messages import UserError, note, quiet_imports
+from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.metrics.text_scores import TextScorer
 from fm_gan_tf.tasks.generate.config import ScoreConfig, ScoringConfig
+from fm_gan_tf.tasks.generate.evaluation.model_scores import ModelScorer
 
 
 class TextFiles:
@@ -24,8 +23,6 @@ class TextFiles:
     def samples(self, path: str, flag: str) -> Iterator[list[str]]:
         """A blank line is a sample that says nothing."""
         lines = self._reader.lines(path, flag)
-        if len(lines) < 2:
-            raise UserError(f"--{flag}: {path} has one line; Self-BLEU needs at least two.")
         if blank := sum(not line.strip() for line in lines):
             note(f"Blank lines in {path}, each scored as an empty sample: {blank:,}.")
         return map(self.tokenizer, lines)
@@ -47,22 +44,18 @@ class TextFiles:
         return Corpus.split(list(train), list(test), TextLimits(), "--train_file")
 
 
-def lm_scorer(corpus: Corpus, settings: LmScoreSettings) -> Any:
-    with quiet_imports():
-        from fm_gan_tf.language_modeling.scoring import LmScorer
-
-    return LmScorer(corpus, settings)
-
-
 def score(config: ScoreConfig) -> None:
-    path, files, lm_settings = config.file.input_file, TextFiles(config), config.lm
+    files = TextFiles(config)
     scorer = TextScorer(files.real("reference_file"), files.real("train_file"))
     if not files.settings.reference_file:
         note("With no --reference_file, BLEU is left out.")
-    if lm_settings.lm_scores:
-        samples = list(files.samples(path, "input_file"))
-        scores, models = scorer(samples), lm_scorer(files.corpus(), lm_settings)
-        models.add_to(scores, samples)
-        print(json.dumps({**scores.summary(), "scoring_model": models.identity}, indent=1))
-    else:
-        print(json.dumps(scorer(files.samples(path, "input_file")).summary(), indent=1))
+    samples = files.samples(config.file.input_file, "input_file")
+    models = ModelScorer(config.judges, files.real("reference_file") or (), files.corpus)
+    if models.names:
+        rows = list(samples)
+        scores = models.add_to(scorer(rows), rows)
+    else:  # the tokens of a large file need not all be held
+        scores = scorer(samples)
+    if scores.overall["num_samples"] < 2:
+        note("With a single sample, Self-BLEU is left out.")
+    print(json.dumps(scores.summary() | models.names, indent=1))

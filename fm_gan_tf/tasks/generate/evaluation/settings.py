@@ -5,6 +5,7 @@ import functools
 import math
 
 from fm_gan_tf import settings
+from fm_gan_tf.data.tokenizer import RULES
 from fm_gan_tf.language_modeling.settings import Draws, Sampling
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings
@@ -13,6 +14,7 @@ setting = functools.partial(settings.setting, may_change=True)
 
 
 REAL = "real text"  # the name of its row in every table
+_EXTREME = 1e15  # beyond it, scores overflow or cannot be logged
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +23,7 @@ class PredictSampling(Sampling):
 
     num_samples: int = 10
     prompt: str | None = setting(None, "Text that every sample starts with.")
+    interpolate: bool = setting(False, "Move z in even steps from the first sample to the last.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +43,8 @@ class SweepSettings(Draws):
             values = []
         if not values or not all(0 <= value < math.inf for value in values):
             raise UserError(f"--{flag} must be numbers from 0 up, such as 0.5,0.8,1.")
+        if not all(1 / _EXTREME <= value <= _EXTREME for value in values if value):
+            raise UserError(f"--{flag} must be 0, or from {1 / _EXTREME:g} to {_EXTREME:g}.")
         return values
 
 
@@ -50,11 +55,18 @@ class ReferenceSettings(Settings):
     reference_file: str | None = setting(None, "The references of BLEU.")
     train_file: str | None = setting(None, "The training text, to measure copying.")
     tokenizer: str = setting(
-        "whitespace",
-        "How lines split; Texygen's tables use nltk.",
-        choices=("whitespace", "words", "characters", "nltk"),
+        "whitespace", "How lines split; Texygen's tables use nltk.", choices=RULES
     )
     lowercase: bool = setting(False, "Fold case.")
+
+
+@dataclasses.dataclass(frozen=True)
+class EmbeddingSettings(Settings):
+    """Scores from a pretrained encoder, in --mode=score, sweep and compare"""
+
+    embedding_model: str | None = setting(
+        None, "Adds Fréchet distance and MAUVE, by e.g. sentence-transformers/all-MiniLM-L6-v2."
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,7 +81,7 @@ class CompareSettings(Settings):
     """--mode=compare"""
 
     inputs: str | None = setting(
-        None, "Run folders, sample files and .csv curves, with commas; each PATH or NAME=PATH."
+        None, "Run folders, sample files and curves, with commas; each PATH or NAME=PATH."
     )
     output_dir: str = setting("runs/comparison", "Folder for the report and its plots.")
     bleu_order: int = setting(4, "The n of the BLEU that is compared.", at_least=2, at_most=5)

@@ -6,14 +6,14 @@ from tqdm import tqdm
 
 from fm_gan_tf.data.rows import Rows, to_text
 from fm_gan_tf.data.tables import records_to_csv
-from fm_gan_tf.language_modeling.settings import LmScoreSettings, Sampling
+from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.metrics import bleu
 from fm_gan_tf.metrics.curves import crossing
 from fm_gan_tf.storage import Content
-from fm_gan_tf.tasks.generate.config import SweepConfig
+from fm_gan_tf.tasks.generate.config import Judges, SweepConfig
 from fm_gan_tf.tasks.generate.evaluation import display
 from fm_gan_tf.tasks.generate.evaluation.judging import Judge
-from fm_gan_tf.tasks.generate.evaluation.scoring import lm_scorer
+from fm_gan_tf.tasks.generate.evaluation.model_scores import ModelScorer
 from fm_gan_tf.tasks.generate.evaluation.settings import REAL, SweepSettings
 from fm_gan_tf.tasks.generate.evaluation.sweep_files import (
     FOLDER,
@@ -28,7 +28,7 @@ from fm_gan_tf.training.summaries import Summaries
 
 def sweep(config: SweepConfig) -> None:
     run = config.run
-    results = _measure(run, Judge(run), config.sweep, config.lm)
+    results = _measure(run, Judge(run), config.sweep, config.judges)
     for knob, points in results["curves"].items():
         rows = {f"{point[knob]:g}": point for point in points}
         print(display.score_table(rows | {REAL: results["real"]}, knob), "", sep="\n")
@@ -39,35 +39,34 @@ def sweep(config: SweepConfig) -> None:
 
 
 def _measure(
-    run: RunFolder, judge: Judge, settings: SweepSettings, lm_settings: LmScoreSettings
+    run: RunFolder, judge: Judge, settings: SweepSettings, judges: Judges
 ) -> dict[str, Any]:
     temperatures = settings.values("temperatures")
     places = [("temperature", value) for value in temperatures]
     if judge.generator.model.latent_size:
         places += [("latent_scale", value) for value in settings.values("latent_scales")]
-    models = lm_scorer(judge.corpus, lm_settings) if lm_settings.lm_scores else None
+    models = ModelScorer(judges, judge.corpus.test, lambda: judge.corpus)
     likelihoods = judge.test_likelihoods(temperatures)
     drawn: dict[tuple[str, float], Rows] = {}
     curves: dict[str, list[dict[str, float]]] = {}
     for knob, value in tqdm(places, unit="point", disable=None):
         sampling = Sampling.pick({**vars(settings), "temperature": 0.0, knob: value})
         samples = drawn[knob, value] = judge.generator.sample(sampling)
-        scores = judge(samples)
-        if models:
-            models.add_to(scores, samples)
+        scores = models.add_to(judge(samples), samples)
         point = {knob: value} | scores.summary() | likelihoods.get(value, {})
         curves.setdefault(knob, []).append(point)
     points = curves["temperature"]
     rows, scores = judge.real(settings.num_samples)
-    if models:
-        models.add_to(scores, rows)
+    models.add_to(scores, rows)
+    if models.lm:
         # Of the test text, since the scoring model has learned these very sentences.
-        scores.by_sentence["lm_score"] = models.forward(judge.corpus.test)
+        scores.by_sentence["lm_score"] = models.lm.forward(judge.corpus.test)
     real = scores.summary()
     results = {
         "settings": vars(settings),
         "step": Checkpoint.latest(run).progress["step"],
-        "scoring_model": models and models.identity,
+        "scoring_model": None,
+        **models.names,
         "curves": curves,
         "real": real,
         "temperature_matching_real": {  # Appendix D
