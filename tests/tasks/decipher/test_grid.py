@@ -25,7 +25,11 @@ SMALL = (
     "--residual_blocks=1 --nojit_compile"
 )
 TINY = f"{W10} {SMALL} --batch_size=16 --eval_steps=1"
-LEARN = f"{SMALL} --batch_size=256 --feature_size=16 --learning_rate=0.003 --eval_every=9999"
+# With fewer filters or windows, the processor's rounding decides whether rare words are swapped.
+LEARN = (
+    f"{SMALL} --generator_filters=32 --hidden_size=64 --batch_size=1024 --feature_size=32 "
+    "--eval_every=9999"
+)
 
 
 def metrics(folder):
@@ -35,7 +39,7 @@ def metrics(folder):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("grid") / "run"
-    flags = f"{W10} {LEARN} --sample_length=12 --train_steps=1000 --output_dir={folder}"
+    flags = f"{W10} {LEARN} --sample_length=12 --train_steps=1200 --output_dir={folder}"
     assert main(flags.split()) == 0
     return folder
 
@@ -48,7 +52,7 @@ def test_both_generators_learn_the_key_and_tensorboard_shows_it(trained, tags_of
         trained
     )
     curve = read_scalar(trained, "accuracy/decipher")
-    assert list(curve) == [0, 1000] and curve[0] < 0.8
+    assert list(curve) == [0, 1200] and curve[0] < 0.8
     assert min(tag for tag in tags_of(trained) if not tag.startswith("_")) == "accuracy/decipher"
 
 
