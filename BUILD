@@ -6,6 +6,7 @@ py_library(
     data = glob([
         "flags/*.cfg",
         "fm_gan_tf/data/brown_w200/*",
+        "fm_gan_tf/tasks/decipher/solver/english/*",
     ]),
     imports = ["."],
     visibility = ["//visibility:public"],
@@ -28,6 +29,8 @@ py_binary(
         args = [path],
         data = glob([
             "docs/*.md",
+            "examples/*.ipynb",
+            "run_scripts/*.sh",
             "tests/fixtures/**",
         ]) + [
             "README.md",

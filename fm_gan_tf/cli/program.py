@@ -87,6 +87,7 @@ def main(arguments: Sequence[str]) -> int:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # Otherwise each step returns its large buffers to the system, and faults them in again.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or it takes a GPU's whole memory
     if isinstance(sys.stdout, io.TextIOWrapper):  # a report quotes text that the locale may lack
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
