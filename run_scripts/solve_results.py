@@ -2,7 +2,7 @@
 
 Time limits are in seconds of processor time, so the tables depend little on the number of cores.
 The solver was tuned on the training sentences of News and Yelp, and on other tenths of AZdecrypt's
-benchmark.
+benchmark. The verdict of trained runs was tuned on another draw of texts and keys.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from experiments import arguments, print_table, train_all
 from made_ciphers import Case
 
 from fm_gan_tf.data import ciphers, plaintext
-from fm_gan_tf.metrics.fluency import FluencyJudge
+from fm_gan_tf.metrics.fluency import FluencyJudge, rare_share
 from fm_gan_tf.tasks.decipher.config import METHODS, SolveSettings
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
@@ -94,7 +94,7 @@ def mixed(options: argparse.Namespace) -> None:
 def azdecrypt(options: argparse.Namespace) -> None:
     edges, bands = [0, 0.1, 0.2, 0.3, 0.4, 0.6], collections.defaultdict(list)
     for case in made_ciphers.azdecrypt(options.data, digit=0):
-        accuracy, solution = attack(case, 5)
+        accuracy, solution = attack(case, 4)
         band = np.digitize(len(set(case.cipher.split())) / len(case.truth), edges)
         bands[f"{edges[band - 1]:.1f} to {edges[band]:.1f}"].append((accuracy, solution.solved))
     rows = [["Symbols per letter", "Ciphers", "Letters right", "Read", "`solved` right"]]
@@ -105,14 +105,14 @@ def azdecrypt(options: argparse.Namespace) -> None:
     print_table(rows)
 
 
-def trained(options: argparse.Namespace, seed: int = 0) -> None:
+def trained(options: argparse.Namespace) -> None:
     """The `solved` of a trained run, on ciphers from far too short to long enough."""
     brown = map(str.split, made_ciphers.sentences(options.data, "brown"))
     texts = {
         "200 words": plaintext.embedded_brown_w200(),
         "Letters": plaintext.index_corpus(brown, 26, char_level=True),
     }
-    verdicts, rng = collections.defaultdict(list), np.random.default_rng(seed)
+    verdicts, rng = collections.defaultdict(list), np.random.default_rng(0)
     for name, (text, vocabulary) in texts.items():
         order, size = rng.permutation(len(text)), len(vocabulary)
         plain = text.take(order[:8000])
@@ -124,7 +124,8 @@ def trained(options: argparse.Namespace, seed: int = 0) -> None:
             for method in (METHODS[x] for x in ("frequency", "mle", "word_fmd")):
                 key = counts.key(method.load()(counts, method.settings()))
                 guess = ciphers.substitute(cipher, key)
-                verdicts[name].append((np.mean(guess.ids == truth.ids), judge(guess).solved))
+                solved = judge(guess).shows_solution(rare_share(cipher, period))
+                verdicts[name].append((np.mean(guess.ids == truth.ids), solved))
     print_verdicts(verdicts)
 
 

@@ -10,7 +10,8 @@ from fm_gan_tf.data.sentences import Sentences
 SAMPLE_TOKENS = 200_000  # more plaintext than this changes little
 _ORDER = 3
 _DISCOUNT = 0.9
-_SOLVED = 0.75
+FLUENT, MOST_RARE = 0.8, 0.1  # the least fluency and the greatest rare share of a solved cipher
+_RARE = 8  # a symbol seen fewer times than this in its phase has too few neighbours to be read by
 
 
 def _ngrams(text: Sentences, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -30,9 +31,15 @@ class Fluency:
     value: float  # 0 for the plaintext's tokens in random order, and 1 for real plaintext
     spread: float  # its standard deviation among real texts of this length
 
-    @property
-    def solved(self) -> bool:
-        return self.value - self.spread >= _SOLVED
+    def shows_solution(self, rare_share: float) -> bool:
+        """Fluency alone is not enough: a key can always make its rare symbols read well."""
+        return self.value - self.spread >= FLUENT and rare_share <= MOST_RARE
+
+
+def rare_share(cipher: Sentences, period: int) -> float:
+    """The share of the tokens whose symbol is rare in its phase of the key."""
+    counts = np.bincount(cipher.ids * period + cipher.positions % period)
+    return float(counts[counts < _RARE].sum() / counts.sum())
 
 
 class FluencyJudge:

@@ -13,6 +13,7 @@ from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.text_files import write_lines
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.metrics import decipherment
+from fm_gan_tf.metrics.fluency import FLUENT, MOST_RARE
 from fm_gan_tf.tasks.decipher.compat.export import original_checkpoint
 from fm_gan_tf.tasks.decipher.config import (
     METHODS,
@@ -43,11 +44,6 @@ from fm_gan_tf.training.summaries import Summaries
 
 load = Decipherer.of_run
 _SENTENCES_FOR_NETWORK_KEY = 2000
-_SOLVED = "Solved: the output reads like the plaintext. Rare symbols may still be wrong."
-_NOT_SOLVED = (
-    "Not solved: the output does not read like the plaintext, or there is too little text to tell. "
-    "For a short cipher of letters, try --mode=solve."
-)
 
 
 def train(config: DecipherConfig) -> RunFolder:
@@ -118,6 +114,16 @@ def _save_key(decipherer: Decipherer, data: CipherData, run: RunFolder) -> None:
     run.write("key.tsv", readings.table(data.alphabets))
 
 
+def _verdict(metrics: dict[str, float]) -> str:
+    if metrics["solved"]:
+        return "Solved: the output reads like the plaintext. Rare symbols may still be wrong."
+    return (
+        f"Not solved: fluency is {metrics['fluency']:.0%}, where {FLUENT:.0%} is needed, and "
+        f"{metrics['rare_share']:.0%} of the ciphertext is symbols too rare to read, where "
+        f"{MOST_RARE:.0%} is allowed.\nFor a short cipher of letters, try --mode=solve."
+    )
+
+
 def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None) -> Sentences:
     """Returns the decipherment of the held-out text."""
     guess = decipherer.translate(Side.PLAIN, evaluation.held_out.cipher)
@@ -127,7 +133,8 @@ def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | Non
         lambda text: decipherer.translate(Side.PLAIN, decipherer.cuts.for_best_reading(text)),
     )
     if "solved" in metrics:
-        table += "\n" + (_SOLVED if metrics["solved"] else _NOT_SOLVED)
+        metrics["rare_share"] = evaluation.rare_share
+        table += "\n" + _verdict(metrics)
     plain, cipher = evaluation.held_out.plain, evaluation.held_out.cipher
     if plain is not None and (run is None or run.settings.get("generator") == "ciphergan"):
         enciphered = decipherer.translate(Side.CIPHER, plain.with_ids(np.maximum(plain.ids, PAD)))
@@ -162,7 +169,7 @@ def predict(config: PredictConfig) -> None:
     if isinstance(model := config.model, RunFolder):
         decipherer = load(model)
         if model.has("metrics.json") and model.read_json("metrics.json").get("solved") is False:
-            note("Warning: this run did not solve its cipher, so the output is likely wrong.")
+            note("Warning: this run did not solve its cipher, so much of the output may be wrong.")
     else:
         decipherer = _of_checkpoint(model, load_alphabets(model), model.problem.period)
     lines = config.reader.lines(config.files.input_file, "input_file")

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import fm_gan_tf
 from fm_gan_tf.data import plaintext
 from fm_gan_tf.metrics.fluency import FluencyJudge
 from fm_gan_tf.tasks.decipher.data import sources
@@ -21,10 +22,22 @@ def test_fluency_runs_from_shuffled_tokens_to_real_text():
     plain, other = (text.take(slice(start, None, 10)) for start in (0, 5))
     judge = FluencyJudge(plain, len(vocabulary))
     shuffled = judge(other.with_ids(np.random.default_rng(1).permutation(other.ids)))
-    assert judge(other).value == pytest.approx(1, abs=0.1) and judge(other).solved
-    assert shuffled.value == pytest.approx(0, abs=0.1) and not shuffled.solved
-    assert not judge(other.with_ids(np.ones_like(other.ids))).solved  # only the commonest token
-    assert not judge(other.take(slice(0))).solved
+    assert judge(other).value == pytest.approx(1, abs=0.1) and judge(other).shows_solution(0)
+    assert shuffled.value == pytest.approx(0, abs=0.1) and not shuffled.shows_solution(0)
+    assert not judge(other.with_ids(np.ones_like(other.ids))).shows_solution(0)  # one token only
+    assert not judge(other.take(slice(0))).shows_solution(0)
+
+
+def test_a_fluent_reading_of_too_little_ciphertext_is_not_solved(cli):
+    text, vocabulary = plaintext.embedded_brown_w200()
+    lines = list(map(" ".join, vocabulary.decode(text.take(slice(3000)))))
+    Path("plain").write_text("\n".join(lines[10:]))
+    Path("cipher").write_text("\n".join(lines[:10]).upper())
+    command = "--task=decipher --plain_file=plain --cipher_file=cipher --period=1 --output_dir=run"
+    assert "Not solved" in cli(command, "--method=mle").out
+    assert metrics()["fluency"] > 0.95 and metrics()["rare_share"] > 0.2
+    reading = fm_gan_tf.load("run").predict([" ".join(lines[:10]).upper()])[0]
+    assert np.mean(np.array(reading.split()) == " ".join(lines[:10]).split()) < 0.9
 
 
 @pytest.mark.parametrize(("method", "solved"), [("word_fmd", True), ("frequency", False)])

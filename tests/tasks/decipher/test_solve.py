@@ -147,7 +147,7 @@ def test_a_seed_gives_the_same_reading():
 
 
 def test_stdin_to_a_file(cli, monkeypatch):
-    typed = b"\xef\xbb\xbfIypun aol\r\nylk shtw.\r\n"
+    typed = b"\xef\xbb\xbfIypun aol\r\nylk\xc2\xa0shtw.\r\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
     assert cli("--task=decipher --mode=solve --output_file=read.txt").out == ""
     assert Path("read.txt").read_text() == "Bring the\nred lamp.\n"

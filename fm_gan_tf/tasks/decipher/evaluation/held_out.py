@@ -12,7 +12,7 @@ from fm_gan_tf.data.plaintext import UNKNOWN
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.messages import format_table
 from fm_gan_tf.metrics import decipherment
-from fm_gan_tf.metrics.fluency import SAMPLE_TOKENS, FluencyJudge
+from fm_gan_tf.metrics.fluency import SAMPLE_TOKENS, FluencyJudge, rare_share
 from fm_gan_tf.tasks.decipher.config import SCORE_TITLES
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.sources import CipherData
@@ -45,6 +45,7 @@ class Evaluation:
     baselines: dict[str, np.ndarray]
     plain_pairs: np.ndarray  # adjacent tokens that occur in the training plaintext
     judged: Unpaired | None  # samples of the training text, if there is no truth to score by
+    rare_share: float  # of the training ciphertext
 
     @classmethod
     def prepare(cls, data: CipherData, method: str) -> Self:
@@ -61,7 +62,8 @@ class Evaluation:
         if data.held_out.plain is None:
             cipher = _sample(data.training.cipher, _JUDGED_TOKENS)
             judged = Unpaired(_sample(plain, SAMPLE_TOKENS), cipher)
-        return cls(data.alphabets, data.held_out, baselines, pairs, judged)
+        rare = rare_share(data.training.cipher, statistics.period)
+        return cls(data.alphabets, data.held_out, baselines, pairs, judged, rare)
 
     def save(self, run: RunFolder) -> None:
         cipher, plain = self.held_out.cipher, self.held_out.plain
@@ -70,7 +72,7 @@ class Evaluation:
         arrays |= {f"key_{name}": key for name, key in self.baselines.items()}
         for side, text in vars(self.judged).items() if self.judged else ():
             arrays |= {f"judged_{side}": text.ids, f"judged_{side}_lengths": text.lengths}
-        run.write_arrays(_FILE, arrays)
+        run.write_arrays(_FILE, arrays | {"rare_share": np.array(self.rare_share)})
 
     @classmethod
     def load(cls, run: RunFolder, alphabets: Alphabets) -> Self:
@@ -81,7 +83,8 @@ class Evaluation:
         names = [name for side in Side if (name := f"judged_{side}") in stored]
         samples = [Sentences(stored[name], stored[f"{name}_lengths"]) for name in names]
         judged = Unpaired(*samples) if samples else None
-        return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"], judged)
+        rare = float(stored["rare_share"]) if "rare_share" in stored else 0.0
+        return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"], judged, rare)
 
     def first(self, sentences: int) -> Self:
         cipher, plain = self.held_out.cipher, self.held_out.plain
@@ -110,7 +113,7 @@ class Evaluation:
         if not (self._judge and self.judged):
             return {}
         fluency = self._judge(read(self.judged.cipher))
-        return {"fluency": fluency.value, "solved": fluency.solved}
+        return {"fluency": fluency.value, "solved": fluency.shows_solution(self.rare_share)}
 
     def report(self, method: str, guess: Sentences, read: Reader) -> tuple[dict[str, float], str]:
         """Flat metrics, and a table of the method beside the baselines.

@@ -48,7 +48,7 @@ class Layout:
 
     @classmethod
     def of(cls, text: str, unit: str, alphabet: str) -> Self:
-        text = normalise(text)
+        text = re.sub(r"[^\S\t\r\n]", " ", normalise(text))  # no-break spaces and the like
         numbers = unit == "tokens" and re.fullmatch(_NUMBERS, text) and re.search(r"\d\d", text)
         found = re.finditer(r"\d+" if numbers else _PATTERNS[unit], text)
         matches = list(itertools.islice(found, MAX_LENGTH + 1))
