@@ -131,7 +131,7 @@ def trained(options: argparse.Namespace) -> None:
 
 def vocabulary(options: argparse.Namespace) -> None:
     flags = ["--task=decipher", "--method=word_fmd", "--cipher=substitution"]
-    cases = [*((size, 1) for size in (1000, 2000, 4000, 10_000)), (10_000, 3)]
+    cases = [*((size, 1) for size in (1000, 2000, 5000, 10_000)), (10_000, 3)]
     runs = {
         f"W{size}-period-{period}": [*flags, f"--vocab_size={size}", f"--key_period={period}"]
         for size, period in cases

@@ -9,8 +9,7 @@ import pytest
 import fm_gan_tf
 from fm_gan_tf.data import plaintext
 from fm_gan_tf.metrics.fluency import FluencyJudge
-from fm_gan_tf.tasks.decipher.data import sources
-from fm_gan_tf.tasks.decipher.methods import word_fmd, word_fmd_blocks
+from fm_gan_tf.tasks.decipher.methods import settings, word_fmd_blocks
 
 
 def metrics():
@@ -62,8 +61,7 @@ def test_a_run_on_own_files_says_whether_it_solved_them(cli, method, solved):
 
 
 def test_a_plan_in_blocks_reads_a_cipher_whose_table_is_too_large(cli, monkeypatch):
-    for module in (word_fmd, sources):
-        monkeypatch.setattr(module, "MAX_WHOLE_PLAN", 50)
+    monkeypatch.setattr(settings, "_MAX_WHOLE_PLAN", 1000)
     monkeypatch.setattr(word_fmd_blocks, "_BLOCK", 25)
     monkeypatch.setattr(word_fmd_blocks, "_CANDIDATES", 50)
     command = "--task=decipher --vocab_size=99 --max_table_size=1000 --output_dir=run"

@@ -21,7 +21,7 @@ from fm_gan_tf.tasks.decipher.data.period import estimate_period
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.settings import OwnFiles, Recipe, RecordFolder
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
-from fm_gan_tf.tasks.decipher.methods.settings import MAX_WHOLE_PLAN
+from fm_gan_tf.tasks.decipher.methods.settings import needs_blocks
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 _NOT_IN_VOCABULARY = -1
@@ -73,7 +73,7 @@ def load_problem(config: DecipherConfig) -> CipherData:
     statistics = Statistics.count(text.training, period, sizes, seed)
     if config.grid:  # a step holds a table for each of its positions
         period = max(period, config.grid.window_length + 4)
-    in_blocks = config.method == "word_fmd" and statistics.size > MAX_WHOLE_PLAN
+    in_blocks = config.method == "word_fmd" and needs_blocks(period, statistics.size)
     if period * statistics.size**2 > limit and not in_blocks:
         raise UserError(
             f"{statistics.size:,} distinct symbols are too many: with {period} tables the limit "

@@ -11,7 +11,12 @@ from fm_gan_tf.training.settings import (
     adversarial_weight,
 )
 
-MAX_WHOLE_PLAN = 1500  # with more symbols than this, word_fmd finds its plan in blocks
+_MAX_WHOLE_PLAN = 50_000_000
+
+
+def needs_blocks(period: int, symbols: int) -> bool:
+    """Whether word_fmd's whole plan would be too large, or (past 4,082 symbols) too slow."""
+    return max(period, 3) * symbols**2 > _MAX_WHOLE_PLAN
 
 
 @dataclasses.dataclass(frozen=True)

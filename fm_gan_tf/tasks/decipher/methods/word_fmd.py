@@ -9,7 +9,7 @@ from fm_gan_tf.ot.costs import cosine_cost
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 from fm_gan_tf.tasks.decipher.methods import frequency, word_fmd_blocks
-from fm_gan_tf.tasks.decipher.methods.settings import MAX_WHOLE_PLAN, WordFmdSettings
+from fm_gan_tf.tasks.decipher.methods.settings import WordFmdSettings, needs_blocks
 
 
 def _features(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -20,7 +20,7 @@ def _features(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def solve(statistics: Statistics, settings: WordFmdSettings) -> np.ndarray:
     """Reads a symbol's neighbours through the current key, and transports to get the next."""
     period, size = statistics.period, statistics.size
-    if size > MAX_WHOLE_PLAN:
+    if needs_blocks(period, size):
         return word_fmd_blocks.solve(statistics, settings)
     plain = sum(statistics.pairs[Side.PLAIN], scipy.sparse.csr_array((size + 1,) * 2)).toarray()
     plain_features = _features(plain.T, plain)
