@@ -174,6 +174,8 @@ class _Loop:
             self._clock.count(self._step - first)
         else:  # XLA compiles again for each new shape of batch
             self._clock.discount(began, self._step - first)
+            if len(known) < 2 <= len(known | shapes) and self._run.writable:
+                note("Compiling again for each new length of batch. The estimate leaves that out.")
             known |= shapes
         return logs
 

@@ -40,7 +40,7 @@ def test_phases_are_named_and_compiling_is_not_charged(cli, monkeypatch, time, w
     assert weights_of("run")["step"] == 7  # six seconds, and the first step, which had no pace
     phases = ["Devices: ", "Reading the data", "Compiling", "used up --train_minutes", "Scoring"]
     places = [said.index(phase) for phase in phases]
-    assert places == sorted(places)
+    assert places == sorted(places) and said.count("Compiling again") == 1
 
 
 @pytest.mark.parametrize(("minutes", "left"), [(None, "<00:49,"), (0.25, "<00:14,")])
