@@ -29,8 +29,9 @@ class ModelScorer:
             self.names["scoring_model"] = self.lm.identity
 
     def add_to(self, scores: Scores, samples: Rows) -> Scores:
-        for scorer in filter(None, (self.embedding, self.lm)):
-            if len(samples) < 2:
-                raise UserError("--lm_scores and --embedding_model need at least two samples.")
-            scorer.add_to(scores, samples)
+        if self.names and len(samples) < 2:
+            raise UserError("--lm_scores and --embedding_model need at least two samples.")
+        for scorer in (self.embedding, self.lm):
+            if scorer:
+                scorer.add_to(scores, samples)
         return scores
