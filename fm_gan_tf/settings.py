@@ -74,8 +74,10 @@ class Settings:
 
     @classmethod
     def value_type(cls, name: str) -> type:
+        """`object` stands for a number or a name."""
         hint = typing.get_type_hints(cls)[name]
-        return (typing.get_args(hint) or (hint,))[0]
+        kinds = typing.get_args(hint) or (hint,)
+        return object if {int, str} <= set(kinds) else kinds[0]
 
     @classmethod
     def pick(cls, values: Mapping[str, Any]) -> Self:

@@ -41,7 +41,7 @@ def fmd_alone(options: argparse.Namespace) -> None:
     """No word is hidden and nothing is back-translated, so only the critic teaches style."""
     flags = ["--flagfile=style_transfer_demo", f"--judge_dir={options.runs}", "--filters=8"]
     flags += ["--marker_noise=0", "--marker_threshold=2", "--word_noise=0"]
-    flags += ["--back_translation_weight=0"]
+    flags += ["--back_translation_weight=0", "--noedit_search"]
     flags += ["--adversarial_weight=2", "--train_steps=600"]  # tuned on seeds 11 to 14
     runs = {
         f"demo-{read}-{seed}": [*flags, f"--critic_input={read}", f"--seed={seed}"]

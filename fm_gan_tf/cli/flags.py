@@ -1,5 +1,6 @@
 """Reads the arguments. Every setting of every task is a flag."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,11 +29,22 @@ COMMON: Sequence[type[Settings]] = (
     TextReader,
     DeviceSettings,
 )
+
+
+class _NumberOrName(flags.ArgumentParser):
+    def parse(self, argument: str) -> int | str:
+        try:
+            return int(argument)
+        except ValueError:
+            return argument
+
+
 _DEFINERS: dict[type, Any] = {
     bool: flags.DEFINE_boolean,
     int: flags.DEFINE_integer,
     float: flags.DEFINE_float,
     str: flags.DEFINE_string,
+    object: functools.partial(flags.DEFINE, _NumberOrName()),
 }
 
 

@@ -16,7 +16,6 @@ from fm_gan_tf.cli.common import (
 )
 from fm_gan_tf.cli.options import Options
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.messages import UserError
 from fm_gan_tf.reports.rating import SheetSettings, SummarySettings
 from fm_gan_tf.tasks.style_transfer.config import (
     METHODS,
@@ -28,10 +27,17 @@ from fm_gan_tf.tasks.style_transfer.config import (
     SheetConfig,
     TransferConfig,
 )
-from fm_gan_tf.tasks.style_transfer.data.settings import Limits, NamedData, OwnText, Source
+from fm_gan_tf.tasks.style_transfer.data.settings import (
+    Limits,
+    NamedData,
+    OwnText,
+    Source,
+    StyleNames,
+)
 from fm_gan_tf.tasks.style_transfer.evaluation.settings import (
     COPY,
     CompareSettings,
+    Controls,
     Direction,
     JudgeSettings,
     ScoreFiles,
@@ -56,31 +62,39 @@ def _source(options: Options) -> Source:
 def train(options: Options) -> TransferConfig:
     fields = training_fields(options, METHODS)
     source = _source(options)
+    stored = {"edit_search": True}
     if resumed := resumed_run(options, fields["output_dir"]):
+        # A run from before the edit search goes on without it, unless a flag asks for it.
+        edits = resumed.settings.get("edit_search") or options.any_given("strength")
+        stored = {"edit_search": edits, "style_names": resumed.settings.get("style_names")}
         source = dataclasses.replace(source, raw_rule=resumed.config["facts"]["tokenizer"]["rule"])
     fields |= {
         "source": source,
+        "names": options.take(StyleNames, stored),
+        "search": options.take(Search, stored),
         "settings": options.take(METHODS[fields["method"]].settings),
         "devices": options.take(DeviceSettings),
     }
-    return TransferConfig(search=options.take(Search), judge=options.take(JudgeSettings), **fields)
+    return TransferConfig(judge=options.take(JudgeSettings), **fields)
 
 
 def evaluate(options: Options) -> EvaluateConfig:
     search, given = options.take(Search), options.take(JudgeSettings)
     run = open_run(options, METHODS)
     # The judge's size is the run's; where it is kept is the caller's business.
-    stored = run.settings | {"judge_dir": given.judge_dir}
+    stored = run.settings | {"judge_dir": given.judge_dir, "judge_model": given.judge_model}
     return EvaluateConfig(search, options.take(JudgeSettings, stored), run)
 
 
 def predict(options: Options) -> PredictConfig:
     files, reader = predict_files(options), options.take(TextReader)
     style, search = options.take(Direction).target_style, options.take(Search)
-    run = open_run(options, METHODS)
-    if style is None:
-        raise UserError("--target_style is needed: 0 or 1.")
-    return PredictConfig(files, reader, search, style, run)
+    controls, run = options.take(Controls), open_run(options, METHODS)
+    for flag in filter(options.any_given, Controls.declarations()):
+        search = search.needing_edits(flag)
+    return PredictConfig(
+        files, reader, search, controls, StyleNames.number(style, run.settings), run
+    )
 
 
 def prepare_data(options: Options) -> PrepareConfig:
@@ -93,9 +107,11 @@ def _text(options: Options) -> tuple[Source, bool]:
 
 
 def score(options: Options) -> ScoreConfig:
-    files, direction = options.take(ScoreFiles), options.take(Direction)
-    judge = options.take(JudgeSettings)
-    return ScoreConfig({"": files.input_file}, *_text(options), files, direction, judge)
+    files, style = options.take(ScoreFiles), options.take(Direction).target_style
+    judge, text = options.take(JudgeSettings), _text(options)
+    options.take(StyleNames)
+    number = None if style is None else StyleNames.number(style, options.resolved)
+    return ScoreConfig({"": files.input_file}, *text, files, number, judge)
 
 
 def compare(options: Options) -> CompareConfig:
@@ -126,7 +142,8 @@ TASK = Task(
         "export": export_mode(METHODS, _MODES),
     },
     (
-        *(NamedData, OwnText, Limits, MleSettings, CaeSettings, FmGanSettings, Search, Direction),
+        *(NamedData, OwnText, StyleNames, Limits, MleSettings, CaeSettings, FmGanSettings),
+        *(Search, Controls, Direction),
         *(JudgeSettings, ScoreFiles, CompareSettings, SheetSettings, SummarySettings),
     ),
     (
@@ -138,6 +155,7 @@ TASK = Task(
         "The text": [
             (NamedData(), "dataset data_dir"),
             (OwnText(), "style0_file style1_file tokenizer lowercase"),
+            (StyleNames(), "style_names"),
             (Limits(), "vocab_size"),
             (TextReader(), "encoding text_column"),
         ],
@@ -147,13 +165,14 @@ TASK = Task(
         ],
         "Rewriting": [
             (Direction(), "target_style"),
-            (Search(), "beam_size"),
+            (Search(), "strength edit_search beam_size"),
+            (Controls(), "keep num_candidates confidence"),
             (PredictFiles(), "input_file output_file detokenize"),
         ],
         "Scoring": [
             (ScoreFiles(), "reference_file"),
             (CompareSettings(), "inputs"),
-            (JudgeSettings(), "judge_dir"),
+            (JudgeSettings(), "judge_dir judge_model"),
         ],
     },
 )

@@ -48,7 +48,7 @@ class SentenceBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True): 
 
 
 def builder(name: str, source_dir: str | None = None, data_dir: str | None = None) -> Any:
-    """The builder of `coco_small`, `coco`, `news`, `cub` or `yelp`; `data_dir` is TFDS's cache."""
+    """The builder of a corpus in `CORPORA`, such as `news`; `data_dir` is TFDS's cache."""
     attributes = {"name": name, "__module__": __name__}
     named = type(name, (SentenceBuilder,), attributes, skip_registration=True)
     return named(source_dir=source_dir, data_dir=data_dir)

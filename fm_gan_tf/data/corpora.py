@@ -50,6 +50,24 @@ _YELP_REFERENCE_BLOBS = {
 }
 _YELP_FILES = {f"{n}_{s}": f"sentiment.{n}.{s}" for n in ("train", "dev", "test") for s in "01"}
 _YELP_REFERENCES = {f"reference{n}_{s}": f"reference{n}.{s}" for n in range(4) for s in "01"}
+_JHAMTANI = (
+    f"{_GITHUB}harsh19/Shakespearizing-Modern-English/e2669eadf12b59573847ac725ce6ce685eff528d/"
+    "data/"
+)
+_SHAKESPEARE_BLOBS = {  # of the modern English, and of the original
+    "train": (
+        "f8f5e7cb2517ad3c2ca8448c19de66de985fe30c",
+        "a6de98ddc3be64818518936e12d1e160dbbc6798",
+    ),
+    "valid": (
+        "888921af6f0171f5b8e918482ddad994eaa46534",
+        "69b9ac517cd1b500fba4c1908f9e74f84286f2c2",
+    ),
+    "test": (
+        "a07cffad23242a2db8237299126e36dea4eaa137",
+        "fb87bae3f087b3ffc14435ac9f2673e814d17d73",
+    ),
+}
 
 
 def _as_they_are(files: Mapping[str, bytes]) -> Splits:
@@ -170,5 +188,16 @@ CORPORA = {
         _YELP_FILES,
         _YELP_REFERENCES,
         "--dataset=demo",
+    ),
+    "shakespeare": PublicCorpus(
+        "Modern paraphrases (0) of sentences from Shakespeare's plays (1), line for line "
+        "(Xu et al. 2012), as split by Jhamtani et al. (2017). They are from SparkNotes.",
+        {
+            f"{split}_{style}": Pinned(f"{_JHAMTANI}{split}.{side}.nltktok", blobs[style])
+            for split, blobs in _SHAKESPEARE_BLOBS.items()
+            for style, side in enumerate(("modern", "original"))
+        },
+        files={f"{split}_{s}": f"{split}.{s}" for split in _SHAKESPEARE_BLOBS for s in "01"},
+        offline="--dataset=demo",
     ),
 }

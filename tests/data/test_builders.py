@@ -16,6 +16,8 @@ from fm_gan_tf.data.corpus_loading import load_corpus
 from fm_gan_tf.data.downloads import Pinned
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError
+from fm_gan_tf.tasks.style_transfer.data.settings import Limits, NamedData, Source
+from fm_gan_tf.tasks.style_transfer.data.sources import load_text
 
 
 @pytest.fixture
@@ -104,3 +106,20 @@ def test_yelp_pins_match_the_real_files(real_data):
         content = (real_data / "yelp" / file).read_bytes()
         # Some of the published files lack the last line end.
         assert any(map(corpus.sources[split].matches, (content, content.rstrip()))), file
+
+
+def test_shakespeare_pins_match_the_real_files(real_data):
+    corpus = CORPORA["shakespeare"]
+    for split, file in corpus.files.items():
+        assert corpus.sources[split].matches((real_data / "shakespeare" / file).read_bytes()), file
+
+
+def test_shakespeare_is_downloaded_and_trained_on_without_its_pairs(serve):
+    names = CORPORA["shakespeare"].files
+    write(**{name: "".join(f"{name.title()} {n}\n" for n in range(4)) for name in names})
+    serve("shakespeare", *names)
+    corpus = load_text(Source(NamedData("shakespeare"), TextReader(), Limits()))
+    for piles in (corpus.train, corpus.dev):
+        assert [[number for _, number in pile] for pile in piles] == [["0", "2"], ["1", "3"]]
+    assert corpus.test[1] == [["test_1", str(n)] for n in range(4)]
+    assert corpus.references == [corpus.test[::-1]]

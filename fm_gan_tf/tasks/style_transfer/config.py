@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.reports.rating import SheetSettings
 from fm_gan_tf.settings import Config
-from fm_gan_tf.tasks.style_transfer.data.settings import Source
+from fm_gan_tf.tasks.style_transfer.data.settings import Source, StyleNames
 from fm_gan_tf.tasks.style_transfer.evaluation.settings import (
     CompareSettings,
-    Direction,
+    Controls,
     JudgeSettings,
     ScoreFiles,
     Search,
@@ -30,6 +30,7 @@ METHODS = {
 class TransferConfig(TrainConfig):
     settings: MleSettings
     source: Source
+    names: StyleNames
     search: Search
     judge: JudgeSettings
 
@@ -46,6 +47,7 @@ class PredictConfig(Config):
     files: PredictFiles
     reader: TextReader
     search: Search
+    controls: Controls
     target_style: int
     run: RunFolder
 
@@ -66,7 +68,7 @@ class SystemsConfig(Config):
 @dataclasses.dataclass(frozen=True)
 class ScoreConfig(SystemsConfig):
     files: ScoreFiles
-    direction: Direction
+    target_style: int | None
     judge: JudgeSettings
 
 

@@ -1,5 +1,7 @@
 """The modes of the style_transfer task that train or apply one model."""
 
+import dataclasses
+
 import tensorflow as tf
 
 from fm_gan_tf import storage
@@ -15,9 +17,9 @@ from fm_gan_tf.tasks.style_transfer.config import (
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.tasks.style_transfer.data.sources import load_text
 from fm_gan_tf.tasks.style_transfer.evaluation.judging import Judge
-from fm_gan_tf.tasks.style_transfer.evaluation.settings import COPY, JudgeSettings, Search
+from fm_gan_tf.tasks.style_transfer.evaluation.settings import COPY, Controls, JudgeSettings, Search
 from fm_gan_tf.tasks.style_transfer.evaluation.transfers import FILE
-from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
+from fm_gan_tf.tasks.style_transfer.predictor import TABLES_FILE, Predictor, Rewrite
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.config import ExportConfig
@@ -25,7 +27,7 @@ from fm_gan_tf.training.export import export_model
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.running import train_run
 
-load = Transferrer.of_run
+load = Predictor
 
 
 def train(config: TransferConfig) -> RunFolder:
@@ -41,8 +43,11 @@ def train(config: TransferConfig) -> RunFolder:
 
 
 def _report(run: RunFolder, search: Search, judging: JudgeSettings) -> None:
-    transferrer, corpus = load(run), Corpus.load(run)
-    outputs = {s: transferrer.transfer(corpus.test[s], 1 - s, search.beam_size) for s in STYLES}
+    predictor, corpus = load(run), Corpus.load(run)
+    search = dataclasses.replace(search, edit_search=predictor.edits(search))
+    if search.edit_search and not run.has(TABLES_FILE):
+        run.write_arrays(TABLES_FILE, predictor.tables.to_arrays())
+    outputs = {s: predictor.transfer(corpus.test[s], 1 - s, search) for s in STYLES}
     for style, rows in outputs.items():
         run.write(f"{FILE}.{style}", to_text(rows))
     judge = Judge(corpus, judging)
@@ -61,10 +66,28 @@ def evaluate(config: EvaluateConfig) -> None:
 
 
 def predict(config: PredictConfig) -> None:
-    transferrer, files = load(config.run), config.files
+    predictor, files, search, controls = (
+        load(config.run),
+        config.files,
+        config.search,
+        config.controls,
+    )
     lines = config.reader.lines(files.input_file, "input_file")
-    arguments = (config.target_style, config.search.beam_size, files.detokenize)
-    write_lines(files.output_file, transferrer.predict(lines, *arguments))
+    style, arguments = config.target_style, (search.beam_size, files.detokenize)
+    if predictor.edits(search):
+        count = controls.num_candidates
+        found = predictor.rewrites(lines, style, count, *arguments, search.strength, controls.keep)
+        outputs = [_columns(each, controls) for each in found]
+    else:
+        outputs = predictor.network.predict(lines, style, *arguments)
+    write_lines(files.output_file, outputs)
+
+
+def _columns(rewrites: list[Rewrite], controls: Controls) -> str:
+    if controls.num_candidates == 1 and not controls.confidence:
+        return rewrites[0].text
+    cells = [(text.replace("\t", " "), f"{confidence:.2f}") for text, confidence in rewrites]
+    return "\t".join(cell for pair in cells for cell in pair[: 1 + controls.confidence])
 
 
 def prepare_data(config: PrepareConfig) -> None:

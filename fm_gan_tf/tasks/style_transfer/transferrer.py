@@ -1,4 +1,4 @@
-"""A trained model: rewrites sentences in either style."""
+"""A trained network: rewrites sentences in either style."""
 
 import dataclasses
 from collections.abc import Iterable
@@ -10,13 +10,11 @@ import tensorflow as tf
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import END, UNKNOWN, Vocabulary
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.messages import note
 from fm_gan_tf.models.rewriter import Rewriter
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.beam_search import beam_search
 from fm_gan_tf.tasks.style_transfer.data import markers, raw_text
-from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES
-from fm_gan_tf.tasks.style_transfer.evaluation.settings import Search
 from fm_gan_tf.tasks.style_transfer.methods.settings import ModelSettings
 from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
@@ -84,10 +82,6 @@ class Transferrer:
         self, lines: Iterable[str], target_style: int, beam_size: int = 1, detokenize: bool = False
     ) -> list[str]:
         """A line in `target_style` for each line given. Unknown words stay as they were typed."""
-        if target_style not in STYLES:
-            raise UserError("--target_style must be given, as 0 or 1.")
-        if isinstance(lines, str):
-            raise TypeError("predict takes a list of lines, not one string.")
         split, known = Tokenizer(self.tokenizer.rule), self.vocabulary.index
         spelling = (known, self.tokenizer.lowercase)
         rows = [
@@ -96,5 +90,5 @@ class Transferrer:
         ]
         if unknown := sum(word not in known for row in rows for word in row):
             note(f"Unknown words, carried over unchanged: {unknown:,}.")
-        outputs = self.transfer(rows, target_style, Search(beam_size).beam_size)
+        outputs = self.transfer(rows, target_style, beam_size)
         return list(map(self.tokenizer.join if detokenize else " ".join, outputs))

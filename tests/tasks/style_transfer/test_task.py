@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -30,13 +31,15 @@ def metrics(folder):
     return json.loads(Path(folder, "metrics.json").read_text())
 
 
-def test_the_demo_changes_style_and_keeps_content(trained, tags_of):
-    scores = metrics(trained)
+@pytest.mark.parametrize("edit_search", [True, False])
+def test_the_demo_changes_style_and_keeps_content(cli, run, small_judge, tags_of, edit_search):
+    if not edit_search:
+        cli("--mode=evaluate --output_dir=run --noedit_search", small_judge)
+    scores = metrics("run")
+    assert scores["edit_search"] == edit_search
     assert scores["classifier_dev_accuracy"] > 99
     assert scores["accuracy"] > 90 and scores["source_bleu"] > 30
-    assert {"fmd", "gradient_share/generator/adversarial", "transfers/to_style_1"} <= tags_of(
-        trained
-    )
+    assert {"fmd", "gradient_share/generator/adversarial", "transfers/to_style_1"} <= tags_of("run")
 
 
 @pytest.mark.parametrize(
@@ -51,26 +54,77 @@ def test_the_demo_changes_style_and_keeps_content(trained, tags_of):
 def test_a_critic_alone_changes_the_style(cli, small_judge, critic, least, most):
     """With no word hidden and no back-translation, likelihood only teaches copying (weight 0)."""
     flags = "--marker_noise=0 --marker_threshold=2 --word_noise=0 --back_translation_weight=0"
+    flags += " --noedit_search"
     cli(DEMO, small_judge, flags, critic, "--filters=8 --train_steps=600 --output_dir=run")
     scores = metrics("run")
     assert least <= scores["accuracy"] <= most
     assert scores["source_bleu"] > 30  # garbled text is in the target style half the time
 
 
-@pytest.mark.parametrize("beams", [1, 3])
-def test_predict_keeps_lines_and_unknown_words(cli, run, beams):
+@pytest.mark.parametrize(("beams", "edit_search"), [(1, False), (3, False), (1, True)])
+def test_predict_keeps_lines_and_unknown_words(cli, run, beams, edit_search):
     first, second = demo.sentences(2, 0, seed=99)
     raw = first.capitalize().replace(" .", ".")
     lines = [first, "", raw, f"Zoë <unk> {second}", " ".join([first] * 30)]
     Path("in").write_text("\r\n".join(lines), encoding="utf-8-sig")
-    flags = f"--target_style=1 --input_file=in --beam_size={beams}"
+    flags = f"--target_style=1 --input_file=in --beam_size={beams} --edit_search={edit_search}"
     streams = cli(TASK, "--mode=predict --output_dir=run", flags)
     clean, blank, from_raw, named, long = streams.out.splitlines()
     assert clean != first and blank == "" and from_raw == clean
     assert named.split().count("Zoë") == named.split().count("<unk>") == 1
     assert "unchanged: 2." in streams.err
     assert len(long.split()) > 25 * len(first.split())
-    assert fm_gan_tf.load("run").predict(lines, 1, beams) == streams.out.splitlines()
+    predicted = fm_gan_tf.load("run").predict(lines, 1, beams, edit_search=edit_search)
+    assert predicted == streams.out.splitlines()
+
+
+def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
+    lines = ['We HATED the "awful" soup at 9:30!!!', "The cafe at 9:30.", "The soup was dull."]
+    Path("in").write_text("\n".join(lines))
+    command = "--mode=predict --output_dir=run --input_file=in --detokenize --target_style=Positive"
+    streams = cli(command, "--num_candidates=3 --confidence --keep=Dull,soup")
+    changed, plain, kept = (line.split("\t") for line in streams.out.splitlines())
+    assert re.fullmatch(r'We (LOVED|ENJOYED|ADMIRED) the "\w+" soup at 9:30!!!', changed[0])
+    assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0.9
+    assert plain[::2] == lines[1:2] and "no style found to change: line 2." in streams.err
+    assert all("soup" in text and "dull" in text for text in kept[::2])
+    assert kept[0] == lines[2] and float(kept[1]) < 0.5 and "transferred: line 3." in streams.err
+    assert cli(command, "--strength=0").out.splitlines() == lines
+    assert "no effect with --noedit_search" in cli.error(command, "--keep=a --noedit_search")
+    assert "0 (negative) or 1 (positive), not 2" in cli.error(command, "--target_style=2")
+
+
+def test_a_run_of_the_first_release_edits_only_when_asked(stored):
+    old = stored("style_transfer")
+    loaded, (line, _) = fm_gan_tf.load("style_transfer"), old["arguments"]["lines"]
+    (edited,) = loaded.predict([line], 1, strength=0.5)
+    assert re.fullmatch(line.replace("hated", "(loved|enjoyed|admired)"), edited)
+    assert loaded.predict(**old["arguments"]) == old["predicted"]
+
+
+def test_a_pretrained_classifier_judges_too(cli, run, small_judge):
+    """Its only weights that count say that a sentence with `awful` in it has style 0."""
+    transformers, torch = map(pytest.importorskip, ("transformers", "torch"))
+    words = {
+        word: n for n, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "awful"])
+    }
+    config = transformers.DistilBertConfig(len(words), n_layers=1, n_heads=1, dim=2, hidden_dim=2)
+    model = transformers.DistilBertForSequenceClassification(config)
+    with torch.no_grad():
+        for name, weight in model.named_parameters():
+            weight.fill_("norm.weight" in name.lower())
+        model.distilbert.embeddings.word_embeddings.weight[words["awful"], 0] = 1
+        attention = model.distilbert.transformer.layer[0].attention
+        for layer in (attention.v_lin, attention.out_lin, model.pre_classifier, model.classifier):
+            layer.weight.copy_(torch.eye(2))
+        model.classifier.bias[1] = 0.5
+    model.save_pretrained("model")
+    transformers.DistilBertTokenizer(words).save_pretrained("model")
+    command = f"{TASK} --mode=score --dataset=demo --target_style=0 {small_judge}"
+    Path("out").write_text("the soup was awful .\n" * 30 + "the soup was dull .\n" * 70)
+    scores = json.loads(cli(command, "--input_file=out --judge_model=model").out)
+    assert scores["pretrained_accuracy"] == pytest.approx(30) and scores["accuracy"] > 30
+    assert "could not be loaded" in cli.error(command, "--input_file=out --judge_model=./run")
 
 
 def test_score_and_compare_agree_with_the_run(cli, run, small_judge):
@@ -120,9 +174,11 @@ def test_a_blind_sheet_is_summarised_as_a_spreadsheet_saves_it(cli, run):
 def test_own_piles_may_be_tiny_and_unequal(cli):
     Path("sad").write_text("\n".join(demo.sentences(3, 0, seed=1)))
     Path("glad").write_text("\n".join(demo.sentences(50, 1, seed=2)))
-    files = "--style0_file=sad --style1_file=glad"
+    files = "--style0_file=sad --style1_file=glad --style_names=sad,glad"
     steps = "--train_steps=2 --classifier_steps=1 --scoring_steps=1 --nojit_compile"
     streams = cli(TASK, files, steps, "--method=mle --hidden_size=8 --output_dir=run")
     assert "Held out" in streams.err and "reference_bleu" not in metrics("run")
     assert "--style1_file is needed" in cli.error(TASK, "--style0_file=sad")
-    assert "--target_style is needed" in cli.error(TASK, "--mode=predict --output_dir=run")
+    assert "--target_style is needed: 0 (sad) or 1 (glad)" in cli.error(
+        TASK, "--mode=predict --output_dir=run"
+    )

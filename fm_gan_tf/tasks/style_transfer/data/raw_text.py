@@ -1,6 +1,7 @@
 """Fits any sentence to a model that knows only some words and lengths, and loses none of it."""
 
 import difflib
+import itertools
 import re
 from collections.abc import Container, Sequence
 
@@ -31,6 +32,17 @@ def pieces(row: list[str], length: int) -> Rows:
         cut.append(row[start:end])
         start = end
     return [*cut, row[start:]] if row else []
+
+
+def sentences(row: list[str], length: int) -> Rows:
+    """Cuts a line after each sentence, and any sentence into `pieces`."""
+    ends = [
+        end
+        for end in range(1, len(row))
+        if row[end - 1] in _BREAKS[0] and row[end][0].isalnum() and len(row) - end > 1
+    ]
+    spans = itertools.pairwise([0, *ends, len(row)])
+    return [piece for start, end in spans for piece in pieces(row[start:end], length)]
 
 
 def carry_unknown(

@@ -27,6 +27,24 @@ def _demo() -> dict[str, list[str]]:
     return lines
 
 
+def _unpaired(lines: dict[str, list[str]]) -> dict[str, list[str]]:
+    """From text that pairs each sentence with its rewrite, in lower case as papers score it.
+
+    The styles take turns at the lines, so training sees no pair. Test pairs give the references.
+    """
+    piles = {}
+    for split, name in zip(SPLITS, ("train", "valid", "test"), strict=True):
+        sides = [[line.lower() for line in lines[f"{name}_{s}"]] for s in STYLES]
+        if len(sides[0]) != len(sides[1]):
+            raise UserError(f"--data_dir: {name}.0 and {name}.1 must match line for line.")
+        pairs = [pair for pair in zip(*sides, strict=True) if all(map(str.strip, pair))]
+        if len(pairs) < 2:
+            raise UserError(f"--data_dir: {name}.0 and {name}.1 need at least two lines.")
+        for s in STYLES:
+            piles[f"{split}_{s}"] = [pair[s] for pair in (pairs if name == "test" else pairs[s::2])]
+    return piles | {f"reference0_{s}": piles[f"test_{1 - s}"] for s in STYLES}
+
+
 def load_text(source: Source) -> Corpus:
     data = source.data
     return _own(data, source) if isinstance(data, OwnText) else _named(data, source)
@@ -35,6 +53,8 @@ def load_text(source: Source) -> Corpus:
 def _named(data: NamedData, source: Source) -> Corpus:
     demo_set, split = data.dataset == "demo", Tokenizer()
     lines = _demo() if demo_set else load_corpus(data.dataset, data.data_dir, source.reader)
+    if data.dataset == "shakespeare":
+        lines = _unpaired(lines)
     splits = [[tokenised(lines[f"{name}_{s}"], split) for s in STYLES] for name in SPLITS]
     corpus = _corpus(source.limits, splits, Tokenizer(source.raw_rule), f"--dataset={data.dataset}")
     rewrites = RewriteReader(corpus)

@@ -18,7 +18,7 @@ _MARKERS = "osD^vP<>Xph"
 
 
 def score(config: ScoreConfig) -> None:
-    paths, style, files = config.files, config.direction.target_style, TransferFiles(config)
+    paths, style, files = config.files, config.target_style, TransferFiles(config)
     transfers, corpus = files.read(paths.input_file, "input_file", style), files.corpus
     if paths.reference_file:
         read = [files.read(p, "reference_file", style) for p in split_paths(paths.reference_file)]

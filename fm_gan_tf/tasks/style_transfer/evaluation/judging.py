@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -11,18 +12,30 @@ from fm_gan_tf.language_modeling.corpus import Corpus as OneStyle
 from fm_gan_tf.language_modeling.scoring import LmScorer
 from fm_gan_tf.language_modeling.settings import LmScoreSettings
 from fm_gan_tf.messages import format_table, note
+from fm_gan_tf.metrics.pretrained_classifier import PretrainedClassifier
 from fm_gan_tf.metrics.transfer import corpus_bleu
-from fm_gan_tf.tasks.style_transfer.data.corpus import Corpus
-from fm_gan_tf.tasks.style_transfer.evaluation.classifier import trained_classifier
+from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
+from fm_gan_tf.tasks.style_transfer.evaluation.classifier import StyleClassifier, trained_classifier
 from fm_gan_tf.tasks.style_transfer.evaluation.settings import JudgeSettings
 
 Transfers = Mapping[int, Rows]  # by the style of the source; one of the two may be missing
 _COLUMNS = ("accuracy", "reference_bleu", "geometric_mean", "source_bleu", "perplexity")
+_PRETRAINED_COLUMNS = ("pretrained_accuracy", "pretrained_geometric_mean")
 _WORDS = 10_000
+
+
+def _accuracy(classifier: StyleClassifier | PretrainedClassifier, transfers: Transfers) -> float:
+    """A blank line has no style, whatever the classifier makes of it."""
+    changed = [
+        (classifier.styles(rows) != style) & list(map(bool, rows))
+        for style, rows in transfers.items()
+    ]
+    return 100 * float(np.concatenate(changed).mean())
 
 
 class Judge:
     def __init__(self, corpus: Corpus, settings: JudgeSettings) -> None:
+        self._pretrained = PretrainedClassifier(name) if (name := settings.judge_model) else None
         note(
             f"Scoring with a classifier and a language model that are kept in {settings.judge_dir}."
         )
@@ -32,11 +45,18 @@ class Judge:
         train, dev = (both[0] + both[1] for both in (corpus.train, corpus.dev))
         text = OneStyle(train, dev, [], Vocabulary.from_text(train, SPECIAL, _WORDS))
         self._model = LmScorer(text, LmScoreSettings(scoring_steps=settings.scoring_steps), folder)
-        self.facts = {
+        self.facts: dict[str, Any] = {
             "classifier": name,
             "classifier_dev_accuracy": 100 * self._classifier.accuracy(corpus.dev),
             "scoring_model": self._model.identity,
         }
+        if self._pretrained:
+            real = _accuracy(self._pretrained, {1 - s: corpus.test[s] for s in STYLES})
+            self.facts |= {"judge_model": settings.judge_model, "pretrained_test_accuracy": real}
+            if real < 50:
+                note(
+                    "Warning: --judge_model is mostly wrong. Its labels 0 and 1 must be the styles."
+                )
 
     def __call__(self, transfers: Transfers) -> dict[str, float]:
         """Accuracy and BLEU are out of 100, as papers on this task print them."""
@@ -45,16 +65,17 @@ class Judge:
             return [row for style in transfers for row in by_style[style]]
 
         outputs, references = joined(transfers), list(map(joined, self._corpus.references))
-        changed = [self._classifier.styles(rows) != style for style, rows in transfers.items()]
         scores = {
-            # A blank line has no style, whatever the classifier makes of it.
-            "accuracy": 100 * float((np.concatenate(changed) & list(map(bool, outputs))).mean()),
+            "accuracy": _accuracy(self._classifier, transfers),
             "source_bleu": corpus_bleu(outputs, [joined(self._corpus.test)]),
             "perplexity": math.exp(self._model.forward(outputs).mean()),
         }
+        if self._pretrained:
+            scores["pretrained_accuracy"] = _accuracy(self._pretrained, transfers)
         if references:
-            scores["reference_bleu"] = corpus_bleu(outputs, references)
-            scores["geometric_mean"] = math.sqrt(scores["accuracy"] * scores["reference_bleu"])
+            scores["reference_bleu"] = bleu = corpus_bleu(outputs, references)
+            for judge in ("", "pretrained_") if self._pretrained else ("",):
+                scores[f"{judge}geometric_mean"] = math.sqrt(scores[f"{judge}accuracy"] * bleu)
         return scores | {
             "num_samples": len(outputs),
             "num_empty_samples": outputs.count([]),
@@ -62,8 +83,12 @@ class Judge:
         }
 
     def table(self, systems: Mapping[str, Mapping[str, float]]) -> str:
-        shown = [name for name in _COLUMNS if all(name in scores for scores in systems.values())]
+        columns = (*_COLUMNS, *_PRETRAINED_COLUMNS)
+        shown = [name for name in columns if all(name in scores for scores in systems.values())]
         rows = [[name, *(f"{scores[n]:.1f}" for n in shown)] for name, scores in systems.items()]
         accuracy = self.facts["classifier_dev_accuracy"]
         remark = f"The classifier is right on {accuracy:.1f}% of real dev sentences."
+        if self._pretrained:
+            real = self.facts["pretrained_test_accuracy"]
+            remark += f"\nThe pretrained one is right on {real:.1f}% of the test sentences."
         return f"{format_table([['system', *shown], *rows])}\n{remark}"

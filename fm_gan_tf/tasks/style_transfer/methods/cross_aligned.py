@@ -9,6 +9,7 @@ from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.models.critics import Critic
 from fm_gan_tf.nn.critic_losses import Losses
 from fm_gan_tf.nn.layers import previous_tokens
+from fm_gan_tf.nn.lstm import State
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxed_decoding import Embedded, soft_argmax
 from fm_gan_tf.nn.text_cnn import TextCnn
@@ -16,9 +17,14 @@ from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.tasks.style_transfer.methods.mle import Batch, Mle
 from fm_gan_tf.tasks.style_transfer.methods.settings import CaeSettings
 from fm_gan_tf.training.checkpoints import named_weights
-from fm_gan_tf.training.objective import Player, Staged, Tensors
+from fm_gan_tf.training.objective import Player, Staged, Tensors, Update
 
 Trace = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # states, embedded words and their ids
+
+
+def _rest(pairs: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
+    """Stands in for a critic's update, since every step has as many updates."""
+    return {}, {}
 
 
 class CrossAligned(Mle):
@@ -31,13 +37,24 @@ class CrossAligned(Mle):
         super().__init__(corpus, settings, seed)
         size = self.model.size * (2 if settings.critic_input == "both" else 1)
         cnn = functools.partial(TextCnn, size, settings.filters, settings.features)
-        extractors = [cnn(name=f"cnn{style}") for style in STYLES]
+        first = cnn(name="cnn0")
+        extractors = [first, first if settings.shared_extractor else cnn(name="cnn1")]
         self.critics = [self.make_critic(extractors[style], style) for style in STYLES]
         critic = Player.critic(named_weights(critic=self.critics), settings)
         self.players = {**self.players, "critic": critic}
         # The generator's update moves the critic too, since it has computed all that needs.
         critic_alone = Staged(self._traces, self._critic_update)
-        self.updates = [*[critic_alone] * (settings.critic_steps - 1), self._joint_update]
+        extra = settings.critic_steps - 1
+        adversarial: list[Update | Staged] = [*[critic_alone] * extra, self._joint_update]
+        if settings.pretrain_steps:
+            self.later_stages = {settings.pretrain_steps: adversarial}
+            self.updates = [*[_rest] * extra, *self.updates]
+        else:
+            self.updates = adversarial
+
+    def learning_rate(self, step: tf.Tensor) -> Any:
+        rate, first = self.settings.learning_rate, self.settings.pretrain_learning_rate
+        return tf.where(step < self.settings.pretrain_steps, first, rate) if first else rate
 
     def make_critic(self, extractor: TextCnn, style: int) -> Critic:
         raise NotImplementedError
@@ -45,7 +62,13 @@ class CrossAligned(Mle):
     def _transfer(self, batch: Batch) -> Trace:
         model, temperature = self.model, self.settings.relaxation_temperature
         content = model.encode(batch.sources, batch.styles, 1 - batch.styles)
-        step, start = functools.partial(model.advance, content=content), model.begin(content).state
+
+        def step(word: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
+            # Through a confident decoder, this gradient grows at every word.
+            word = word if self.settings.feedback_gradient else tf.stop_gradient(word)
+            return model.advance(word, state, content)
+
+        start = model.begin(content).state
         soft = soft_argmax(model.words, step, start, batch.ids.shape, temperature)
         return tf.transpose(soft.memories[0], [1, 0, 2]), soft.embedded.vectors, soft.ids
 
@@ -86,6 +109,6 @@ class CrossAligned(Mle):
         fake = self._transfer(batch)
         losses, states = self.likelihood_losses(batch, fake[2], rng)
         game, logs = self._game(self._real(batch, states), fake)
-        weight = self.settings.adversarial_weight * self.ramp(rng)
+        weight = self.settings.adversarial_weight * self.ramp(rng, self.settings.pretrain_steps)
         losses |= {"generator/adversarial": weight * game.generator, "critic": game.critic}
         return losses, logs

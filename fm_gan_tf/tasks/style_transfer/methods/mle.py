@@ -37,7 +37,8 @@ class Mle(Objective):
         self.settings, self._seed, self._width = settings, seed, corpus.length + 1
         self._texts, symbols = list(map(corpus.encode, corpus.train)), len(corpus.vocabulary)
         self._salience = tf.constant(markers.salience(self._texts, symbols))
-        self._mean_length = float(np.mean([text.lengths.mean() for text in self._texts]))
+        mean_length = float(np.mean([text.lengths.mean() for text in self._texts]))
+        self._divisor = mean_length if settings.likelihood_scale == "token" else 1 / len(STYLES)
         ids = np.concatenate([text.ids for text in self._texts])
         self.average = WeightAverage(
             lambda: [build_rewriter(settings, symbols)],
@@ -48,10 +49,13 @@ class Mle(Objective):
         self.state = {SALIENCE: tf.Variable(self._salience, False)}
         text = (corpus.vocabulary, corpus.length)
         transferrer = Transferrer(averaged, self._salience, settings.marker_threshold, *text)
-        self._monitor, rate = DevMonitor(corpus, transferrer), settings.learning_rate
+        self._monitor, rate = DevMonitor(corpus, transferrer), self.learning_rate
         generator = Player.of(self.average.weights, settings, rate, settings.weight_decay)
         self.players = {"generator": generator}
         self.updates = [Staged(self._draw_with_transfers, self._update)]
+
+    def learning_rate(self, step: tf.Tensor) -> Any:
+        return self.settings.learning_rate
 
     def batches(self, first: int) -> tf.data.Dataset:
         """[batch, 2, time]: as many sentences of each style, however unequal the piles."""
@@ -83,11 +87,11 @@ class Mle(Objective):
         return self.likelihood_losses(batch, transfers, rng)[0], {}
 
     def _recover(self, batch: Batch, read: tf.Tensor, styles: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        """The nats per token of writing the batch from `read`, and the decoder's states."""
+        """The nats of writing the batch from `read`, and the decoder's states."""
         content = self.model.encode(read, styles, batch.styles)
         states, logits = self.model.decode(previous_tokens(batch.ids), content)
         nats = cross_entropy(logits, batch.ids, batch.ids != PAD)
-        return tf.reduce_mean(tf.reduce_sum(nats, -1)) / self._mean_length, states
+        return tf.reduce_mean(tf.reduce_sum(nats, -1)) / self._divisor, states
 
     def likelihood_losses(
         self, batch: Batch, transfers: Any, rng: Rng
@@ -100,12 +104,14 @@ class Mle(Objective):
             losses["generator/back_translation"] = weight * self.ramp(rng) * back
         return losses, states
 
-    def ramp(self, rng: Rng) -> tf.Tensor:
+    def ramp(self, rng: Rng, start: int = 0) -> tf.Tensor:
         """Early transfers are noise, so what is learned from them counts little."""
-        step = tf.cast(rng.draw // len(self.updates) + 1, tf.float32)
+        step = tf.cast(rng.draw // len(self.updates) + 1 - start, tf.float32)
         return tf.minimum(step / self.settings.ramp_steps, 1.0) ** 2
 
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         scores = self._monitor(step, summaries)
-        self.average.keep_if_best(-scores["selection_score"], step)
+        # Garbled text has the other style half the time, so pretraining's scores would mislead.
+        if step > max(self.later_stages, default=0):
+            self.average.keep_if_best(-scores["selection_score"], step)
         return {name: scores[name] for name in ("accuracy", "source_bleu")}

@@ -40,6 +40,11 @@ class MleSettings(ModelSettings, AveragedSettings):
     back_translation_weight: float = setting(
         1.0, "Weight of recovering a sentence from its transfer.", at_least=0
     )
+    likelihood_scale: str = setting(
+        "token",
+        "Likelihood losses are a token's mean, or a sum over a sentence of each style (Eq. 9).",
+        choices=("token", "sentence"),
+    )
     clean_share: float = setting(
         0.0, "Share of training transfers that start with no word hidden.", at_least=0, at_most=1
     )
@@ -58,6 +63,14 @@ class CaeSettings(CnnSettings, CriticSettings, MleSettings):
         "both",
         "What the critics read: the decoder's states (Professor Forcing), its words, or both.",
         choices=("states", "words", "both"),
+    )
+    shared_extractor: bool = setting(False, "One feature extractor for both styles (Eq. 10).")
+    pretrain_steps: int = setting(0, "First steps of training, taken with no critic.", at_least=0)
+    pretrain_learning_rate: float | None = setting(
+        None, "Their step size; --learning_rate by default.", above=0
+    )
+    feedback_gradient: bool = setting(
+        True, "Let the critic's gradient pass back through the soft words that the decoder reads."
     )
     relaxation_temperature: float = 0.3
     filters: int = 32

@@ -1,0 +1,1 @@
+"""The edit search: rewrites a sentence by a few small edits, and leaves the rest as it is."""

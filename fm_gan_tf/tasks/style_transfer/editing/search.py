@@ -1,0 +1,250 @@
+"""Finds the edits that give a sentence another style, and change the least else."""
+
+import dataclasses
+import heapq
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy.special
+
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.tasks.style_transfer.editing.edits import Edit, applied, between, trimmed
+from fm_gan_tf.tasks.style_transfer.editing.ngrams import Phrase, Trigrams, framed
+from fm_gan_tf.tasks.style_transfer.editing.tables import Tables, editable_words
+
+_LONGEST_SPAN, _MOST_EDITS = 3, 5
+_EDITS_AT_A_PLACE, _BEAM = 4, 12
+_HOPELESS = 3.0  # nats; an edit that loses this much by itself is dropped
+# A word's leaning is what it adds to the log odds of a style: mostly by the style model, and
+# for this share by its counts in the two piles.
+_COUNTS_SHARE = 0.3
+_LEAST_REMOVED, _WEAK_MARKER, _FULL_MARKER = 0.25, 0.5, 3.5  # leanings
+_EVIDENCE = 2.0  # that a sentence needs, to count as having a style
+_FAINT_SHARE = 1.2  # at strength 0, of the sentence's strongest leaning; 0 at strength 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Weights:
+    """The terms of a rewrite's score. They were tuned on Yelp's dev text."""
+
+    style: float = 1.5  # times the log probability of the target style, ...
+    margin: float = 1.5  # ... once its log odds are lowered by this
+    fluency: float = 0.45  # times the log probability under that style's trigram model
+    # For each edit, and more for one that only adds or only removes.
+    edit: float = -2.5
+    insertion: float = -2.5
+    deletion: float = -0.5
+    # For each word removed or added. Rarity is minus its log frequency. Plainness is 0 for a
+    # full marker of the style that goes or comes, else up to 1. Content is their product.
+    removed_word: float = -0.5
+    removed_rarity: float = -0.2
+    removed_plain: float = -0.5
+    removed_content: float = -0.5
+    removed_style: float = 3.0
+    added_word: float = -0.5
+    added_rarity: float = 0.2
+    added_content: float = -0.7
+    added_style: float = 0.6
+    # For being offered by the transport plan, by the gap's neighbours, or by the network.
+    partner: float = 0.6
+    filler: float = 0.1
+    network: float = 1.0
+
+
+class Sentence(NamedTuple):
+    ids: list[int]
+    fixed: list[bool]  # which tokens must stay
+    suggestion: list[int]  # the network's rewrite
+
+
+class Found(NamedTuple):
+    edits: tuple[Edit, ...]
+    confidence: float  # the style model's probability that the result has the target style
+    had_style: bool  # whether the sentence had the source's style to begin with
+
+
+class _Scored(NamedTuple):
+    edits: tuple[Edit, ...]
+    odds: float  # what they add to the log odds of the target style
+    merit: float  # all else: their fluency, how little they change, and who proposed them
+
+
+class EditSearch:
+    """Scores each possible edit in its context, then combines the best by beam search."""
+
+    def __init__(
+        self, tables: Tables, style: int, strength: float, weights: Weights | None = None
+    ) -> None:
+        self._tables, self._style, self._sign = tables, style, 2 * style - 1
+        self._weights = w = weights or Weights()
+        self._style_weight, self._strength = w.style * (2 * strength) ** 2, strength
+        self._editable = editable_words(tables.vocabulary).tolist()
+        shares = (tables.counts + 1) / tables.counts.sum(1, keepdims=True)
+        rarity = -np.log(shares.mean(0))
+        by_model = self._sign * tables.style.word_weights(len(rarity))
+        by_counts = np.log(shares[style] / shares[1 - style])
+        leaning = by_model + _COUNTS_SHARE * (by_counts - by_model)
+        towards = np.clip(leaning / _FULL_MARKER, -1, 1)
+        self._removable = ((leaning < -_LEAST_REMOVED) & self._editable).tolist()
+        self._leaning = leaning.tolist()
+        plain = np.minimum(1 + towards, 1)
+        self._removing = (
+            w.removed_word
+            + rarity * w.removed_rarity
+            + plain * (w.removed_plain + rarity * w.removed_content)
+            - w.removed_style * towards * np.abs(towards) * min(2 * strength, 1)
+        ).tolist()
+        self._adding = (
+            w.added_word
+            + rarity * (w.added_rarity + w.added_content * np.minimum(1 - towards, 1))
+            + w.added_style * towards
+        ).tolist()
+
+    def __call__(self, sentences: Sequence[Sentence], count: int) -> list[list[Found]]:
+        """The best rewrites of each sentence, at most `count`, the best first."""
+        odds = self._odds([sentence.ids for sentence in sentences])
+        styled = [self._has_source_style(x.ids, y) for x, y in zip(sentences, odds, strict=True)]
+        proposals = [
+            self._proposals(sentence) if has_style and self._strength else {}
+            for sentence, has_style in zip(sentences, styled, strict=True)
+        ]
+        singles = self._in_context(sentences, proposals)
+        width = max(_BEAM, 2 * count)
+        beams = [self._combine(*each, width) for each in zip(singles, odds, strict=True)]
+        return [
+            [Found(*each, has_style) for each in ranked[:count]]
+            for ranked, has_style in zip(self._ranked(sentences, beams), styled, strict=True)
+        ]
+
+    def _odds(self, rows: list[list[int]]) -> list[float]:
+        """Each sentence's log odds of the target style."""
+        text = Trigrams.of(Sentences.of(map(framed, rows)))
+        return (self._sign * self._tables.style(text)).tolist()
+
+    def _has_source_style(self, ids: list[int], odds: float) -> bool:
+        """Dull words add up to high odds by chance, so the strongest word counts for more."""
+        strongest = -min(self._leaning[word] for word in ids)
+        enough = strongest - odds / 4 > _EVIDENCE * (1.5 - max(self._strength, 0.5))
+        return enough and strongest > _WEAK_MARKER and odds < self._weights.margin
+
+    def _offers(self, sentence: Sentence) -> Iterator[tuple[int, int, Phrase, float]]:
+        """Spans, what may replace each, and the merit of being offered."""
+        ids, w, frame = sentence.ids, self._weights, [END, *sentence.ids, END]
+        partners, fillers = self._tables.partners[self._style], self._tables.fillers[self._style]
+        # Beside a strong marker, a faint one is more likely content than style.
+        bar = _FAINT_SHARE * (1 - self._strength) * min(self._leaning[word] for word in ids)
+        marks = [self._leaning[word] < min(bar, -_WEAK_MARKER) for word in ids]
+        for start in range(len(ids) + 1):
+            for end in range(start, min(start + _LONGEST_SPAN, len(ids)) + 1):
+                span = tuple(ids[start:end])
+                if span and not any(marks[start:end]):
+                    continue
+                for words, chance in partners[span].items() if span else ():
+                    yield start, end, words, w.partner * math.log1p(chance / 0.005)
+                yield start, end, (), 0.0
+                for words, chance in fillers[frame[start], frame[end + 1]].items():
+                    yield start, end, words, w.filler * math.log1p(chance / 0.02)
+        for start, end, words in between(ids, sentence.suggestion):
+            if (start == end or any(marks[start:end])) and all(self._editable[x] for x in words):
+                yield start, end, words, w.network
+
+    def _proposals(self, sentence: Sentence) -> dict[Edit, float]:
+        """The edits that are allowed, and their merits."""
+        ids, w, merits = sentence.ids, self._weights, dict[Edit, float]()
+        stays = [
+            x or not self._removable[word] for word, x in zip(ids, sentence.fixed, strict=True)
+        ]
+        for start, end, words, merit in self._offers(sentence):
+            edit = start, end, words = trimmed(ids, start, end, words)
+            if edit in merits:
+                merits[edit] += merit
+            elif (words or start < end) and not any(stays[start:end]):
+                merit += w.edit + w.insertion * (start == end) + w.deletion * (not words)
+                merit += sum(map(self._removing.__getitem__, ids[start:end]))
+                merits[edit] = merit + sum(map(self._adding.__getitem__, words))
+        return merits
+
+    def _in_context(
+        self, sentences: Sequence[Sentence], proposals: list[dict[Edit, float]]
+    ) -> list[list[_Scored]]:
+        """Trigrams see two words, so an edit is measured with only those on either side."""
+        windows: list[list[int]] = []
+        places = []
+        for sentence, edits in zip(sentences, proposals, strict=True):
+            frame, unedited = framed(sentence.ids), dict[tuple[int, int], int]()
+            for start, end, words in edits:
+                if (start, end) not in unedited:
+                    unedited[start, end] = len(windows)
+                    windows.append(frame[start : end + 4])
+                places.append((unedited[start, end], len(windows)))
+                windows.append([*frame[start : start + 2], *words, *frame[end + 2 : end + 4]])
+        text, w = Trigrams.of(Sentences.of(windows)), self._weights
+        before, after = np.reshape(np.array(places, int), (-1, 2)).T
+        odds, logs = self._tables.style(text), self._tables.fluency[self._style](text)
+        fluency = w.fluency * (logs[after] - logs[before])
+        gains = self._sign * (odds[after] - odds[before])
+        changes = zip(gains.tolist(), fluency.tolist(), strict=True)
+        return [
+            [
+                _Scored((edit,), gain, merit + fluent)
+                for (edit, merit), (gain, fluent) in zip(edits.items(), changes, strict=False)
+            ]
+            for edits in proposals
+        ]
+
+    def _value(self, odds: float, merit: float) -> float:
+        short = self._weights.margin - odds
+        return merit - self._style_weight * (max(short, 0) + math.log1p(math.exp(-abs(short))))
+
+    def _combine(self, singles: list[_Scored], odds: float, width: int) -> list[_Scored]:
+        """From left to right. Edits never touch, since one would change the other's context."""
+
+        def value(each: _Scored) -> float:
+            return self._value(odds + each.odds, each.merit)
+
+        unedited, wider = _Scored((), 0.0, 0.0), width / _BEAM
+        least, beam = value(unedited) - _HOPELESS * wider, list[_Scored]()
+        helpful = sorted(each for each in singles if each.odds > 0 and value(each) > least)
+        for (start, _), group in itertools.groupby(helpful, lambda each: each.edits[0][:2]):
+            here = heapq.nlargest(int(_EDITS_AT_A_PLACE * wider), group, value)
+            longer = [
+                _Scored(a.edits + b.edits, a.odds + b.odds, a.merit + b.merit)
+                for a in beam
+                if a.edits[-1].end < start and len(a.edits) < _MOST_EDITS
+                for b in here
+            ]
+            beam = sorted(beam + here + longer, key=value, reverse=True)[:width]
+        return [unedited, *beam]
+
+    def _ranked(
+        self, sentences: Sequence[Sentence], beams: list[list[_Scored]]
+    ) -> Iterator[list[tuple[tuple[Edit, ...], float]]]:
+        """Edits and their confidences, the best first, by the odds of the whole sentences."""
+        rewrites = [
+            [applied(sentence.ids, each.edits) for each in beam]
+            for sentence, beam in zip(sentences, beams, strict=True)
+        ]
+        all_odds = iter(self._odds(list(itertools.chain(*rewrites))))
+        for sentence, beam, rows in zip(sentences, beams, rewrites, strict=True):
+            valued = [
+                (-self._value(odds, each.merit), tuple(row), each.edits, odds)
+                for each, row, odds in zip(beam, rows, all_odds, strict=False)
+                if row and not _stutters(row, sentence.ids)
+            ]
+            distinct: dict[Phrase, tuple[tuple[Edit, ...], float]] = {}
+            for _, words, edits, odds in sorted(valued):
+                distinct.setdefault(words, (edits, float(scipy.special.expit(odds))))
+            yield list(distinct.values())
+
+
+def _stutters(rewrite: list[int], source: list[int]) -> bool:
+    """Whether it repeats words (`very very`, `good and good`) more than its source does."""
+
+    def repeats(row: list[int]) -> int:
+        return sum(a == b for gap in (1, 2) for a, b in zip(row, row[gap:], strict=False))
+
+    return repeats(rewrite) > repeats(source)

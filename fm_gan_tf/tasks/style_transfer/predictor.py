@@ -1,0 +1,145 @@
+"""A trained run: rewrites raw lines by its network alone, or by the edit search."""
+
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.messages import note
+from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES
+from fm_gan_tf.tasks.style_transfer.data.settings import StyleNames
+from fm_gan_tf.tasks.style_transfer.data.typed_line import TypedLine
+from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
+from fm_gan_tf.tasks.style_transfer.editing.edits import applied
+from fm_gan_tf.tasks.style_transfer.editing.search import Found
+from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
+from fm_gan_tf.tasks.style_transfer.evaluation.settings import STRENGTH, Controls, Search
+from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
+from fm_gan_tf.training.run_folder import RunFolder
+
+TABLES_FILE = "edit_search.npz"
+_LINES_NAMED = 10
+
+
+class Rewrite(NamedTuple):
+    text: str
+    confidence: float  # the probability that it has the target style, by the search's own model
+
+
+class Predictor:
+    def __init__(self, run: RunFolder) -> None:
+        self._run, self.network = run, Transferrer.of_run(run)
+        self.model = self.network.model
+
+    @functools.cached_property
+    def tables(self) -> Tables:
+        if self._run.has(TABLES_FILE):
+            return Tables.from_arrays(self._run.read_arrays(TABLES_FILE))
+        note("Learning the edit search's tables from the run's training text.")
+        return Tables.fit([self._run.read_rows(f"data/sentiment.train.{s}") for s in STYLES])
+
+    def edits(self, search: Search) -> bool:
+        """Whether to use the edit search. Runs from before it existed lack the setting."""
+        if search.edit_search is not None:
+            return search.edit_search
+        return search.strength is not None or bool(self._run.settings.get("edit_search"))
+
+    def _found(
+        self,
+        rows: Rows,
+        style: int,
+        search: Search,
+        count: int = 1,
+        fixed: list[list[bool]] | None = None,
+    ) -> list[list[Found]]:
+        suggest = functools.partial(self.network.transfer, style=style, beam_size=search.beam_size)
+        strength = STRENGTH if search.strength is None else search.strength
+        return edit_rows(rows, self.tables, suggest, style, strength, count, fixed)
+
+    def transfer(self, rows: Rows, style: int, search: Search) -> Rows:
+        """Of text that is tokenised as the corpus is."""
+        if not self.edits(search):
+            return self.network.transfer(rows, style, search.beam_size)
+        found = self._found(rows, style, search)
+        return [applied(row, best.edits) for row, (best,) in zip(rows, found, strict=True)]
+
+    def predict(
+        self,
+        lines: Iterable[str],
+        target_style: int | str,
+        beam_size: int = 1,
+        detokenize: bool = False,
+        strength: float | None = None,
+        keep: Iterable[str] = (),
+        edit_search: bool | None = None,
+    ) -> list[str]:
+        """A line in `target_style` for each line given. Unknown words stay as they were typed."""
+        search = Search(beam_size, edit_search, strength)
+        if keep:
+            search = search.needing_edits("keep")
+        if not self.edits(search):
+            style = StyleNames.number(target_style, self._run.settings)
+            return self.network.predict(_listed(lines), style, beam_size, detokenize)
+        found = self.rewrites(lines, target_style, 1, beam_size, detokenize, strength, keep)
+        return [best.text for (best,) in found]
+
+    def rewrites(
+        self,
+        lines: Iterable[str],
+        target_style: int | str,
+        num_candidates: int = 1,
+        beam_size: int = 1,
+        detokenize: bool = False,
+        strength: float | None = None,
+        keep: Iterable[str] = (),
+    ) -> list[list[Rewrite]]:
+        """The edit search's best rewrites of each line, the best first."""
+        style = StyleNames.number(target_style, self._run.settings)
+        search, count = Search(beam_size, True, strength), Controls(num_candidates).num_candidates
+        split, known = Tokenizer(self.network.tokenizer.rule), self.tables.vocabulary.index
+        typed = [TypedLine.read(line, split, known) for line in _listed(lines)]
+        if unknown := sum(word not in known for line in typed for word in line.words):
+            note(f"Unknown words, carried over unchanged: {unknown:,}.")
+        phrases = keep.split(",") if isinstance(keep, str) else keep
+        kept = {x.casefold() for p in phrases for x in TypedLine.read(p, split, known).words}
+        fixed = [
+            [name or x.casefold() in kept for x, name in zip(line.words, line.names(), strict=True)]
+            for line in typed
+        ]
+        found = self._found([line.words for line in typed], style, search, count, fixed)
+        _report_failures(typed, [each[0] for each in found])
+        return [
+            [Rewrite(self._text(line, each, detokenize), each.confidence) for each in candidates]
+            for line, candidates in zip(typed, found, strict=True)
+        ]
+
+    def _text(self, line: TypedLine, found: Found, detokenize: bool) -> str:
+        if not detokenize:
+            return " ".join(applied(line.words, found.edits))
+        text = line.edited(found.edits)
+        is_tokenised = len(line.text.split()) == len(line.words)
+        return self.network.tokenizer.join(text.split()) if is_tokenised else text
+
+
+def _listed(lines: Iterable[str]) -> list[str]:
+    if isinstance(lines, str):
+        raise TypeError("predict takes a list of lines, not one string.")
+    return list(lines)
+
+
+def _report_failures(lines: list[TypedLine], best: list[Found]) -> None:
+    numbered = [
+        (n, x) for n, (x, line) in enumerate(zip(best, lines, strict=True), 1) if line.words
+    ]
+    kinds = {
+        "Left alone, with no style found to change": [n for n, x in numbered if not x.had_style],
+        "Not transferred": [
+            n for n, x in numbered if x.had_style and (x.confidence < 0.5 or not x.edits)
+        ],
+    }
+    for kind, numbers in kinds.items():
+        if numbers:
+            more = f" and {len(numbers) - _LINES_NAMED:,} more" * (len(numbers) > _LINES_NAMED)
+            named = ", ".join(map(str, numbers[:_LINES_NAMED]))
+            note(f"{kind}: line{'s' * (len(numbers) > 1)} {named}{more}.")
