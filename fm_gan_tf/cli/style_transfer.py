@@ -62,7 +62,7 @@ def _source(options: Options) -> Source:
 def train(options: Options) -> TransferConfig:
     fields = training_fields(options, METHODS)
     source = _source(options)
-    stored = {"edit_search": True}
+    stored: dict[str, object] = {"edit_search": True}
     if resumed := resumed_run(options, fields["output_dir"]):
         # A run from before the edit search goes on without it, unless a flag asks for it.
         edits = resumed.settings.get("edit_search") or options.any_given("strength")

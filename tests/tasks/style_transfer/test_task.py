@@ -18,7 +18,8 @@ DEMO = "--flagfile=style_transfer_demo"
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, small_judge):
     folder = tmp_path_factory.mktemp("transfer") / "run"
-    assert main([DEMO, f"--output_dir={folder}", *small_judge.split()]) == 0
+    shorter = "--train_steps=160 --ramp_steps=60 --eval_every=160 --filters=4"
+    assert main([DEMO, f"--output_dir={folder}", *f"{shorter} {small_judge}".split()]) == 0
     return folder
 
 
@@ -108,7 +109,9 @@ def test_a_pretrained_classifier_judges_too(cli, run, small_judge):
     words = {
         word: n for n, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "awful"])
     }
-    config = transformers.DistilBertConfig(len(words), n_layers=1, n_heads=1, dim=2, hidden_dim=2)
+    config = transformers.DistilBertConfig(
+        vocab_size=len(words), n_layers=1, n_heads=1, dim=2, hidden_dim=2
+    )
     model = transformers.DistilBertForSequenceClassification(config)
     with torch.no_grad():
         for name, weight in model.named_parameters():
@@ -176,7 +179,9 @@ def test_own_piles_may_be_tiny_and_unequal(cli):
     Path("glad").write_text("\n".join(demo.sentences(50, 1, seed=2)))
     files = "--style0_file=sad --style1_file=glad --style_names=sad,glad"
     steps = "--train_steps=2 --classifier_steps=1 --scoring_steps=1 --nojit_compile"
-    streams = cli(TASK, files, steps, "--method=mle --hidden_size=8 --output_dir=run")
+    streams = cli(
+        TASK, files, steps, "--method=mle --hidden_size=8 --batch_size=2 --output_dir=run"
+    )
     assert "Held out" in streams.err and "reference_bleu" not in metrics("run")
     assert "--style1_file is needed" in cli.error(TASK, "--style0_file=sad")
     assert "--target_style is needed: 0 (sad) or 1 (glad)" in cli.error(

@@ -23,6 +23,7 @@ _HOPELESS = 3.0  # nats; an edit that loses this much by itself is dropped
 # for this share by its counts in the two piles.
 _COUNTS_SHARE = 0.3
 _LEAST_REMOVED, _WEAK_MARKER, _FULL_MARKER = 0.25, 0.5, 3.5  # leanings
+_USUAL_MARGIN = 5.0  # log odds of a sentence's own style
 _EVIDENCE = 2.0  # that a sentence needs, to count as having a style
 _FAINT_SHARE = 1.2  # at strength 0, of the sentence's strongest leaning; 0 at strength 1
 
@@ -79,13 +80,16 @@ class EditSearch:
     def __init__(
         self, tables: Tables, style: int, strength: float, weights: Weights | None = None
     ) -> None:
-        self._tables, self._style, self._sign = tables, style, 2 * style - 1
+        self._tables, self._style = tables, style
+        # Small piles and subtle styles give low odds. These are raised to what the weights expect.
+        self._boost = _USUAL_MARGIN / float(np.clip(tables.style.margin, 1, _USUAL_MARGIN))
+        self._scale = self._boost * (2 * style - 1)
         self._weights = w = weights or Weights()
         self._style_weight, self._strength = w.style * (2 * strength) ** 2, strength
         self._editable = editable_words(tables.vocabulary).tolist()
         shares = (tables.counts + 1) / tables.counts.sum(1, keepdims=True)
         rarity = -np.log(shares.mean(0))
-        by_model = self._sign * tables.style.word_weights(len(rarity))
+        by_model = self._scale * tables.style.word_weights(len(rarity))
         by_counts = np.log(shares[style] / shares[1 - style])
         leaning = by_model + _COUNTS_SHARE * (by_counts - by_model)
         towards = np.clip(leaning / _FULL_MARKER, -1, 1)
@@ -123,7 +127,7 @@ class EditSearch:
     def _odds(self, rows: list[list[int]]) -> list[float]:
         """Each sentence's log odds of the target style."""
         text = Trigrams.of(Sentences.of(map(framed, rows)))
-        return (self._sign * self._tables.style(text)).tolist()
+        return (self._scale * self._tables.style(text)).tolist()
 
     def _has_source_style(self, ids: list[int], odds: float) -> bool:
         """Dull words add up to high odds by chance, so the strongest word counts for more."""
@@ -186,7 +190,7 @@ class EditSearch:
         before, after = np.reshape(np.array(places, int), (-1, 2)).T
         odds, logs = self._tables.style(text), self._tables.fluency[self._style](text)
         fluency = w.fluency * (logs[after] - logs[before])
-        gains = self._sign * (odds[after] - odds[before])
+        gains = self._scale * (odds[after] - odds[before])
         changes = zip(gains.tolist(), fluency.tolist(), strict=True)
         return [
             [
@@ -237,7 +241,7 @@ class EditSearch:
             ]
             distinct: dict[Phrase, tuple[tuple[Edit, ...], float]] = {}
             for _, words, edits, odds in sorted(valued):
-                distinct.setdefault(words, (edits, float(scipy.special.expit(odds))))
+                distinct.setdefault(words, (edits, float(scipy.special.expit(odds / self._boost))))
             yield list(distinct.values())
 
 

@@ -29,6 +29,7 @@ class StyleModel:
 
     keys: np.ndarray
     weights: np.ndarray  # one for each key, and a last 0 for any other
+    margin: np.ndarray  # the mean log odds that it gives a training sentence's own style
 
     @classmethod
     def fit(cls, windows: Sentences, styles: np.ndarray) -> Self:
@@ -54,11 +55,13 @@ class StyleModel:
         found = scipy.optimize.minimize(
             loss, 0 * units, jac=True, method="L-BFGS-B", options=options
         )
-        return cls(keys[kept], np.append(found.x * units * scales[kept], 0).astype(np.float32))
+        weights = np.append(found.x * units * scales[kept], 0).astype(np.float32)
+        return cls(keys[kept], weights, np.array(np.mean(signs * (matrix @ (found.x * units)))))
 
     def __call__(self, text: Trigrams) -> np.ndarray:
         """What each row adds to the log odds of style 1."""
-        return text.sums(sum(self.weights[places(self.keys, keys)] for keys in _features(text)))
+        weights = [self.weights[places(self.keys, keys)] for keys in _features(text)]
+        return text.sums(np.sum(weights, 0))
 
     def word_weights(self, symbols: int) -> np.ndarray:
         return self.weights[places(self.keys, np.arange(symbols))]
