@@ -159,8 +159,6 @@ def corpora(options: argparse.Namespace) -> None:
             longer = swept("cub-30-mle", [*patient, "--train_minutes=30"], cooled, options)
             inputs.append(f"mle for 30 minutes={longer}")
         compare(f"{name}-15-compared", inputs, options)
-        for run in (mle, gan):
-            print(run.name, *(run / "samples.txt").read_text().splitlines()[:2], sep="\n  ")
 
 
 if __name__ == "__main__":
