@@ -67,6 +67,8 @@ def train(options: Options) -> TransferConfig:
         # A run from before the edit search goes on without it, unless a flag asks for it.
         edits = resumed.settings.get("edit_search") or options.any_given("strength")
         stored = {"edit_search": edits, "style_names": resumed.settings.get("style_names")}
+        if options.given.get("edit_search", True):
+            stored["strength"] = resumed.settings.get("strength")
         source = dataclasses.replace(source, raw_rule=resumed.config["facts"]["tokenizer"]["rule"])
     fields |= {
         "source": source,

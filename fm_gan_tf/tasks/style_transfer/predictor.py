@@ -39,11 +39,18 @@ class Predictor:
         note("Learning the edit search's tables from the run's training text.")
         return Tables.fit([self._run.read_rows(f"data/sentiment.train.{s}") for s in STYLES])
 
-    def edits(self, search: Search) -> bool:
-        """Whether to use the edit search. Runs from before it existed lack the setting."""
-        if search.edit_search is not None:
-            return search.edit_search
-        return search.strength is not None or bool(self._run.settings.get("edit_search"))
+    def settled(self, search: Search) -> Search:
+        """What a caller left open is as in training. Runs from before the edit search lack it."""
+        stored, edits, strength = (
+            Search.pick(self._run.settings),
+            search.edit_search,
+            search.strength,
+        )
+        if edits is None:
+            edits = strength is not None or bool(stored.edit_search)
+        if edits and strength is None:
+            strength = STRENGTH if stored.strength is None else stored.strength
+        return Search(search.beam_size, edits, strength)
 
     def _found(
         self,
@@ -54,12 +61,12 @@ class Predictor:
         fixed: list[list[bool]] | None = None,
     ) -> list[list[Found]]:
         suggest = functools.partial(self.network.transfer, style=style, beam_size=search.beam_size)
-        strength = STRENGTH if search.strength is None else search.strength
+        strength = self.settled(search).strength or 0.0
         return edit_rows(rows, self.tables, suggest, style, strength, count, fixed)
 
     def transfer(self, rows: Rows, style: int, search: Search) -> Rows:
         """Of text that is tokenised as the corpus is."""
-        if not self.edits(search):
+        if not self.settled(search).edit_search:
             return self.network.transfer(rows, style, search.beam_size)
         found = self._found(rows, style, search)
         return [applied(row, best.edits) for row, (best,) in zip(rows, found, strict=True)]
@@ -78,7 +85,7 @@ class Predictor:
         search = Search(beam_size, edit_search, strength)
         if keep:
             search = search.needing_edits("keep")
-        if not self.edits(search):
+        if not self.settled(search).edit_search:
             style = StyleNames.number(target_style, self._run.settings)
             return self.network.predict(_listed(lines), style, beam_size, detokenize)
         found = self.rewrites(lines, target_style, 1, beam_size, detokenize, strength, keep)

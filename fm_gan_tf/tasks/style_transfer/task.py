@@ -1,7 +1,5 @@
 """The modes of the style_transfer task that train or apply one model."""
 
-import dataclasses
-
 import tensorflow as tf
 
 from fm_gan_tf import storage
@@ -44,7 +42,7 @@ def train(config: TransferConfig) -> RunFolder:
 
 def _report(run: RunFolder, search: Search, judging: JudgeSettings) -> None:
     predictor, corpus = load(run), Corpus.load(run)
-    search = dataclasses.replace(search, edit_search=predictor.edits(search))
+    search = predictor.settled(search)
     if search.edit_search and not run.has(TABLES_FILE):
         run.write_arrays(TABLES_FILE, predictor.tables.to_arrays())
     outputs = {s: predictor.transfer(corpus.test[s], 1 - s, search) for s in STYLES}
@@ -74,7 +72,7 @@ def predict(config: PredictConfig) -> None:
     )
     lines = config.reader.lines(files.input_file, "input_file")
     style, arguments = config.target_style, (search.beam_size, files.detokenize)
-    if predictor.edits(search):
+    if predictor.settled(search).edit_search:
         count = controls.num_candidates
         found = predictor.rewrites(lines, style, count, *arguments, search.strength, controls.keep)
         outputs = [_columns(each, controls) for each in found]

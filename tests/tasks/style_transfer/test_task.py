@@ -187,3 +187,17 @@ def test_own_piles_may_be_tiny_and_unequal(cli):
     assert "--target_style is needed: 0 (sad) or 1 (glad)" in cli.error(
         TASK, "--mode=predict --output_dir=run"
     )
+
+
+@pytest.mark.slow
+def test_the_autoencoders_critic_starts_after_pretraining(cli, small_judge, scalars_of):
+    command = (
+        "--flagfile=style_transfer_autoencoder --dataset=demo --hidden_size=4 --filters=1 "
+        "--batch_size=2 --critic_steps=2 --pretrain_steps=2 --nojit_compile --output_dir=run"
+    )
+    cli(command, small_judge, "--train_steps=2")
+    logged = scalars_of("run")
+    assert "fmd" not in logged and logged["learning_rate/generator"] == pytest.approx(5e-3)
+    cli(command, small_judge, "--train_steps=3")
+    logged = scalars_of("run")
+    assert logged["fmd"] > 0 and logged["learning_rate/generator"] == pytest.approx(2e-3)

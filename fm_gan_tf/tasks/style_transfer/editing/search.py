@@ -22,9 +22,9 @@ _HOPELESS = 3.0  # nats; an edit that loses this much by itself is dropped
 # A word's leaning is what it adds to the log odds of a style: mostly by the style model, and
 # for this share by its counts in the two piles.
 _COUNTS_SHARE = 0.3
-_LEAST_REMOVED, _WEAK_MARKER, _FULL_MARKER = 0.25, 0.5, 3.5  # leanings
+_LEAST_REMOVED, _WEAK_MARKER, _CLEAR_MARKER, _FULL_MARKER = 0.25, 0.5, 2.25, 3.5  # leanings
 _USUAL_MARGIN = 5.0  # log odds of a sentence's own style
-_EVIDENCE = 2.0  # that a sentence needs, to count as having a style
+_EVIDENCE = 1.8  # that a sentence needs, to count as having a style
 _FAINT_SHARE = 1.2  # at strength 0, of the sentence's strongest leaning; 0 at strength 1
 
 
@@ -32,11 +32,11 @@ _FAINT_SHARE = 1.2  # at strength 0, of the sentence's strongest leaning; 0 at s
 class Weights:
     """The terms of a rewrite's score. They were tuned on Yelp's dev text."""
 
-    style: float = 1.5  # times the log probability of the target style, ...
-    margin: float = 1.5  # ... once its log odds are lowered by this
+    style: float = 1.3  # times the log probability of the target style, ...
+    margin: float = 3.0  # ... once its log odds are lowered by this
     fluency: float = 0.45  # times the log probability under that style's trigram model
     # For each edit, and more for one that only adds or only removes.
-    edit: float = -2.5
+    edit: float = -3.2
     insertion: float = -2.5
     deletion: float = -0.5
     # For each word removed or added. Rarity is minus its log frequency. Plainness is 0 for a
@@ -49,7 +49,7 @@ class Weights:
     added_word: float = -0.5
     added_rarity: float = 0.2
     added_content: float = -0.7
-    added_style: float = 0.6
+    added_style: float = 2.5
     # For being offered by the transport plan, by the gap's neighbours, or by the network.
     partner: float = 0.6
     filler: float = 0.1
@@ -140,7 +140,8 @@ class EditSearch:
         ids, w, frame = sentence.ids, self._weights, [END, *sentence.ids, END]
         partners, fillers = self._tables.partners[self._style], self._tables.fillers[self._style]
         # Beside a strong marker, a faint one is more likely content than style.
-        bar = _FAINT_SHARE * (1 - self._strength) * min(self._leaning[word] for word in ids)
+        strongest = min(self._leaning[word] for word in ids)
+        bar = max(_FAINT_SHARE * (1 - self._strength) * strongest, -_CLEAR_MARKER)
         marks = [self._leaning[word] < min(bar, -_WEAK_MARKER) for word in ids]
         for start in range(len(ids) + 1):
             for end in range(start, min(start + _LONGEST_SPAN, len(ids)) + 1):
