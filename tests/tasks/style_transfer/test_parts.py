@@ -92,5 +92,5 @@ def test_the_papers_model_has_one_extractor_and_sums_its_loss_over_sentences():
     assert method.critics[0].extractor is method.critics[1].extractor
     logits = method.model((batch.noisy, batch.styles, previous_tokens(batch.ids)))
     nats = tf.nn.sparse_softmax_cross_entropy_with_logits(batch.ids, logits)[batch.ids > 0]
-    assert losses["sentence"] == pytest.approx(np.sum(nats) / 2, rel=1e-4)  # two of each style
-    assert losses["token"] == pytest.approx(np.mean(nats), rel=0.3)
+    assert float(losses["sentence"]) == pytest.approx(np.sum(nats) / 2, rel=1e-4)  # two a style
+    assert float(losses["token"]) == pytest.approx(np.mean(nats), rel=0.3)
