@@ -30,7 +30,7 @@ class Rewrite(NamedTuple):
 class Predictor:
     def __init__(self, run: RunFolder) -> None:
         self._run, self.network = run, Transferrer.of_run(run)
-        self.model = self.network.model
+        self.model, self.tokenizer = self.network.model, self.network.tokenizer
 
     @functools.cached_property
     def tables(self) -> Tables:
@@ -104,7 +104,7 @@ class Predictor:
         """The edit search's best rewrites of each line, the best first."""
         style = StyleNames.number(target_style, self._run.settings)
         search, count = Search(beam_size, True, strength), Controls(num_candidates).num_candidates
-        split, known = Tokenizer(self.network.tokenizer.rule), self.tables.vocabulary.index
+        split, known = Tokenizer(self.tokenizer.rule), self.tables.vocabulary.index
         typed = [TypedLine.read(line, split, known) for line in _listed(lines)]
         if unknown := sum(word not in known for line in typed for word in line.words):
             note(f"Unknown words, carried over unchanged: {unknown:,}.")
@@ -126,7 +126,7 @@ class Predictor:
             return " ".join(applied(line.words, found.edits))
         text = line.edited(found.edits)
         is_tokenised = len(line.text.split()) == len(line.words)
-        return self.network.tokenizer.join(text.split()) if is_tokenised else text
+        return self.tokenizer.join(text.split()) if is_tokenised else text
 
 
 def _listed(lines: Iterable[str]) -> list[str]:
