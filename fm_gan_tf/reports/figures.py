@@ -15,6 +15,9 @@ def literal_legend(figure: Any, handles: list[Any], names: list[str]) -> None:
     legend = figure.legend(handles, ["?"] * len(names), loc="outside right upper", fontsize=9)
     for entry, name in zip(legend.get_texts(), names, strict=True):
         entry.set(text=name, parse_math=False)
+    # A long legend would run off the bottom.
+    needed = legend.get_window_extent().height / figure.dpi + 0.2
+    figure.set_figheight(max(figure.get_figheight(), needed))
 
 
 def to_png(figure: Any) -> bytes:
