@@ -1,6 +1,7 @@
 """A trained generator: draws sentences, and says how likely others are."""
 
 import dataclasses
+import functools
 import math
 import pkgutil
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,7 @@ from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 from fm_gan_tf.language_modeling.settings import GENERATORS, GeneratorShape, Sampling
 from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.models.hierarchical_model import HierarchicalModel
 from fm_gan_tf.models.language_model import LanguageModel
 from fm_gan_tf.models.leaked_model import LeakedModel
 from fm_gan_tf.nn import reinforce, sampler
@@ -29,6 +31,8 @@ _SENTENCES_FOR_ENTROPY = 100
 
 def build_model(shape: GeneratorShape, symbols: int, ends: bool) -> LanguageModel:
     kind = LeakedModel if shape.leak else pkgutil.resolve_name(GENERATORS[shape.generator])
+    if shape.goal_size:
+        kind = functools.partial(HierarchicalModel, goal_size=shape.goal_size)
     sizes = (symbols, shape.hidden_size, shape.num_layers)
     return kind(*sizes, tied=shape.tie_weights, ends=ends, latent_size=shape.latent_size)
 

@@ -27,6 +27,7 @@ class GeneratorShape(ModelSettings):
 
     latent_size: int = 0
     leak: bool = False
+    goal_size: int = 0
     decoding: str = "sample"
 
     @property

@@ -64,6 +64,10 @@ class LanguageModel(Serializable, keras.Model):
         """Makes and builds them."""
         raise NotImplementedError
 
+    def additions(self) -> list[keras.layers.Layer]:
+        """The layers that it has beyond the pretrained model that it starts from."""
+        return []
+
     def run(self, embedded: tf.Tensor, latent: tf.Tensor | None, dropout: Dropout) -> tf.Tensor:
         """Whole sentences, [batch, time, size], to the state after each word."""
         raise NotImplementedError

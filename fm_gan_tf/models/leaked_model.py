@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import keras
 import tensorflow as tf
 
 from fm_gan_tf.models.language_model import Dropout, LstmModel
@@ -20,6 +21,9 @@ class LeakedModel(LstmModel):
         super().make_layers()
         self.leak = Linear(self.name, "leak", (self.size, self.size), "zeros")
         self.discriminator = LstmModel(self.symbols, self.size, self.depth, name=DISCRIMINATOR)
+
+    def additions(self) -> list[keras.layers.Layer]:
+        return [self.leak, self.discriminator]
 
     def states(
         self, ids: tf.Tensor, latent: Any = None, dropout: Dropout | None = None

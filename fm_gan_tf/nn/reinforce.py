@@ -3,6 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
+from fm_gan_tf.nn.replicas import gather
+
 
 def returns(rewards: tf.Tensor, discount: float) -> tf.Tensor:
     """For each step, the discounted sum of the rewards from there on."""
@@ -22,6 +24,13 @@ def linear_baseline(values: tf.Tensor, cause: tf.Tensor) -> tf.Tensor:
     cause -= tf.reduce_mean(cause)
     slope = tf.math.divide_no_nan(tf.reduce_sum(cause * values), tf.reduce_sum(cause**2))
     return tf.reduce_mean(values) + slope * cause
+
+
+def importance_weights(log_ratios: tf.Tensor) -> tf.Tensor:
+    """[batch]: in proportion to their exponentials, with a mean of 1 over all replicas."""
+    log_ratios = tf.stop_gradient(log_ratios)
+    whole = gather(log_ratios)
+    return whole.shape[0] * tf.exp(log_ratios - tf.reduce_logsumexp(whole))
 
 
 def entropy(logits: tf.Tensor) -> tf.Tensor:

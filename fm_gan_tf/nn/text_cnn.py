@@ -1,5 +1,6 @@
 """The sentence feature extractor of Section 3.2 of Chen et al., after Kim (2014)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -31,6 +32,20 @@ class TextCnn(Serializable, keras.layers.Layer):
             return first * second
         return tf.nn.relu(sums) if self.activation == "relu" else tf.tanh(sums)
 
+    def convolve(self, recent: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        """Each width's features of the window that ends at `recent[0]`, after `recent[1:]`."""
+        return [
+            self._activate(project(tf.concat(recent[:size], -1), kernel.value) + bias)
+            for size, kernel, bias in zip(WINDOWS, self.kernels, self.biases, strict=True)
+        ]
+
+    def windows(self, embedded: tf.Tensor) -> list[tf.Tensor]:
+        """Each width's features before pooling, [batch, time, filters]."""
+        delayed = [embedded]
+        for _ in range(max(WINDOWS) - 1):
+            delayed.append(tf.pad(delayed[-1][:, :-1], [[0, 0], [1, 0], [0, 0]]))
+        return self.convolve(delayed)
+
     def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         """`embedded` [batch, time, input_size] and `present` [batch, time] to [batch, output_size].
 
@@ -38,12 +53,5 @@ class TextCnn(Serializable, keras.layers.Layer):
         """
         embedded, present = inputs
         inside = present[..., None]
-        embedded = embedded * inside
-        delayed = [embedded]
-        for _ in range(max(WINDOWS) - 1):
-            delayed.append(tf.pad(delayed[-1][:, :-1], [[0, 0], [1, 0], [0, 0]]))
-        pooled = []
-        for size, kernel, bias in zip(WINDOWS, self.kernels, self.biases, strict=True):
-            features = self._activate(project(tf.concat(delayed[:size], -1), kernel.value) + bias)
-            pooled.append(tf.reduce_max(tf.where(inside > 0, features, -1.0), 1))
-        return tf.concat(pooled, -1)
+        windows = self.windows(embedded * inside)
+        return tf.concat([tf.reduce_max(tf.where(inside > 0, x, -1.0), 1) for x in windows], -1)

@@ -97,11 +97,15 @@ class CriticSettings(Settings):
 
 
 @dataclasses.dataclass(frozen=True)
-class CnnSettings(Settings):
+class FilterSettings(Settings):
+    filters: int = setting(64, "The extractor's filters of each width, 2 to 5.", at_least=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class CnnSettings(FilterSettings):
     """A CNN that extracts features from real and from soft-argmax words."""
 
     relaxation_temperature: float = setting(0.1, "Temperature of soft words (tau).", above=0)
-    filters: int = setting(64, "The extractor's filters of each width, 2 to 5.", at_least=1)
     features: str = setting("relu", "Their activation.", choices=("gated", "relu", "tanh"))
 
 

@@ -24,6 +24,7 @@ def cnn():
 CASES = {
     "LstmModel": (lambda: models.LstmModel(9, 4, depth=2, tied=False, latent_size=3), IDS),
     "LeakedModel": (lambda: models.LeakedModel(9, 4), IDS),
+    "HierarchicalModel": (lambda: models.HierarchicalModel(9, 4, goal_size=2, tied=False), IDS),
     "Encoder": (lambda: models.Encoder(4, 3), VECTORS),
     "Rewriter": (lambda: models.Rewriter(9, 4, encoder_style=True), (IDS, IDS[:, 0] % 2, IDS)),
     "Classifier": (lambda: models.Classifier(9, 4, 2), IDS),

@@ -35,6 +35,11 @@ METHODS = {
     "seqgan": Method(methods.SeqGanSettings, f"{_HOME}.rl_gan:RlGan", "The same, with rollouts."),
     "textgan": Method(methods.FeatureGanSettings, f"{_HOME}.textgan:TextGan", "The loss is MMD."),
     "gsgan": Method(methods.GsGanSettings, f"{_HOME}.gsgan:GsGan", "A Gumbel-softmax GAN."),
+    "maligan": Method(methods.MaliGanSettings, f"{_HOME}.maligan:MaliGan", "Reweights samples."),
+    "rankgan": Method(methods.RankGanSettings, f"{_HOME}.rankgan:RankGan", "The critic ranks."),
+    "leakgan": Method(methods.LeakGanSettings, f"{_HOME}.leakgan:LeakGan", "Manager and worker."),
+    "irl": Method(methods.IrlSettings, f"{_HOME}.irl:Irl", "Inverse reinforcement learning."),
+    "cot": Method(methods.CoTSettings, f"{_HOME}.cot:CoT", "Cooperative training."),
 }
 
 

@@ -48,11 +48,17 @@ CRITICS = {
     "rl_gan": "--method=rl_gan",
     "leak": "--method=rl_gan --leak --learning_rate=0.004",
     "seqgan": "--method=seqgan --critic_steps=1",
+    "maligan": "--method=maligan --filters=8",
+    "rankgan": "--method=rankgan --filters=8",
+    "leakgan": "--method=leakgan",
+    "irl": "--method=irl",
+    "cot": "--method=cot",
 }
+SLOW = ("leak",)
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n == "leak")) for n in CRITICS]
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n in SLOW)) for n in CRITICS]
 )
 def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
     assert "its start" in cli(BY_THE_CRITIC, CRITICS[name]).out
@@ -124,3 +130,15 @@ def test_resumes_exactly_from_a_reused_run_that_is_then_deleted(cli, weights_of)
     samples = fm_gan_tf.load("vae").predict(temperature=1)
     shutil.rmtree("vae")
     assert fm_gan_tf.load("whole/pretrained").predict(temperature=1) == samples
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["maligan", "rankgan", "leakgan", "irl", "cot"])
+def test_a_demo_resumes_exactly_and_is_swept(cli, weights_of, method):
+    demo = f"--flagfile=generate_demo_{method} --pretrain_steps=2 --critic_warmup_steps=1"
+    for folder, steps in (("broken", 2), ("broken", 4), ("whole", 4)):
+        cli(demo, f"--output_dir={folder} --train_steps={steps} --num_samples=20")
+    np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
+    cli("--mode=sweep --output_dir=whole --num_samples=20 --temperatures=0.5,1")
+    cold, warm = json.loads(Path("whole/sweep/sweep.json").read_text())["curves"]["temperature"]
+    assert cold["nll_test"] != warm["nll_test"]

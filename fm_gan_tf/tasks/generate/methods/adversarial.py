@@ -1,6 +1,6 @@
 """What the text GANs share: a pretrained start, two players, and the choice of a checkpoint."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from fm_gan_tf.data import batches
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.monitor import SampleMonitor
 from fm_gan_tf.language_modeling.objective import LanguageObjective
-from fm_gan_tf.models.leaked_model import DISCRIMINATOR
+from fm_gan_tf.models.language_model import LanguageModel
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.tasks.generate.methods.settings import AdversarialSettings
@@ -34,24 +34,34 @@ class Adversarial(LanguageObjective):
         self.length = int(np.quantile(self.text.lengths, 0.98, method="higher"))
         self._monitor = SampleMonitor(corpus, self.averaged, self.shape.own_temperature)
         weights = self.average.weights
-        stored = {name.replace("generator/", "kept/", 1): w for name, w in weights.items()}
-        Checkpoint.latest(start).restore({n: w for n, w in stored.items() if not _is_leak(n)})
-        critic = self.prepare()
+        added = [weight for layer in self.model.additions() for weight in layer.weights]
+        pretrained = _without(weights, added).items()
+        stored = {name.replace("generator/", "kept/", 1): weight for name, weight in pretrained}
+        Checkpoint.latest(start).restore(stored)
+        critics = {"critic": self.prepare(), **self.more_critics()}
         self.average.restart()
-        shared = set(map(id, critic.values()))
-        own = {name: weight for name, weight in weights.items() if id(weight) not in shared}
+        own = _without(weights, (w for critic in critics.values() for w in critic.values()))
 
         def rate(step: tf.Tensor) -> tf.Tensor:
             return tf.where(step < settings.critic_warmup_steps, 0.0, settings.learning_rate)
 
         self.players = {
             "generator": Player.of(own, settings, rate, 0.0),
-            "critic": Player.critic(critic, settings),
+            **{name: Player.critic(critic, settings) for name, critic in critics.items()},
         }
 
     def prepare(self) -> Mapping[str, Any]:
         """Sets `updates`, and returns the weights of the critic that it makes."""
         raise NotImplementedError
+
+    def more_critics(self) -> Mapping[str, Mapping[str, Any]]:
+        """The weights of other players, by name, that train as the critic does."""
+        return {}
+
+    def copy_of_generator(self, name: str) -> LanguageModel:
+        copy = type(self.model).from_config(self.model.get_config() | {"name": name})
+        copy.set_weights(self.model.get_weights())
+        return copy
 
     def batches(self, first: int) -> tf.data.Dataset:
         return batches.uniform(self.text, self.settings.batch_size, self.length, self.seed, first)
@@ -80,6 +90,6 @@ class Adversarial(LanguageObjective):
         return {name: scores[name] for name in ("bleu_4", "self_bleu_4")}
 
 
-def _is_leak(name: str) -> bool:
-    """Whether a weight is one that only a `LeakedModel` has, and so no pretrained model."""
-    return name.endswith("/leak") or f"/{DISCRIMINATOR}" in name
+def _without(weights: Mapping[str, Any], others: Iterable[Any]) -> dict[str, Any]:
+    excluded = set(map(id, others))
+    return {name: weight for name, weight in weights.items() if id(weight) not in excluded}

@@ -5,7 +5,7 @@ import dataclasses
 from fm_gan_tf.language_modeling.settings import MleSettings
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, setting
-from fm_gan_tf.training.settings import CnnSettings, CriticSettings, IpotSettings
+from fm_gan_tf.training.settings import CnnSettings, CriticSettings, FilterSettings, IpotSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,15 +89,23 @@ class GsGanSettings(FeatureGanSettings):
 
 
 @dataclasses.dataclass(frozen=True)
-class RlGanSettings(AdversarialSettings):
+class RolloutSettings(Settings):
+    rollouts: int = setting(0, "Monte Carlo completions that value each token.", at_least=0)
+
+
+@dataclasses.dataclass(frozen=True)
+class EntropySettings(Settings):
+    entropy_bonus: float = setting(0.01, "Weight of the policy's entropy.", at_least=0)
+
+
+@dataclasses.dataclass(frozen=True)
+class RlGanSettings(RolloutSettings, EntropySettings, AdversarialSettings):
     """--method=rl_gan"""
 
     likelihood_weight: float = 0.5
     step_rewards: bool = setting(True, "Reward every token, not only whole sentences.")
     discount: float = setting(0.9, "Discount of later step rewards.", at_least=0, at_most=1)
-    rollouts: int = setting(0, "Monte Carlo completions that value each token.", at_least=0)
     learned_baseline: bool = setting(True, "Subtract a learned estimate of the return.")
-    entropy_bonus: float = setting(0.01, "Weight of the policy's entropy.", at_least=0)
     leak: bool = setting(False, "Show the generator the discriminator's state.")
     critic_from_generator: bool = setting(True, "Start the discriminator from the generator.")
     train_temperature: float = setting(1.0, "Temperature of the policy in training.", above=0)
@@ -120,3 +128,55 @@ class SeqGanSettings(RlGanSettings):
     entropy_bonus: float = 0.0
     critic_from_generator: bool = False
     critic_steps: int = 5
+
+
+@dataclasses.dataclass(frozen=True)
+class MaliGanSettings(FilterSettings, AdversarialSettings):
+    """--method=maligan"""
+
+    likelihood_weight: float = 0.0
+
+
+@dataclasses.dataclass(frozen=True)
+class RankGanSettings(RolloutSettings, FilterSettings, AdversarialSettings):
+    """--method=rankgan"""
+
+    batch_size: int = 32
+    likelihood_weight: float = 0.0
+    rollouts: int = 1
+    ranking_gamma: float = setting(4.0, "How sharply the ranker's softmax ranks.", above=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.batch_size < 2:
+            raise UserError("--batch_size must be at least 2, since RankGAN ranks real sentences.")
+
+
+@dataclasses.dataclass(frozen=True)
+class LeakGanSettings(RolloutSettings, AdversarialSettings):
+    """--method=leakgan"""
+
+    batch_size: int = 32
+    rollouts: int = 1
+    goal_size: int = setting(16, "Width of the goal that the worker is given (k).", at_least=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.generator != "lstm":
+            raise UserError("--method=leakgan needs --generator=lstm.")
+
+
+@dataclasses.dataclass(frozen=True)
+class IrlSettings(RolloutSettings, EntropySettings, AdversarialSettings):
+    """--method=irl"""
+
+    likelihood_weight: float = 0.0
+    entropy_bonus: float = 1.0
+    critic_learning_rate: float | None = 1e-4
+
+
+@dataclasses.dataclass(frozen=True)
+class CoTSettings(AdversarialSettings):
+    """--method=cot"""
+
+    likelihood_weight: float = 0.0

@@ -1,0 +1,50 @@
+"""Cooperative training (Lu et al. 2019): a mediator models an even mix of real text and samples."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from fm_gan_tf.models.language_model import Dropout
+from fm_gan_tf.nn.likelihood import predicted, surprisal
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.tasks.generate.methods.adversarial import Adversarial
+from fm_gan_tf.training.checkpoints import named_weights
+from fm_gan_tf.training.objective import Staged, Tensors
+
+
+def generator_loss(logits: tf.Tensor, mediator_logits: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
+    """[batch]: KL from the generator's next word to the mediator's, summed over a sample's
+    prefixes. It is exact over the words, so it needs no reward."""
+    own, theirs = tf.nn.log_softmax(logits), tf.nn.log_softmax(mediator_logits)
+    return tf.reduce_sum(tf.reduce_sum(tf.exp(own) * (own - theirs), -1) * predicted(fake), -1)
+
+
+class CoT(Adversarial):
+    def prepare(self) -> Mapping[str, Any]:
+        self._mediator = self.copy_of_generator("mediator")
+        mediator = Staged(self._draw, self._mediator_update)
+        last = Staged(self._draw_and_mediate, self._generator_update)
+        self.updates = [*[mediator] * self.settings.critic_steps, last]
+        return named_weights(critic=[self._mediator])
+
+    def _draw(self, real: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, tf.Tensor]:
+        return real, self.generate(rng, real.shape[0], 1.0)
+
+    def _draw_and_mediate(self, real: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, ...]:
+        _, fake = self._draw(real, rng)
+        return real, fake, self._mediator.teacher_forced(fake)
+
+    def _mediator_update(self, drawn: Any, rng: Rng) -> tuple[Tensors, Tensors]:
+        settings, loss = self.settings, 0.0
+        rates = (settings.dropout, settings.recurrent_dropout, settings.word_dropout)
+        for name, ids in zip(("real", "fake"), drawn, strict=True):
+            logits = self._mediator.teacher_forced(ids, None, Dropout(rng.named(name), *rates))
+            loss += tf.reduce_mean(tf.reduce_sum(surprisal(logits, ids), -1)) / 2
+        return {"critic": loss / self.text.lengths.mean()}, {}
+
+    def _generator_update(self, drawn: Any, rng: Rng) -> tuple[Tensors, Tensors]:
+        real, fake, mediator_logits = drawn
+        losses = generator_loss(self.model.teacher_forced(fake), mediator_logits, fake)
+        loss = tf.reduce_mean(losses) / self.text.lengths.mean()
+        return self.generator_losses(loss, real, rng), {}
