@@ -36,7 +36,7 @@ def rescaled(values: tf.Tensor) -> tf.Tensor:
     """The bootstrapped rescaled activation: a function of each value's rank in the batch, so that
     rewards do not vanish under a strong discriminator."""
     batch = gather(values)
-    rank = 1 + tf.reduce_sum(tf.cast(batch > values[:, None], tf.float32), 1)
+    rank = 0.5 + tf.reduce_sum(1 + tf.sign(batch - values[:, None]), 1) / 2  # ties share a rank
     return tf.sigmoid(_DELTA * (0.5 - rank / batch.shape[0]))
 
 
@@ -77,7 +77,7 @@ class LeakGan(PolicyGan):
         return {"critic": logistic(self._logits(real), self._logits(fake)).critic}, {}
 
     def values(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, Any]:
-        """The manager's. They are ranks already, so they need no baseline."""
+        """Q. The baseline comes later, with the intrinsic reward."""
 
         def verdict(ids: tf.Tensor) -> tf.Tensor:
             return tf.sigmoid(self._logits(ids))[:, None]
@@ -87,7 +87,8 @@ class LeakGan(PolicyGan):
     def generator_update(self, drawn: Any, rng: Rng) -> tuple[Tensors, Tensors]:
         real, fake, values, _ = drawn
         seen = self._features_and_goals(fake)
-        rewards = intrinsic_rewards(*seen)
+        # The worker is paid the value too, as in FeUdal networks. Without it, it stops early.
+        rewards = intrinsic_rewards(*seen) + values
         worked = (real, fake, rewards, batch_baseline(rewards, fake))
         losses, logs = super().generator_update(worked, rng)
         # Real text, at a value of 1, is the manager's share of the interleaved supervised training.
