@@ -14,6 +14,7 @@ TASK = "--task=generate"
 NEAR_ONE = "--temperatures=0.9,1,1.1,1.2"
 UNTIL_TIME_IS_UP = "--train_steps=1000000"
 GANS = ("fm_gan", "textgan", "gsgan", "rl_gan", "seqgan")
+MORE_GANS = ("maligan", "rankgan", "leakgan", "irl", "cot")
 
 
 def sweep(folder: Path, flags: list[str]) -> Path:
@@ -49,19 +50,7 @@ def published(options: argparse.Namespace, pattern: str) -> list[Path]:
 
 def coco_small(options: argparse.Namespace) -> None:
     run = swept("coco_small-mle", ["--method=mle"], [], options)
-    samples = published(options, "coco_small_samples/*.txt")
-    others = [f"{path.stem} (published)={path}" for path in samples]
-    compare("coco_small-compared", [f"our MLE={run}", *others], options)
-
-
-def oracle(options: argparse.Namespace) -> None:
-    temperatures = "--temperatures=0.001,0.4,0.5,0.6,0.7,0.8,0.9,1"
-    swept(
-        "oracle-mle",
-        ["--flagfile=generate_mle_oracle"],
-        [temperatures, "--num_samples=2000"],
-        options,
-    )
+    beside_published("coco_small-compared", {"our MLE": run}, options)
 
 
 def joined_curve(lm_file: Path, folder: Path) -> Path:
@@ -120,11 +109,26 @@ def ablations(options: argparse.Namespace) -> None:
     compare("ablations-compared", [f"mle={mle}", *inputs], options, references)
 
 
-def gans(options: argparse.Namespace) -> None:
-    """Each GAN gets ten minutes from a shared start, and keeps its best weights on validation.
+def ten_minutes_each(
+    recipes: Mapping[str, list[str]], options: argparse.Namespace
+) -> dict[str, Path]:
+    """Each GAN goes on from a shared start, and keeps its best weights on validation.
 
     With one step size and no likelihood loss, none has a setting that was tuned for it alone.
     """
+    budget = ["--train_minutes=10", UNTIL_TIME_IS_UP, "--select=quality_and_diversity"]
+    budget += ["--learning_rate=1e-4", "--likelihood_weight=0", "--eval_every=50"]
+    runs = {f"coco_small-{name}": budget + flags for name, flags in recipes.items()}
+    return dict(zip(recipes, all_swept(runs, [NEAR_ONE], options).values(), strict=True))
+
+
+def beside_published(name: str, runs: Mapping[str, Path], options: argparse.Namespace) -> None:
+    samples = published(options, "coco_small_samples/*.txt")
+    inputs = [f"{system}={run}" for system, run in runs.items()]
+    compare(name, inputs + [f"{p.stem} (published)={p}" for p in samples], options)
+
+
+def gans(options: argparse.Namespace) -> None:
     mle = swept("coco_small-mle", ["--method=mle"], [], options)
     vae = swept("coco_small-vae", ["--method=vae"], [NEAR_ONE], options)
     recipes = {method: [f"--init_checkpoint={mle}", f"--method={method}"] for method in GANS}
@@ -135,14 +139,18 @@ def gans(options: argparse.Namespace) -> None:
     ]
     # A step of SeqGAN's has five critic updates, so its warm-up has as many as the others'.
     recipes["seqgan"] += ["--critic_warmup_steps=20", "--eval_every=20"]
-    budget = ["--train_minutes=10", UNTIL_TIME_IS_UP, "--select=quality_and_diversity"]
-    budget += ["--learning_rate=1e-4", "--likelihood_weight=0", "--eval_every=50"]
-    runs = {f"coco_small-{name}": budget + flags for name, flags in recipes.items()}
-    trained = dict(zip(recipes, all_swept(runs, [NEAR_ONE], options).values(), strict=True))
-    inputs = [f"{name}={run}" for name, run in ({"mle": mle, "vae": vae} | trained).items()]
-    samples = published(options, "coco_small_samples/*.txt")
-    compare("gans-compared", inputs + [f"{p.stem} (published)={p}" for p in samples], options)
+    trained = ten_minutes_each(recipes, options)
+    beside_published("gans-compared", {"mle": mle, "vae": vae} | trained, options)
     (options.runs / "entropy.png").write_bytes(plot_scalar(trained, "validation/entropy"))
+
+
+def more_gans(options: argparse.Namespace) -> None:
+    mle = swept("coco_small-mle", ["--method=mle"], [], options)
+    recipes = {method: [f"--init_checkpoint={mle}", f"--method={method}"] for method in MORE_GANS}
+    for method in ("rankgan", "leakgan"):  # rollouts make their steps few
+        recipes[method] += ["--critic_warmup_steps=20", "--eval_every=20"]
+    trained = ten_minutes_each(recipes, options)
+    beside_published("more_gans-compared", {"mle": mle} | trained, options)
 
 
 def corpora(options: argparse.Namespace) -> None:
@@ -162,7 +170,7 @@ def corpora(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    every = (coco_small, oracle, news, default_gan, ablations, gans, corpora)
+    every = (coco_small, news, default_gan, ablations, gans, more_gans, corpora)
     parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:
