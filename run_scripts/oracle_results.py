@@ -1,6 +1,6 @@
 """Reproduces the tables of docs/results.md on the synthetic oracle.
 
-Without --data the oracle is a seeded one. The settings below were chosen on that.
+Without --data the oracle is a seeded one. The GANs' settings below are not tuned.
 """
 
 import argparse
