@@ -36,13 +36,16 @@ class LanguageObjective(Objective):
         model = build_model(self.shape, len(self.corpus.vocabulary), self.corpus.ends)
         return [model, Encoder(model.size, model.latent_size)] if model.latent_size else [model]
 
+    def dropout(self, rng: Rng) -> Dropout:
+        settings = self.settings
+        return Dropout(rng, settings.dropout, settings.recurrent_dropout, settings.word_dropout)
+
     def likelihood_terms(self, ids: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, tf.Tensor]:
         """Surprisal and KL divergence, each for a token of an average sentence."""
-        settings, latent, divergence = self.settings, None, tf.zeros([1])
+        latent, divergence = None, tf.zeros([1])
         if self.model.latent_size:
             latent, divergence = self.average.live[1].infer(self.model, ids, rng)
-        dropout = Dropout(rng, settings.dropout, settings.recurrent_dropout, settings.word_dropout)
-        nats = surprisal(self.model.teacher_forced(ids, latent, dropout), ids)
+        nats = surprisal(self.model.teacher_forced(ids, latent, self.dropout(rng)), ids)
         # By the corpus's mean length: the batch's own would favour buckets of short sentences.
         length = self.text.lengths.mean()
         return tf.reduce_mean(tf.reduce_sum(nats, -1)) / length, tf.reduce_mean(divergence) / length

@@ -5,8 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.data.sentences import PAD
-from fm_gan_tf.nn.layers import Linear
+from fm_gan_tf.nn.layers import Linear, present
 from fm_gan_tf.nn.serialization import Serializable
 from fm_gan_tf.nn.text_cnn import TextCnn
 
@@ -26,6 +25,6 @@ class Classifier(Serializable, keras.Model):
 
     def call(self, ids: tf.Tensor, dropout_mask: tf.Tensor | None = None) -> tf.Tensor:
         """ids [batch, time] to the logit of style 1, [batch]."""
-        features = self.cnn((self.embedding.rows(ids), tf.cast(ids != PAD, tf.float32)))
+        features = self.cnn((self.embedding.rows(ids), present(ids)))
         features = features if dropout_mask is None else features * dropout_mask
         return tf.reduce_sum(features * self.readout.kernel, -1) + self.bias.kernel

@@ -5,9 +5,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.models.language_model import LanguageModel
-from fm_gan_tf.nn.layers import dense
+from fm_gan_tf.nn.layers import dense, present
 from fm_gan_tf.nn.random import Rng, shape_of
 from fm_gan_tf.nn.serialization import Serializable
 from fm_gan_tf.nn.text_cnn import TextCnn
@@ -29,7 +28,7 @@ class Encoder(Serializable, keras.Model):
 
     def infer(self, model: LanguageModel, ids: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, ...]:
         """A draw of z, and each sentence's KL divergence from the prior."""
-        mean, log_variance = self((model.words.embed(ids), tf.cast(ids != PAD, tf.float32)))
+        mean, log_variance = self((model.words.embed(ids), present(ids)))
         latent = mean + tf.exp(log_variance / 2) * rng.named("posterior").normal(shape_of(mean))
         divergence = tf.reduce_sum(mean**2 + tf.exp(log_variance) - 1 - log_variance, -1) / 2
         return latent, divergence

@@ -8,7 +8,7 @@ import tensorflow as tf
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.models.classifier import Classifier
 from fm_gan_tf.models.language_model import Dropout, LstmModel
-from fm_gan_tf.nn.layers import Linear
+from fm_gan_tf.nn.layers import Linear, delayed
 from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.text_cnn import WINDOWS
 
@@ -23,11 +23,6 @@ class Leak(NamedTuple):
     features: tf.Tensor
     manager: State
     goals: tuple[tf.Tensor, ...]
-
-
-def delayed(x: tf.Tensor, steps: int) -> tf.Tensor:
-    """`x` [batch, time, size] as it was `steps` earlier, and zero before the start."""
-    return tf.pad(x, [[0, 0], [steps, 0], [0, 0]])[:, : -steps or None]
 
 
 class HierarchicalModel(LstmModel):

@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.nn.products import project
 
@@ -65,6 +66,21 @@ def dense(input_size: int, units: int, name: str, **kwargs: Any) -> keras.layers
     return layer
 
 
+def present(ids: tf.Tensor) -> tf.Tensor:
+    """1 at each token, and 0 at padding."""
+    return tf.cast(ids != PAD, tf.float32)
+
+
+def with_start(ids: tf.Tensor) -> tf.Tensor:
+    """`ids` [batch, time] after the token that starts a sentence."""
+    return tf.pad(ids, [[0, 0], [1, 0]], constant_values=END)
+
+
 def previous_tokens(ids: tf.Tensor) -> tf.Tensor:
     """What a decoder reads before each of `ids` [batch, time], under teacher forcing."""
-    return tf.pad(ids[:, :-1], [[0, 0], [1, 0]], constant_values=END)
+    return with_start(ids[:, :-1])
+
+
+def delayed(x: tf.Tensor, steps: int) -> tf.Tensor:
+    """`x` [batch, time, size] as it was `steps` earlier, and zero before the start."""
+    return tf.pad(x, [[0, 0], [steps, 0], [0, 0]])[:, : -steps or None]

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.nn.layers import WordEmbedding
+from fm_gan_tf.nn.layers import WordEmbedding, present
 from fm_gan_tf.nn.products import project
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxations import straight_through
@@ -19,7 +19,7 @@ class Embedded(NamedTuple):
 
 
 def embed_tokens(words: WordEmbedding, ids: tf.Tensor) -> Embedded:
-    return Embedded(tf.gather(_table(words), ids), tf.cast(ids != PAD, tf.float32))
+    return Embedded(tf.gather(_table(words), ids), present(ids))
 
 
 def _table(words: WordEmbedding) -> tf.Tensor:
@@ -68,9 +68,9 @@ def soft_argmax(
     soft, ids, memories = tf.scan(
         advance, tf.range(length), (tf.gather(table, starts), starts, memory)
     )
-    present = up_to_end(ids := tf.transpose(ids))
-    embedded = Embedded(tf.transpose(soft, [1, 0, 2]), tf.cast(present, tf.float32))
-    return SoftSentences(embedded, tf.where(present, ids, PAD), memories)
+    inside = up_to_end(ids := tf.transpose(ids))
+    embedded = Embedded(tf.transpose(soft, [1, 0, 2]), tf.cast(inside, tf.float32))
+    return SoftSentences(embedded, tf.where(inside, ids, PAD), memories)
 
 
 def up_to_end(ids: tf.Tensor) -> tf.Tensor:

@@ -6,6 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from fm_gan_tf.nn.layers import delayed
 from fm_gan_tf.nn.products import project
 from fm_gan_tf.nn.serialization import Serializable
 
@@ -41,10 +42,10 @@ class TextCnn(Serializable, keras.layers.Layer):
 
     def windows(self, embedded: tf.Tensor) -> list[tf.Tensor]:
         """Each width's features before pooling, [batch, time, filters]."""
-        delayed = [embedded]
+        recent = [embedded]
         for _ in range(max(WINDOWS) - 1):
-            delayed.append(tf.pad(delayed[-1][:, :-1], [[0, 0], [1, 0], [0, 0]]))
-        return self.convolve(delayed)
+            recent.append(delayed(recent[-1], 1))
+        return self.convolve(recent)
 
     def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         """`embedded` [batch, time, input_size] and `present` [batch, time] to [batch, output_size].

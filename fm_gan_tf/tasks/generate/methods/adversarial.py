@@ -25,6 +25,7 @@ _PRICE_OF_SELF_BLEU = {"quality": 0.0, "quality_and_diversity": 0.65}
 
 class Adversarial(LanguageObjective):
     settings: AdversarialSettings
+    temperature = 1.0  # of the samples that `draw` gives
 
     def __init__(
         self, corpus: Corpus, settings: AdversarialSettings, seed: int, start: RunFolder
@@ -70,6 +71,9 @@ class Adversarial(LanguageObjective):
         uniform = rng.named("tokens").uniform([batch, self.length])
         memory = self.model.begin(batch, latent)
         return sampler.sample(self.model.step, memory, uniform, sampler.Decoding(temperature))
+
+    def draw(self, real: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, tf.Tensor]:
+        return real, self.generate(rng, real.shape[0], self.temperature)
 
     def generator_losses(self, adversarial: tf.Tensor, real: tf.Tensor, rng: Rng) -> Tensors:
         losses = {"generator/adversarial": adversarial}

@@ -5,7 +5,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.models.language_model import Dropout
 from fm_gan_tf.nn.likelihood import predicted, surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.tasks.generate.methods.adversarial import Adversarial
@@ -23,23 +22,19 @@ def generator_loss(logits: tf.Tensor, mediator_logits: tf.Tensor, fake: tf.Tenso
 class CoT(Adversarial):
     def prepare(self) -> Mapping[str, Any]:
         self._mediator = self.copy_of_generator("mediator")
-        mediator = Staged(self._draw, self._mediator_update)
+        mediator = Staged(self.draw, self._mediator_update)
         last = Staged(self._draw_and_mediate, self._generator_update)
         self.updates = [*[mediator] * self.settings.critic_steps, last]
         return named_weights(critic=[self._mediator])
 
-    def _draw(self, real: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, tf.Tensor]:
-        return real, self.generate(rng, real.shape[0], 1.0)
-
     def _draw_and_mediate(self, real: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, ...]:
-        _, fake = self._draw(real, rng)
+        _, fake = self.draw(real, rng)
         return real, fake, self._mediator.teacher_forced(fake)
 
     def _mediator_update(self, drawn: Any, rng: Rng) -> tuple[Tensors, Tensors]:
-        settings, loss = self.settings, 0.0
-        rates = (settings.dropout, settings.recurrent_dropout, settings.word_dropout)
+        loss = 0.0
         for name, ids in zip(("real", "fake"), drawn, strict=True):
-            logits = self._mediator.teacher_forced(ids, None, Dropout(rng.named(name), *rates))
+            logits = self._mediator.teacher_forced(ids, None, self.dropout(rng.named(name)))
             loss += tf.reduce_mean(tf.reduce_sum(surprisal(logits, ids), -1)) / 2
         return {"critic": loss / self.text.lengths.mean()}, {}
 

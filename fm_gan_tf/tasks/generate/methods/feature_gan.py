@@ -5,9 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.models.critics import Critic
 from fm_gan_tf.nn import reinforce
+from fm_gan_tf.nn.layers import present
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxed_decoding import (
@@ -93,7 +93,7 @@ class FeatureGan(Adversarial):
         features = (self.critic.features(self._embed(text)) for text in (real, ids))
         costs, logs = self.critic.sample_costs(*self.critic.whole_batch(*features))
         # Short sentences are cheap to match, so a generator that is paid for that says little.
-        lengths = gather(tf.reduce_sum(tf.cast(ids != PAD, tf.float32), -1))
+        lengths = gather(tf.reduce_sum(present(ids), -1))
         expected = reinforce.linear_baseline(costs, lengths * float(self.settings.length_neutral))
         nats = gather(surprisal(self.model.teacher_forced(ids, latent), ids))
         loss = reinforce.policy_loss(nats, -costs[:, None], -expected[:, None])

@@ -5,26 +5,17 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.models.hierarchical_model import HORIZON, HierarchicalModel, delayed
+from fm_gan_tf.models.hierarchical_model import HORIZON, HierarchicalModel
 from fm_gan_tf.nn.critic_losses import logistic
+from fm_gan_tf.nn.layers import delayed, present, with_start
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.replicas import gather
-from fm_gan_tf.tasks.generate.methods.policy_gan import (
-    PolicyGan,
-    batch_baseline,
-    present,
-    weighted_mean,
-)
+from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline, weighted_mean
 from fm_gan_tf.tasks.generate.methods.settings import LeakGanSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
 
 _DELTA = 12.0  # how sharply the rescaling favours the batch's best
-
-
-def _started(ids: tf.Tensor) -> tf.Tensor:
-    return tf.pad(ids, [[0, 0], [1, 0]], constant_values=END)
 
 
 def _along(move: tf.Tensor, goals: tf.Tensor) -> tf.Tensor:
@@ -67,10 +58,10 @@ class LeakGan(PolicyGan):
         return {"manager": named_weights(generator=[self.model.manager, self.model.to_goal])}
 
     def _logits(self, ids: tf.Tensor) -> tf.Tensor:
-        return self.model.discriminator(_started(ids))
+        return self.model.discriminator(with_start(ids))
 
     def _features_and_goals(self, ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        features = self.model.leaked(_started(ids))
+        features = self.model.leaked(with_start(ids))
         return features, self.model.goals(features)
 
     def critic_losses(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:

@@ -5,17 +5,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.nn import reinforce, sampler
+from fm_gan_tf.nn.layers import present
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.replicas import gather, global_mean
 from fm_gan_tf.tasks.generate.methods.adversarial import Adversarial
 from fm_gan_tf.training.objective import Staged, Tensors
-
-
-def present(ids: tf.Tensor) -> tf.Tensor:
-    return tf.cast(ids != PAD, tf.float32)
 
 
 def weighted_mean(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
@@ -30,8 +26,6 @@ def batch_baseline(values: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
 
 class PolicyGan(Adversarial):
     """A subclass gives the critic, its loss, and the value of each token."""
-
-    temperature = 1.0  # of the policy in training
 
     def make_critic(self) -> Mapping[str, Any]:
         """Returns its weights."""
@@ -53,9 +47,6 @@ class PolicyGan(Adversarial):
         last = Staged(self._draw_and_value, self.generator_update)
         self.updates = [*[critic] * self.settings.critic_steps, last]
         return self.make_critic()
-
-    def draw(self, real: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, tf.Tensor]:
-        return real, self.generate(rng, real.shape[0], self.temperature)
 
     def rolled_out(
         self, ids: tf.Tensor, returns: Callable[[tf.Tensor], tf.Tensor], count: int, rng: Rng

@@ -5,12 +5,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.nn.layers import Linear
+from fm_gan_tf.nn.layers import Linear, present
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.replicas import gather
 from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.ot.costs import cosine_cost
-from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline, present
+from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline
 from fm_gan_tf.tasks.generate.methods.settings import RankGanSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors

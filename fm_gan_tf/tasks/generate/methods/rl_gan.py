@@ -5,12 +5,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.models.leaked_model import DISCRIMINATOR, LeakedModel
 from fm_gan_tf.nn import reinforce
-from fm_gan_tf.nn.layers import dense
+from fm_gan_tf.nn.layers import dense, present, with_start
 from fm_gan_tf.nn.random import Rng
-from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, present, weighted_mean
+from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, weighted_mean
 from fm_gan_tf.tasks.generate.methods.settings import RlGanSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
@@ -44,7 +43,7 @@ class RlGan(PolicyGan):
 
     def _discriminate(self, ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The logit of being real after each token, and the value expected before it."""
-        states = self._discriminator.states(tf.pad(ids, [[0, 0], [1, 0]], constant_values=END))
+        states = self._discriminator.states(with_start(ids))
         baselines = self._baseline(tf.stop_gradient(states[:, :-1]))[..., 0]
         return self._head(states[:, 1:])[..., 0], baselines
 
@@ -64,12 +63,14 @@ class RlGan(PolicyGan):
         return reinforce.returns(self._rewards(ids, logits), discount)
 
     def values(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, Any]:
-        logits, baselines = self._discriminate(fake)
-
         def returns(ids: tf.Tensor) -> tf.Tensor:
-            return self._returns(ids, logits if ids is fake else self._discriminate(ids)[0])
+            return self._returns(ids, self._discriminate(ids)[0])
 
-        values = self.rolled_out(fake, returns, self.settings.rollouts, rng)
+        logits, baselines = self._discriminate(fake)
+        if count := self.settings.rollouts:
+            values = self.rolled_out(fake, returns, count, rng)
+        else:
+            values = self._returns(fake, logits)
         return values, baselines * float(self.settings.learned_baseline)
 
     def critic_losses(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:

@@ -5,10 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.models.critics import Critic
 from fm_gan_tf.nn.critic_losses import Losses
-from fm_gan_tf.nn.layers import previous_tokens
+from fm_gan_tf.nn.layers import present, previous_tokens
 from fm_gan_tf.nn.lstm import State
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxed_decoding import Embedded, soft_argmax
@@ -85,7 +84,7 @@ class CrossAligned(Mle):
         states, words, ids = trace
         parts = {"states": [states], "words": [words], "both": [states, words]}
         read = tf.concat(parts[self.settings.critic_input], -1)
-        return Embedded(read[first_row::2], tf.cast(ids[first_row::2] != PAD, tf.float32))
+        return Embedded(read[first_row::2], present(ids[first_row::2]))
 
     def _game(self, real: Trace, fake: Trace) -> tuple[Losses, Tensors]:
         (first, first_logs), (second, second_logs) = (
