@@ -53,6 +53,11 @@ def coco_small(options: argparse.Namespace) -> None:
     beside_published("coco_small-compared", {"our MLE": run}, options)
 
 
+def oracle(options: argparse.Namespace) -> Path:
+    scoring = ["--temperatures=0.001,0.4,0.5,0.6,0.7,0.8,0.9,1,1.2", "--num_samples=2000"]
+    return swept("oracle-mle", ["--flagfile=generate_mle_oracle"], scoring, options)
+
+
 def joined_curve(lm_file: Path, folder: Path) -> Path:
     """Joins Caccia et al.'s two exports for a model. Their step is 100 over the temperature."""
     files = (lm_file, lm_file.with_name(lm_file.name.replace("_lm_", "_rlm_")))
@@ -170,7 +175,7 @@ def corpora(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    every = (coco_small, news, default_gan, ablations, gans, more_gans, corpora)
+    every = (coco_small, oracle, news, default_gan, ablations, gans, more_gans, corpora)
     parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:

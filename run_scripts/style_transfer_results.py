@@ -138,6 +138,14 @@ def network_critics(options: argparse.Namespace) -> None:
     print_scores(runs, "reference_bleu", options)
 
 
+def yelp_words(options: argparse.Namespace) -> None:
+    """The default network, with a critic that reads the words alone."""
+    runs = {
+        "yelp-fm_gan-words": [*shared_flags(options), "--noedit_search", "--critic_input=words"]
+    }
+    print_scores(runs, "reference_bleu", options)
+
+
 def print_scores(runs: Mapping[str, list[str]], bleu: str, options: argparse.Namespace) -> None:
     results = train_all(runs, options)
     rows = ([name, f"{m['accuracy']:.1f}", f"{m[bleu]:.1f}"] for name, m in results.items())
@@ -145,7 +153,8 @@ def print_scores(runs: Mapping[str, list[str]], bleu: str, options: argparse.Nam
 
 
 if __name__ == "__main__":
-    parts = {x.__name__: x for x in (yelp, autoencoder, shakespeare, network_critics, fmd_alone)}
+    every = (yelp, autoencoder, shakespeare, network_critics, fmd_alone, yelp_words)
+    parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:
         parts[part](chosen)
