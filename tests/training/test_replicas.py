@@ -39,7 +39,7 @@ METHODS = {
     "rankgan": f"{GAN} --method=rankgan --filters=2",
     "leakgan": f"{GAN} --method=leakgan --goal_size=2",
     "irl": f"{GAN} --method=irl --entropy_bonus=0.5",
-    "cot": f"{GAN} --method=cot --critic_learning_rate=1e-3",
+    "cot": f"{GAN} --method=cot --critic_learning_rate=0.01",  # the mediator starts as a copy
     "transfer fm_gan": f"{STYLE} --filters=2",
     "transfer cae": f"{STYLE} --method=cae --filters=2",
     "transfer mle": f"{STYLE} --method=mle",
