@@ -62,7 +62,9 @@ class HierarchicalModel(LstmModel):
 
     def _steered(self, hidden: tf.Tensor, goals: list[tf.Tensor]) -> tf.Tensor:
         """The worker's O w, with O factored through the decoder to spare a matrix for each word."""
-        wanted = self.embed_goal(tf.stop_gradient(tf.add_n(goals)))
+        # Scaled, or a step of Adam on psi would move the words tens of times as far as any other.
+        goal = tf.stop_gradient(tf.add_n(goals)) / (HORIZON * goals[0].shape[-1] ** 0.5)
+        wanted = self.embed_goal(goal)
         actions = tf.stack(tf.split(self.actions(hidden), self.goal_size, -1), -2)
         return hidden + tf.reduce_sum(actions * wanted[..., None], -2)
 
