@@ -1,6 +1,6 @@
 """Trains each GAN on the synthetic oracle, and compares it with MLE.
 
-Without --data the oracle is a seeded one. The GANs' settings below are not tuned.
+Without --data the oracle is a seeded one. The settings below were chosen on that one.
 """
 
 import argparse
@@ -12,20 +12,30 @@ from generate_results import all_swept, compare, oracle
 SAMPLES = "--num_samples=2000"
 FLAGS = ["--dataset=oracle", "--dropout=0", "--recurrent_dropout=0", "--word_dropout=0", SAMPLES]
 FLAGS += ["--likelihood_weight=0", "--average_decay=0.9", "--critic_warmup_steps=50"]
-FLAGS += ["--learning_rate=3e-3", "--critic_learning_rate=3e-3", "--eval_every=1000"]
-FLAGS += ["--train_steps=600"]
-METHODS = ("seqgan", "maligan", "rankgan", "leakgan", "irl", "cot", "fm_gan")
+FLAGS += ["--learning_rate=3e-3", "--eval_every=10000", "--train_steps=600"]
+LSTM_CRITIC = ["--critic_learning_rate=3e-3", "--critic_weight_decay=0"]
+COT = ["--method=cot", "--learning_rate=0.01", "--critic_learning_rate=0.01", "--beta1=0.9"]
+COT += ["--critic_weight_decay=0", "--batch_size=32"]
+RECIPES = {
+    "cot": [*COT, "--mediator_scale=2", "--critic_warmup_steps=1000", "--train_steps=6000"],
+    "irl": ["--method=irl", "--entropy_bonus=0.6", "--batch_size=32"],
+    "irl-entropy_1": ["--method=irl", "--batch_size=32"],
+    "fm_gan": ["--method=fm_gan"],
+    "maligan": ["--method=maligan", "--critic_learning_rate=3e-3"],
+    "rankgan": ["--method=rankgan"],
+    "leakgan": ["--method=leakgan"],
+    "seqgan": ["--method=seqgan", *LSTM_CRITIC],
+    "rl_gan": ["--method=rl_gan", *LSTM_CRITIC, "--critic_steps=3", "--discount=0.5"],
+}
 
 
 def gans(options: argparse.Namespace) -> None:
     """Caccia et al.'s Table 2 and Figure 3. Each GAN keeps its last weights."""
     start = oracle(options)
-    runs = {
-        f"oracle-{name}": [*FLAGS, f"--init_checkpoint={start}", f"--method={name}"]
-        for name in METHODS
-    }
-    folders = all_swept(runs, ["--temperatures=0.6,0.8,1,1.2,1.5", SAMPLES], options)
-    systems = {"mle": start} | dict(zip(METHODS, folders.values(), strict=True))
+    shared = [*FLAGS, f"--init_checkpoint={start}"]
+    runs = {f"oracle-{name}": shared + flags for name, flags in RECIPES.items()}
+    folders = all_swept(runs, ["--temperatures=0.67,0.8,0.9,1,1.1,1.3", SAMPLES], options)
+    systems = {"mle": start} | dict(zip(RECIPES, folders.values(), strict=True))
     compare("oracle-compared", [f"{name}={run}" for name, run in systems.items()], options)
     rows = [["Method", "NLL under the oracle", "Test NLL"]]
     for name, run in systems.items():

@@ -59,10 +59,13 @@ class Adversarial(LanguageObjective):
         """The weights of other players, by name, that train as the critic does."""
         return {}
 
-    def copy_of_generator(self, name: str) -> LanguageModel:
-        copy = type(self.model).from_config(self.model.get_config() | {"name": name})
-        copy.set_weights(self.model.get_weights())
-        return copy
+    def like_generator(self, name: str, scale: int = 1) -> LanguageModel:
+        """A copy of it, or an untrained model that is `scale` times as wide."""
+        config = self.model.get_config() | {"name": name, "size": scale * self.model.size}
+        model = type(self.model).from_config(config)
+        if scale == 1:
+            model.set_weights(self.model.get_weights())
+        return model
 
     def batches(self, first: int) -> tf.data.Dataset:
         return batches.uniform(self.text, self.settings.batch_size, self.length, self.seed, first)

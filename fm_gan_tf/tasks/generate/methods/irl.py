@@ -34,7 +34,7 @@ class Irl(PolicyGan):
     settings: IrlSettings
 
     def make_critic(self) -> Mapping[str, Any]:
-        self._reward = self.copy_of_generator("reward")
+        self._reward = self.like_generator("reward")
         self._offset = Linear("reward", "offset", (self.model.size, 1), "zeros")
         return named_weights(critic=[self._reward, self._offset])
 

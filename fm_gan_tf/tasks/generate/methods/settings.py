@@ -180,3 +180,9 @@ class CoTSettings(AdversarialSettings):
     """--method=cot"""
 
     likelihood_weight: float = 0.0
+    mediator_scale: int = setting(
+        1,
+        "How many times as wide as the generator the mediator is. At 1 it starts as a copy. "
+        "A wider one starts untrained, and needs a long --critic_warmup_steps.",
+        at_least=1,
+    )
