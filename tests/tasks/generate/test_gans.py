@@ -142,3 +142,15 @@ def test_a_demo_resumes_exactly_and_is_swept(cli, weights_of, method):
     cli("--mode=sweep --output_dir=whole --num_samples=20 --temperatures=0.5,1")
     cold, warm = json.loads(Path("whole/sweep/sweep.json").read_text())["curves"]["temperature"]
     assert cold["nll_test"] != warm["nll_test"]
+
+
+def test_cot_trains_a_mediator_that_is_wider_than_its_generator(cli, weights_of):
+    flags = "--method=cot --hidden_size=4 --pretrain_steps=0 --train_steps=1 --output_dir=run"
+    cli(TINY, flags, "--mediator_scale=2")
+    moments = {
+        name.split(":")[1]: x
+        for name, x in weights_of("run").items()
+        if re.fullmatch("adam:.*:embedding:m", name)
+    }
+    assert {name: x.shape[1] for name, x in moments.items()} == {"generator": 4, "critic": 8}
+    assert moments["critic"].any()
