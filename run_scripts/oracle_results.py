@@ -7,7 +7,7 @@ import argparse
 import json
 
 from experiments import arguments, print_table
-from generate_results import all_swept, compare, oracle
+from generate_results import all_swept, compare, oracle, sweep
 
 SAMPLES = "--num_samples=2000"
 FLAGS = ["--dataset=oracle", "--dropout=0", "--recurrent_dropout=0", "--word_dropout=0", SAMPLES]
@@ -18,8 +18,10 @@ COT = ["--method=cot", "--learning_rate=0.01", "--critic_learning_rate=0.01", "-
 COT += ["--critic_weight_decay=0", "--batch_size=32"]
 RECIPES = {
     "cot": [*COT, "--mediator_scale=2", "--critic_warmup_steps=1000", "--train_steps=6000"],
-    "irl": ["--method=irl", "--entropy_bonus=0.6", "--batch_size=32"],
-    "irl-entropy_1": ["--method=irl", "--batch_size=32"],
+    **{
+        f"irl-{weight}": ["--method=irl", f"--entropy_bonus={weight}", "--batch_size=32"]
+        for weight in (0.55, 0.6, 1)
+    },
     "fm_gan": ["--method=fm_gan"],
     "maligan": ["--method=maligan", "--critic_learning_rate=3e-3"],
     "rankgan": ["--method=rankgan"],
@@ -36,11 +38,16 @@ def gans(options: argparse.Namespace) -> None:
     runs = {f"oracle-{name}": shared + flags for name, flags in RECIPES.items()}
     folders = all_swept(runs, ["--temperatures=0.67,0.8,0.9,1,1.1,1.3", SAMPLES], options)
     systems = {"mle": start} | dict(zip(RECIPES, folders.values(), strict=True))
-    compare("oracle-compared", [f"{name}={run}" for name, run in systems.items()], options)
-    rows = [["Method", "NLL under the oracle", "Test NLL"]]
+    # The start's own sweep has a greedy point, whose test NLL would dwarf the plot.
+    cooled = ["--temperatures=0.45,0.5,0.6,0.7,0.8,0.9,1,1.2", SAMPLES]
+    drawn = systems | {"mle": sweep(systems["cot"] / "pretrained", cooled)}
+    del drawn["irl-0.55"]  # the plot has ten colours
+    compare("oracle-compared", [f"{name}={run}" for name, run in drawn.items()], options)
+    rows = [["Method", "NLL under the oracle", "Test NLL", "Self-BLEU-4"]]
     for name, run in systems.items():
-        metrics = json.loads((run / "metrics.json").read_text())
-        rows.append([name, *(f"{metrics[x]:.2f}" for x in ("nll_oracle", "nll_test"))])
+        curve = json.loads((run / "sweep" / "sweep.json").read_text())["curves"]["temperature"]
+        (point,) = (point for point in curve if point["temperature"] == 1)
+        rows.append([name, *(f"{point[x]:.2f}" for x in ("nll_oracle", "nll_test", "self_bleu_4"))])
     print_table(rows)
 
 
