@@ -34,7 +34,10 @@ def test_killed_run_resumes_to_the_weights_of_an_unbroken_one(cli, weights_of):
     assert len(list(Path("whole/checkpoints").glob("*.index"))) == 3
 
 
-@pytest.mark.parametrize("command", [f"{TABLE} --method=ciphergan", f"{MLE} --eval_every=3"])
+@pytest.mark.parametrize(
+    "command",
+    [pytest.param(f"{TABLE} --method=ciphergan", marks=pytest.mark.slow), f"{MLE} --eval_every=3"],
+)
 def test_two_steps_and_two_more_are_four(cli, weights_of, command):
     for folder, steps in (("broken", 2), ("broken", 4), ("whole", 4)):
         cli(command, f"--output_dir={folder} --train_steps={steps}")

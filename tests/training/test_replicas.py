@@ -93,9 +93,7 @@ def slow_but(quick, names):
     return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
 
 
-@pytest.mark.parametrize(
-    "method", slow_but(["decipher fm_gan", "fm_gan", "transfer fm_gan"], METHODS)
-)
+@pytest.mark.parametrize("method", slow_but(["decipher fm_gan", "fm_gan"], METHODS))
 def test_two_replicas_find_the_gradients_of_one_static_xla_step(
     cli, gradients_of, small_judge, tpu, traces, method
 ):

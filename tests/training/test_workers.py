@@ -45,6 +45,7 @@ def assert_close(first, second):
         np.testing.assert_allclose(second[name], value, atol=2e-3, err_msg=name)
 
 
+@pytest.mark.slow
 def test_deciphering_survives_a_killed_worker(cli, launch, weights_of):
     command = f"--task=decipher --vocab_size=10 --feature_size=4 {SMALL} --checkpoint_every=2"
     chief, other = launch(command, "--output_dir=run --train_steps=9999")

@@ -89,6 +89,7 @@ def test_windows_are_drawn_by_their_discounted_counts():
     np.testing.assert_allclose(seen / 3000, expected / expected.sum(), atol=1e-3)
 
 
+@pytest.mark.slow
 def test_training_never_uses_the_period_and_resumes_exactly_across_stages(cli, weights_of):
     cli(TINY, "--train_steps=7 --checkpoint_every=1 --period=3 --output_dir=whole")
     shutil.copytree("whole", "broken")

@@ -54,7 +54,7 @@ CRITICS = {
     "irl": "--method=irl",
     "cot": "--method=cot",
 }
-SLOW = ("leak",)
+SLOW = ("leak", "sinkhorn", "textgan", "gsgan", "seqgan")
 
 
 @pytest.mark.parametrize(

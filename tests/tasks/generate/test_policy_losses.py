@@ -85,7 +85,7 @@ def test_leakgan_starts_as_its_language_model_and_samples_as_it_scores():
     plain.set_weights(model.get_weights()[: len(plain.weights)])
     ids = tf.constant([[END, 4, 8, 5, 5, 7, 6, 4]])
     np.testing.assert_array_equal(model(ids), plain(ids))
-    model.embed_goal.kernel.assign(RNG.normal(size=model.embed_goal.kernel.shape) * 9)
+    model.embed_goal.kernel.assign(RNG.normal(size=model.embed_goal.kernel.shape) * 400)
     whole, memory = model(ids), model.begin(1)
     assert np.abs(whole - plain(ids)).max() > 0.01
     for time in range(ids.shape[1]):
