@@ -1,14 +1,18 @@
 """Runs that earlier releases wrote. Never remake a fixture: add a folder for a new format."""
 
 import json
+import re
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 
 import fm_gan_tf
+import fm_gan_tf.models
 
-RUNS = json.loads((Path(__file__).parent / "fixtures" / "v1" / "runs.json").read_text())
+V1 = Path(__file__).parent / "fixtures" / "v1"
+RUNS = json.loads((V1 / "runs.json").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +22,7 @@ def judge_dir(tmp_path_factory):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_a_version_1_run_predicts_as_it_did_and_trains_on(cli, stored, scalars_of, judge_dir, name):
-    run = stored(name)
+    run = stored(name, *re.findall(r"--init_checkpoint=(\w+)", RUNS[name]["command"]))
     assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
     if run["step"] is None:  # a solver, which has no steps
         cli(run["command"])
@@ -26,6 +30,8 @@ def test_a_version_1_run_predicts_as_it_did_and_trains_on(cli, stored, scalars_o
         return
     flags = f"--train_steps={run['step'] + 1} {judge_dir if 'style' in name else ''}"
     assert f"Resuming from step {run['step']}" in cli(run["command"], flags).err
+    if "next_step" not in run:  # its recipe has changed since
+        return
     # The losses and gradients of that step are those that the release computed.
     logged = scalars_of(name)
     assert len(run["next_step"]) >= 2
@@ -50,3 +56,10 @@ def test_a_setting_that_an_older_run_lacks_takes_its_default(cli, stored):
     cli(gan, "--init_checkpoint=generate_mle")
     settings = json.loads(Path("gan/pretrained/config.json").read_text())["settings"]
     assert (settings["generator"], settings["dropout"], settings["num_layers"]) == ("lstm", 0.4, 2)
+
+
+@pytest.mark.parametrize("name", [folder.name for folder in (V1 / "exports").iterdir()])
+def test_a_version_1_export_gives_the_logits_that_it_gave(name):
+    model = keras.saving.load_model(V1 / "exports" / name / "model.keras")
+    expected = np.load(V1 / "exports" / name / "expected.npz")
+    np.testing.assert_allclose(model(expected["ids"]), expected["logits"], atol=1e-4)
