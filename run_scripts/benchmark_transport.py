@@ -77,9 +77,6 @@ def batch_rows(batch: int = 32, n: int = 64) -> list[list[str]]:
     calls = {
         "Inside `tf.function`": tf.function(layer, autograph=False),
         "Eager, with the check for convergence": layer,
-        "With `fast_sums=False`, as the critics call it": tf.function(
-            lambda cost: layer(cost, fast_sums=False), autograph=False
-        ),
     }
     emd, _ = timed(lambda: [ot.emd([], [], matrix) for matrix in matrices], 20)
     assignment, _ = timed(lambda: [linear_sum_assignment(matrix) for matrix in matrices], 20)

@@ -13,7 +13,7 @@ from fm_gan_tf.nn.random import shape_of
 from fm_gan_tf.nn.replicas import gather
 from fm_gan_tf.nn.serialization import Serializable
 from fm_gan_tf.ot import IPOT, sinkhorn
-from fm_gan_tf.ot.costs import cosine_cost, of_ordinary_length
+from fm_gan_tf.ot.costs import cosine_cost
 from fm_gan_tf.ot.layers import at_least_float32, keras_mask
 
 Logs = dict[str, tf.Tensor]
@@ -65,8 +65,7 @@ class FeatureCritic(Critic):
     """The feature-mover's distance (Eq. 3 of Chen et al.), solved by the layer `ipot`.
 
     With `block_size`, the batch is cut into equal blocks of at most so many points, and the
-    distance is their mean. It does without `fast_sums`, whose rounding would change the course of
-    a stored run that is resumed or repeated.
+    distance is their mean.
     """
 
     def __init__(
@@ -79,21 +78,17 @@ class FeatureCritic(Critic):
         super().__init__(extractor, **kwargs)
         self.ipot, self.block_size = ipot or IPOT(), block_size
 
-    def call(self, inputs: tuple[Any, Any]) -> tf.Tensor:
-        features = map(at_least_float32, self.whole_batch(*map(self.features, inputs)))
-        return self.compare(*map(of_ordinary_length, features))[0].generator
-
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
         if self.block_size:
             block = max(n for n in range(1, self.block_size + 1) if not real.shape[0] % n)
             real, fake = (tf.reshape(x, [-1, block, x.shape[-1]]) for x in (real, fake))
         cost = cosine_cost(*map(at_least_float32, (real, fake)))
-        plan, error = self.ipot(cost, return_error=True, fast_sums=False)
+        plan, error = self.ipot(cost, return_error=True)
         distance = tf.reduce_mean(tf.reduce_sum(plan * cost, [-2, -1]))
         return zero_sum(distance), {"fmd": distance, "marginal_error": tf.reduce_mean(error)}
 
     def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
-        costs = critic_losses.transport_costs(real, fake, lambda x: self.ipot(x, fast_sums=False))
+        costs = critic_losses.transport_costs(real, fake, self.ipot)
         return costs, {"fmd": tf.reduce_mean(costs)}
 
 

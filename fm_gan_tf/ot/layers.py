@@ -112,7 +112,6 @@ class _Transport(keras.layers.Layer):
         rows: ipot.Marginal,
         columns: ipot.Marginal,
         with_duals: bool = False,
-        fast_sums: bool = True,
     ) -> ipot.Solution:
         warns = self.tolerance is not None and tf.executing_eagerly()
         options = ipot.Options(
@@ -121,7 +120,7 @@ class _Transport(keras.layers.Layer):
             self.inner_iterations,
             stop_at=self.tolerance if self.early_stopping else None,
             with_duals=with_duals or warns,
-            by_products=fast_sums and _has_only_cpus(),
+            by_products=_has_only_cpus(),
         )
         solution = ipot.solve(cost, rows, columns, options)
         if warns and (fault := self._fault(solution)):
@@ -149,8 +148,7 @@ class IPOT(_Transport):
 
     Weights, [..., m] and [..., n], are scaled to sum to 1; a weight of 0 masks its point, and so
     does a Keras mask [..., m] on the cost. With `return_error`, the result is the plan and its
-    marginal error [...]. Without `fast_sums`, a CPU adds up as an accelerator does, which
-    changes only the rounding.
+    marginal error [...].
     """
 
     def call(
@@ -159,12 +157,11 @@ class IPOT(_Transport):
         row_weights: tf.Tensor | None = None,
         column_weights: tf.Tensor | None = None,
         return_error: bool = False,
-        fast_sums: bool = True,
     ) -> Any:
         mask, cost = keras_mask(cost), at_least_float32(cost)
         rows = _marginal(cost, -1, row_weights, mask)
         columns = _marginal(cost, -2, column_weights)
-        plan, error, *_ = self._solve(cost, rows, columns, fast_sums=fast_sums)
+        plan, error, *_ = self._solve(cost, rows, columns)
         return (plan, error) if return_error else plan
 
 
