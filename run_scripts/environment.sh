@@ -30,5 +30,13 @@ install_for_gpu() {
       echo "Found an NVIDIA GPU. Its libraries take several GB; --num_gpus=0 skips them." >&2
     fi
     install requirements-cuda.txt
+    # PyTorch's CUDA 13 libraries unpack over two that TensorFlow needs, so those must come last.
+    for torchs in "$VENV"/lib/python*/site-packages/nvidia_cudnn_cu13-*; do
+      if [[ "$torchs" -nt "$VENV/cuda-unpacked" ]]; then
+        "$VENV/bin/pip" install --quiet --force-reinstall --no-deps \
+          nvidia-cudnn-cu12 nvidia-nccl-cu12 >&2
+        touch "$VENV/cuda-unpacked"
+      fi
+    done
   fi
 }

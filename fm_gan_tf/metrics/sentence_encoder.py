@@ -24,7 +24,8 @@ class SentenceEncoder:
             ) from None
         note(f"Loading {name}")
         try:
-            self._model = SentenceTransformer(os.path.expanduser(name))
+            # A GPU's memory, and its cuDNN library, are TensorFlow's.
+            self._model = SentenceTransformer(os.path.expanduser(name), device="cpu")
         except Exception as error:  # the hub's client and each kind of model have their own
             reason = str(error).strip().partition("\n")[0]
             raise UserError(f"--embedding_model: {name} could not be loaded. {reason}") from None

@@ -8,11 +8,12 @@ from fm_gan_tf.messages import note, phase
 from fm_gan_tf.training import loop, workers
 from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint
 from fm_gan_tf.training.config import TrainConfig
+from fm_gan_tf.training.cuda import check_gpu
 from fm_gan_tf.training.objective import Objective
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, LoopSettings
 from fm_gan_tf.training.starting import TrainingData, start_run
-from fm_gan_tf.training.strategy import describe_devices, make_strategy, warn_of_unusable_gpu
+from fm_gan_tf.training.strategy import describe_devices, make_strategy
 
 Data = TypeVar("Data", bound=TrainingData)
 
@@ -27,7 +28,7 @@ def train_run(
     strategy = None
     if isinstance(config.settings, LoopSettings):
         devices = config.devices or DeviceSettings()
-        warn_of_unusable_gpu(devices)
+        check_gpu(devices)
         strategy = make_strategy(devices, config.settings.batch_size)
     note(describe_devices(strategy))
     with phase("Reading the data"):

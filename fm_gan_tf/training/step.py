@@ -72,7 +72,8 @@ class TrainingStep:
 
     def _run(self, batches: tf.data.Iterator, step: tf.Tensor, stage: int = 0) -> Tensors:
         drawn = [next(batches) for _ in self._objective.updates]
-        logs = self._strategy.run(self._on_replica, (drawn, step, stage))
+        # A TPU's strategy turns every argument into a tensor, and `stage` must stay a number.
+        logs = self._strategy.run(lambda *args: self._on_replica(*args, stage), (drawn, step))
         logs = {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
         return logs | {SHAPES: _hash_of_shapes(drawn if self._compiled else [])[None]}
 

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import subprocess
 
 import tensorflow as tf
 
@@ -47,17 +46,6 @@ def make_strategy(settings: DeviceSettings, batch_size: int) -> tf.distribute.St
     return tf.distribute.OneDeviceStrategy(devices[0])
 
 
-def warn_of_unusable_gpu(settings: DeviceSettings) -> None:
-    """TensorFlow's own warning is hidden with the rest of its log."""
-    wanted = settings.num_gpus != 0 and settings.num_cpu_replicas == 1
-    if wanted and not tf.config.list_physical_devices("GPU") and _machine_has_gpu():
-        note(
-            "Warning: this machine has an NVIDIA GPU, but TensorFlow cannot use it. It needs the "
-            "CUDA libraries: pip install 'tensorflow[and-cuda]'. If they are installed, set "
-            "TF_CPP_MIN_LOG_LEVEL=0 to see what fails. --num_gpus=0 chooses the CPU."
-        )
-
-
 def describe_devices(strategy: tf.distribute.Strategy | None) -> str:
     """With no strategy, TensorFlow computes on its first GPU if it has one."""
     gpus = tf.config.get_visible_devices("GPU")
@@ -92,17 +80,6 @@ def _count_gpus(settings: DeviceSettings) -> int:
             raise UserError("Give --num_gpus or --num_cpu_replicas, not both.")
         return 0
     return present if settings.num_gpus is None else settings.num_gpus
-
-
-def _machine_has_gpu() -> bool:
-    """By the driver's own tool, which works without the libraries that TensorFlow needs."""
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
-        return False
-    try:
-        listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, timeout=10, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return False
-    return listed.stdout.startswith(b"GPU")
 
 
 def _claim_gpus(count: int) -> None:

@@ -8,7 +8,8 @@ from unittest import mock
 import pytest
 import tensorflow as tf
 
-from fm_gan_tf.training import strategy
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.training import cuda, strategy
 from fm_gan_tf.training.settings import DeviceSettings
 
 SCRIPTS = Path(__file__).parents[2] / "run_scripts"
@@ -64,8 +65,35 @@ def test_a_gpu_gets_its_libraries_or_a_warning(
     assert ("requirements-cuda.txt" in launch("run.sh", *typed)[0]) == wanted
     assert "pip" not in launch("run.sh", *typed)[0]
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
-    strategy.warn_of_unusable_gpu(DeviceSettings(**flags))
+    cuda.check_gpu(DeviceSettings(**flags))
     assert ("tensorflow[and-cuda]" in capsys.readouterr().err) == wanted
+
+
+def test_a_windows_user_is_sent_to_wsl(driver, monkeypatch, capsys):
+    driver(HAS_GPU)
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
+    monkeypatch.setattr(cuda, "sys", mock.Mock(platform="win32"))
+    cuda.check_gpu(DeviceSettings())
+    said = capsys.readouterr().err
+    assert "WSL2" in said and "and-cuda" not in said
+
+
+def test_cuda_libraries_that_pytorch_replaced_are_put_back(driver, launch, monkeypatch):
+    driver(HAS_GPU)
+    packages = Path("venv/lib/python3.11/site-packages").resolve()
+    (record := packages / "nvidia_cudnn_cu12-9.0.dist-info/RECORD").parent.mkdir(parents=True)
+    record.write_text("libcudnn.so.9,,7\n")
+    (packages / "libcudnn.so.9").write_text("CUDA 12")
+    monkeypatch.syspath_prepend(packages)
+    cuda.check_gpu(DeviceSettings())
+    assert "--force-reinstall" not in launch("run.sh")[0]
+
+    (packages / "nvidia_cudnn_cu13-9.0.dist-info").mkdir()
+    (packages / "libcudnn.so.9").write_text("for CUDA 13")
+    with pytest.raises(UserError, match=r"--force-reinstall --no-deps nvidia-cudnn-cu12$"):
+        cuda.check_gpu(DeviceSettings())
+    assert "--force-reinstall --no-deps nvidia-cudnn-cu12" in launch("run.sh")[0]
+    assert "pip" not in launch("run.sh")[0]
 
 
 def test_the_tpu_script_names_the_plugin(launch):

@@ -1,16 +1,22 @@
+"""Every method on several devices. No accelerator is needed: a TPU's step is only traced."""
+
+import functools
 import json
+import types
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework import kernels
 
+from fm_gan_tf.training import loop
 from fm_gan_tf.training.step import TrainingStep
 
 # Critics stand still, or Adam would blow rounding errors up before the generator's update.
 STILL = "--critic_learning_rate=1e-9"
-TABLE = f"--task=decipher --vocab_size=10 --feature_size=4 {STILL}"
+TABLE = f"--task=decipher --generator=table --vocab_size=10 --feature_size=4 {STILL}"
 NETWORK = (
     f"--task=decipher --vocab_size=10 --architecture=ciphergan {STILL} --network_length=6 "
     "--generator_filters=2 --residual_blocks=1 --critic_filters=2 --critic_layers=2"
@@ -23,11 +29,13 @@ TEXT = "--task=generate --dataset=demo --num_samples=2 --clip_norm=0"
 GAN = f"{TEXT} --pretrain_steps=0 {STILL} --critic_steps=1"
 STYLE = "--task=style_transfer --dataset=demo --ramp_steps=1 --clip_norm=0"
 SMALL = "--batch_size=8 --hidden_size=8"
+ONLY_ON_TPUS = {"AllToAll", "CrossReplicaSum", "TPUReplicateMetadata"}
 METHODS = {
     "decipher fm_gan": TABLE,
     "decipher ciphergan": f"{TABLE} --method=ciphergan --pool_size=8",
     "decipher networks": NETWORK,
     "decipher grid": GRID,
+    "decipher grid, least squares": f"{GRID} --method=ciphergan",
     "mle, clipped": f"{TEXT} --method=mle --clip_norm=0.1",
     "vae": f"{TEXT} --method=vae",
     "fm_gan": f"{GAN} --filters=2",
@@ -44,23 +52,79 @@ METHODS = {
     "transfer cae": f"{STYLE} --method=cae --filters=2",
     "transfer mle": f"{STYLE} --method=mle",
 }
+TRACED = METHODS | {"two stages": f"{METHODS['transfer cae']} --pretrain_steps=4"}
 
 
 @pytest.fixture
 def tpu(monkeypatch):
-    """Stands in for a TPU with one CPU device, on which the step is compiled by XLA."""
-    calls = mock.Mock()
+    """TensorFlow's own TPUStrategy, on a stub that names two devices. It records the set-up."""
+    names = [f"/job:localhost/replica:0/task:0/device:TPU:{i}" for i in range(2)]
+    devices = [types.SimpleNamespace(name=name) for name in names]
+    system = tf.tpu.experimental.TPUSystemMetadata(2, 1, 2, None, devices)
+    calls, initialise = mock.Mock(), tf.distribute.TPUStrategy.__init__
+    calls.resolve.return_value = types.SimpleNamespace(get_tpu_system_metadata=lambda: system)
 
-    class Strategy(tf.distribute.OneDeviceStrategy):
-        def __init__(self, resolver):
-            calls.strategy(resolver)
-            super().__init__("/cpu:0")
+    def without_packed_variables(self, resolver):  # they need the devices to exist
+        calls.strategy(resolver)
+        initialise(self, resolver)
+        self._enable_packed_variable_in_eager_mode = False
 
     monkeypatch.setattr(tf.distribute.cluster_resolver, "TPUClusterResolver", calls.resolve)
     monkeypatch.setattr(tf.config, "experimental_connect_to_cluster", calls.connect)
     monkeypatch.setattr(tf.tpu.experimental, "initialize_tpu_system", calls.initialize)
-    monkeypatch.setattr(tf.distribute, "TPUStrategy", Strategy)
+    monkeypatch.setattr(tf.distribute.TPUStrategy, "__init__", without_packed_variables)
     return calls
+
+
+@pytest.fixture
+def graphs_of(cli, monkeypatch):
+    """Runs a command up to its first step. Returns each stage's graph of several steps."""
+
+    class Traced(BaseException):
+        pass
+
+    def trace(self):
+        if self._settings.train_steps == 0:  # pretraining, which is a method of its own here
+            with loop.Summaries(self._run) as summaries:
+                return self._save(summaries)
+        several, span = self._training_step.run_several, (tf.constant(0), tf.constant(2))
+        stages = {0, *self._objective.later_stages}
+        raise Traced(*(several.get_concrete_function(self._batches(), *span, s) for s in stages))
+
+    def run(*command):
+        with monkeypatch.context() as patched, pytest.raises(Traced) as traced:
+            patched.setattr(loop._Loop, "train", trace)
+            cli(*command)
+        return [function.graph for function in traced.value.args]
+
+    return run
+
+
+def nodes_for_tpu(graph):
+    """The operations that the TPU would compile, with those of the functions that they call."""
+    definition = graph.as_graph_def()
+    functions = {each.signature.name: each.node_def for each in definition.library.function}
+    everywhere = (node for nodes in (definition.node, *functions.values()) for node in nodes)
+    found = [node for node in everywhere if "_tpu_replicate" in node.attr]
+    for node in found:
+        for value in node.attr.values():
+            for called in (value.func, *value.list.func):
+                found += functions.pop(called.name, ())
+    return found
+
+
+def variable_types_of_gpus():
+    """By TensorFlow's own registry, which lists a GPU's kernels even where there is none."""
+    every = kernels.get_registered_kernels_for_op("AssignVariableOp").kernel
+    limits = (x for kernel in every if kernel.device_type == "GPU" for x in kernel.constraint)
+    return {kind for limit in limits for kind in limit.allowed_values.list.type}
+
+
+@functools.cache
+def has_xla_kernel(operation):
+    tf.function(tf.square, jit_compile=True)(1.0)  # XLA registers its kernels on first use
+    every = kernels.get_registered_kernels_for_op(operation).kernel
+    return any(kernel.device_type == "XLA_CPU_JIT" for kernel in every)
 
 
 @pytest.fixture
@@ -95,11 +159,13 @@ def slow_but(quick, names):
 
 @pytest.mark.parametrize("method", slow_but(["decipher fm_gan", "fm_gan"], METHODS))
 def test_two_replicas_find_the_gradients_of_one_static_xla_step(
-    cli, gradients_of, small_judge, tpu, traces, method
+    cli, gradients_of, monkeypatch, small_judge, traces, method
 ):
     command = METHODS[method]
     flags = f"{SMALL} --train_steps=1 {small_judge if 'style' in command else ''}"
-    cli(command, flags, "--output_dir=one --tpu=mock")
+    with monkeypatch.context() as patched:
+        patched.setattr(loop, "is_tpu", lambda _: True)  # for its static shapes
+        cli(command, flags, "--output_dir=one")
     for_xla, batches = traces[0]
     assert for_xla and all(batch.shape.is_fully_defined() for batch in batches)
     cli(command, flags, "--output_dir=two --num_cpu_replicas=2")
@@ -109,6 +175,29 @@ def test_two_replicas_find_the_gradients_of_one_static_xla_step(
     for name in one:
         scale = max(1, np.abs(one[name]).max())  # float32 holds only seven digits
         np.testing.assert_allclose(two[name], one[name], atol=1e-5 * scale, rtol=0, err_msg=name)
+
+
+@pytest.mark.parametrize("method", TRACED)
+def test_a_tpu_is_given_only_what_it_can_compile(graphs_of, tpu, traces, method):
+    graphs = graphs_of(TRACED[method], SMALL, "--tpu=stub --train_steps=9")
+    assert len(graphs) == len(traces) == (2 if method == "two stages" else 1)
+    assert all(batch.shape.is_fully_defined() for _, batches in traces for batch in batches)
+    for nodes in map(nodes_for_tpu, graphs):
+        operations = {node.op for node in nodes}
+        assert "CrossReplicaSum" in operations
+        assert {name for name in operations if not has_xla_kernel(name)} <= ONLY_ON_TPUS
+        kinds = {value.type for node in nodes for value in node.attr.values()}
+        assert not kinds & {kind.as_datatype_enum for kind in (tf.float64, tf.string)}
+
+
+@pytest.mark.skipif(not tf.test.is_built_with_cuda(), reason="this TensorFlow knows no GPUs")
+@pytest.mark.parametrize("method", slow_but(["decipher grid", "two stages"], TRACED))
+def test_mirrored_steps_use_only_variables_that_a_gpu_can_hold(graphs_of, method):
+    on_gpu = variable_types_of_gpus()
+    assert tf.int32.as_datatype_enum not in on_gpu
+    for graph in graphs_of(TRACED[method], SMALL, "--num_cpu_replicas=2 --train_steps=9"):
+        assert graph.variables
+        assert {variable.dtype.as_datatype_enum for variable in graph.variables} <= on_gpu
 
 
 def test_tpu_is_set_up_in_order_and_its_absence_is_an_error(cli, tpu):

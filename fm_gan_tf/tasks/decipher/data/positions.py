@@ -18,7 +18,8 @@ class PositionCounts:
         self.reach = counts[:, :-1].sum(1)  # sentences that have a token at each position
         # Variables, since XLA would compile a constant of this size into the step.
         self.counts = tf.Variable(counts[:, :-1].astype(np.float32), trainable=False)
-        self.sentences = tf.Variable(matrix, trainable=False)  # longest first
+        # Longest first. TensorFlow would keep an int32 variable on the host, out of XLA's reach.
+        self.sentences = tf.Variable(matrix.astype(np.int64), trainable=False)
 
         # By count alone, a batch would be mostly the commonest words. Discounting them reads only
         # frequencies, which the true key preserves, so both sides still match under it.
