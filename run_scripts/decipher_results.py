@@ -183,7 +183,7 @@ def narrow(options: argparse.Namespace) -> None:
     print_table(rows)
     folders = {name: options.runs / name for name in runs}
     floor = ("always <unk>", results["narrow-fm_gan"]["constant_accuracy"])
-    png = plot_scalar(folders, "held_out/accuracy", floor)
+    png = plot_scalar(folders, "accuracy/decipher", floor)
     (options.runs / "decipher_narrow.png").write_bytes(png)
 
 

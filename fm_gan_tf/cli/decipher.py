@@ -96,23 +96,11 @@ def _add_hparams(options: Options, original: OriginalSettings, stored: Mapping[s
         note(f"--metrics={original.metrics} is not computed; held-out accuracy takes its place.")
 
 
-def _default_networks(
-    options: Options, stored: Mapping[str, Any], embedded: bool
-) -> dict[str, Any]:
-    """A run goes on as it began. Otherwise the table is the default wherever it has been."""
+def _default_networks(stored: Mapping[str, Any], source: object) -> dict[str, Any]:
+    """A run goes on as it began. A new one goes by where its text comes from."""
     if "generator" in stored:
         return {part: stored[part] for part in ("generator", "critic")}
-    of_the_table = (
-        TableSettings,
-        WindowSettings,
-        FmGanSettings,
-        CipherGanSettings,
-        ProblemSettings,
-    )
-    declared = (item for group in of_the_table for item in group.declarations().items())
-    tuned = options.any_given(*(name for name, each in declared if not each.may_change))
-    usual = embedded and not tuned and options.given.get("method", "fm_gan") == "fm_gan"
-    return {"generator": "ciphergan"} if usual else {}
+    return {"generator": "ciphergan"} if isinstance(source, Recipe) and source.is_embedded else {}
 
 
 def _stored_settings(fields: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -136,18 +124,24 @@ def _choose_networks(
 
 
 def _adversarial_fields(
-    options: Options, group: type[Settings], presets: dict[str, Any], default: Mapping[str, Any]
+    options: Options,
+    group: type[Settings],
+    presets: dict[str, Any],
+    default: Mapping[str, Any],
+    stored: Mapping[str, Any],
 ) -> dict[str, Any]:
     checkpoint = None
     if path := options.given.get("init_checkpoint"):
         with quiet_imports():
             from fm_gan_tf.tasks.decipher.compat.checkpoint import OriginalCheckpoint
         checkpoint = OriginalCheckpoint(path)
-        presets = presets | checkpoint.settings()
-        if presets["timing_type"] == "none" and not options.any_given("timing_type", "hparam_sets"):
-            note(
-                "Warning: the checkpoint has no learned timing, so it is read as having none. If "
-                "it was trained with timing_type=transformer, add --timing_type=transformer."
+        timing = {"timing_type": stored["timing_type"]} if "timing_type" in stored else {}
+        presets = presets | timing | checkpoint.settings()
+        if "timing_type" not in presets and not options.any_given("timing_type"):
+            raise UserError(
+                f"--init_checkpoint: {path} has no learned timing, and does not record whether it "
+                "had any other. Give --timing_type=transformer or --timing_type=none, as it was "
+                "trained; simple_cipher has none."
             )
     choice = _choose_networks(options, presets, default)
     table, windows = choice.generator == "table", choice.critic == "windows"
@@ -157,7 +151,8 @@ def _adversarial_fields(
             ["pool_size", "cycle_norm", "keep_padding"], "--generator=ciphergan on windows"
         )
         grid = options.take(GridSettings)
-        presets = presets | GRID_TRAINING | vars(grid)
+        began = {name: stored[name] for name in GRID_TRAINING if name in stored}
+        presets = presets | GRID_TRAINING | began | vars(grid)
     elif windows:
         presets = UNIFORM_START if options.given.get("init") == "uniform" else {}
     else:
@@ -187,9 +182,8 @@ def train(options: Options) -> DecipherConfig:
         "problem": options.take(ProblemSettings),
     }
     if issubclass(group, GanSettings):
-        embedded = isinstance(source := fields["source"], Recipe) and source.is_embedded
-        default = _default_networks(options, stored, embedded)
-        fields |= _adversarial_fields(options, group, presets, default)
+        default = _default_networks(stored, fields["source"])
+        fields |= _adversarial_fields(options, group, presets, default, stored)
         context += " --generator={generator} --critic={critic}".format(**options.resolved)
     else:
         fields["settings"] = options.take(group)

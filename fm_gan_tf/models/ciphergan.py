@@ -148,11 +148,17 @@ class CipherGanGenerator(Serializable, keras.Model):
 
     def logits(self, distributions: tf.Tensor) -> tf.Tensor:
         """For distributions over symbols, [batch, length, symbols]."""
-        by_symbol = tf.tensordot(distributions, self.symbol_vectors(), 1)
+        return self._from_vectors(tf.tensordot(distributions, self.symbol_vectors(), 1), True)
+
+    def logits_of_ids(self, ids: tf.Tensor, deep: bool = True) -> tf.Tensor:
+        """For ids [batch, length]. Unless `deep`, the residual blocks are skipped."""
+        return self._from_vectors(tf.gather(self.symbol_vectors(), ids), deep)
+
+    def _from_vectors(self, by_symbol: tf.Tensor, deep: bool) -> tf.Tensor:
         x = tf.nn.relu(self.first.finish(by_symbol + self.position_vectors()))
         for layer in self.widening:
             x = tf.nn.relu(layer(x))
-        for inner, outer in self.blocks:
+        for inner, outer in self.blocks if deep else []:
             x = tf.nn.relu(x + outer(tf.nn.relu(inner(x))))
         return tf.nn.relu(self.last(x))
 
@@ -197,7 +203,7 @@ class CipherGanGenerator(Serializable, keras.Model):
         # The normalisation counts padding, so the result depends on there being just so much.
         padded = tf.pad(tf.cast(ids, tf.int32), [[0, 0], [0, self.length - time]])
         padded = tf.ensure_shape(padded, [None, self.length])
-        return self.logits(tf.one_hot(padded, self.embedding.input_dim))[:, :time]
+        return self.logits_of_ids(padded)[:, :time]
 
 
 class CipherGanTrunk(Serializable, keras.Model):

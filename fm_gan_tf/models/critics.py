@@ -65,7 +65,8 @@ class FeatureCritic(Critic):
     """The feature-mover's distance (Eq. 3 of Chen et al.), solved by the layer `ipot`.
 
     With `block_size`, the batch is cut into equal blocks of at most so many points, and the
-    distance is their mean.
+    distance is their mean. A smooth plan puts a batch at some distance from itself; `debiased`
+    subtracts half of that for each side, as the Sinkhorn divergence does (Genevay et al. 2018).
     """
 
     def __init__(
@@ -73,19 +74,25 @@ class FeatureCritic(Critic):
         extractor: keras.Layer,
         ipot: IPOT | None = None,
         block_size: int | None = None,
+        debiased: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(extractor, **kwargs)
-        self.ipot, self.block_size = ipot or IPOT(), block_size
+        self.ipot, self.block_size, self.debiased = ipot or IPOT(), block_size, debiased
 
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
         if self.block_size:
             block = max(n for n in range(1, self.block_size + 1) if not real.shape[0] % n)
             real, fake = (tf.reshape(x, [-1, block, x.shape[-1]]) for x in (real, fake))
-        cost = cosine_cost(*map(at_least_float32, (real, fake)))
+        distance, error = self._distance(real, fake)
+        if self.debiased:
+            distance -= (self._distance(real, real)[0] + self._distance(fake, fake)[0]) / 2
+        return zero_sum(distance), {"fmd": distance, "marginal_error": error}
+
+    def _distance(self, left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        cost = cosine_cost(*map(at_least_float32, (left, right)))
         plan, error = self.ipot(cost, return_error=True)
-        distance = tf.reduce_mean(tf.reduce_sum(plan * cost, [-2, -1]))
-        return zero_sum(distance), {"fmd": distance, "marginal_error": tf.reduce_mean(error)}
+        return tf.reduce_mean(tf.reduce_sum(plan * cost, [-2, -1])), tf.reduce_mean(error)
 
     def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
         costs = critic_losses.transport_costs(real, fake, self.ipot)

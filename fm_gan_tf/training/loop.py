@@ -10,6 +10,7 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from tqdm import tqdm
 
 from fm_gan_tf import storage
 from fm_gan_tf.messages import Interrupted, UserError, note, phase
@@ -25,6 +26,7 @@ from fm_gan_tf.training.strategy import is_tpu
 from fm_gan_tf.training.summaries import Summaries
 
 _OUT_OF_TIME = "it has used up --train_minutes"
+_CURVE_GAP = 0.25  # of the run
 _LOST_PEER = (
     tf.errors.UnavailableError,
     tf.errors.AbortedError,
@@ -85,7 +87,7 @@ class _Loop:
             note(f"Resuming from step {self._step}")
         self._clock = Clock(float(self._seconds))
         self._compiled: dict[int, set[int]] = {}  # for each stage, the shapes that have run
-        self._evaluated = False
+        self._evaluated, self._evaluated_at = False, self._progress()
 
     def train(self) -> None:
         settings, run = self._settings, self._run
@@ -116,7 +118,7 @@ class _Loop:
         self, batches: tf.data.Iterator, summaries: Summaries, profile: Profile, signals: list[int]
     ) -> None:
         settings, writable = self._settings, self._run.writable
-        ending, bar = 0.0, None
+        ending, bar, curve = 0.0, None, writable and self._objective.evaluates_ends
         with contextlib.ExitStack() as stack:
             while not ending:
                 profile.before(self._step + 1)
@@ -125,16 +127,18 @@ class _Loop:
                     shown = progress_bar(self._clock, self._step, settings, writable)
                     bar = stack.enter_context(shown)
                 bar.update(self._step - bar.n)
-                is_last = self._step == settings.train_steps
-                if self._step % settings.log_every == 0 or is_last:
+                logged = self._step % settings.log_every == 0
+                if logged or self._step == settings.train_steps:
                     self._check_finite(logs)
                     summaries.scalars(logs, self._step)
-                due = self._step % settings.eval_every == 0
-                if writable and (due or (is_last and self._objective.evaluates_ends)):
-                    scores = self._evaluate(summaries)
-                    bar.set_postfix({k: f"{v:.4f}" for k, v in scores.items()}, refresh=False)
+                # A run that is short beside --eval_every still gets a curve.
+                sparse = curve and logged and self._progress() >= self._evaluated_at + _CURVE_GAP
+                if due := writable and (self._step % settings.eval_every == 0 or sparse):
+                    self._evaluate(summaries, bar)
                 over = self._why_over(self._clock.seconds)
                 ending, stopping = workers.share(self._strategy, bool(over), len(signals))
+                if ending and curve and not due:
+                    self._evaluate(summaries, bar)
                 if stopping or ending or self._step % settings.checkpoint_every == 0:
                     self._save(summaries)
                 if stopping:
@@ -179,13 +183,19 @@ class _Loop:
             known |= shapes
         return logs
 
-    def _evaluate(self, summaries: Summaries) -> dict[str, float]:
+    def _evaluate(self, summaries: Summaries, bar: tqdm | None = None) -> None:
         began = self._clock.seconds
         scores = self._objective.evaluate(self._step, summaries)
         if not self._evaluated:  # the first evaluation is mostly compiling
             self._clock.discount(began)
-        self._evaluated = True
-        return scores
+        self._evaluated, self._evaluated_at = True, self._progress()
+        if bar is not None:
+            bar.set_postfix({name: f"{x:.4f}" for name, x in scores.items()}, refresh=False)
+
+    def _progress(self) -> float:
+        """The share of the steps, or of --train_minutes, that is used up."""
+        minutes = self._clock.seconds / 60 / (self._settings.train_minutes or math.inf)
+        return max(self._step / max(self._settings.train_steps, 1), minutes)
 
     def _why_over(self, seconds: float) -> str | None:
         if self._step >= self._settings.train_steps:

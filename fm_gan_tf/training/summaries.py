@@ -15,6 +15,7 @@ class Summaries:
     def __init__(self, run: RunFolder, subfolder: str = "") -> None:
         self._run, self._subfolder = run, subfolder
         self._writer = None if run.writable else tf.summary.create_noop_writer()
+        self._beside: dict[str, Summaries] = {}
 
     def __enter__(self) -> "Summaries":
         return self
@@ -22,8 +23,14 @@ class Summaries:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def beside(self, subfolder: str) -> "Summaries":
+        """TensorBoard draws its curves in the same charts, as those of another run."""
+        return self._beside.setdefault(subfolder, Summaries(self._run, subfolder))
+
     def close(self) -> None:
         """Whatever is written after this starts a new file."""
+        for other in self._beside.values():
+            other.close()
         if self._run.writable and self._writer is not None:
             writer, self._writer = self._writer, None
             writer.close()
@@ -38,9 +45,10 @@ class Summaries:
         return self._writer.as_default(step)
 
     def settings(self, values: Mapping[str, Any]) -> None:
-        """Fills the HParams tab."""
+        """Fills the HParams tab, which would otherwise name the run by a hash."""
+        given = {name: value for name, value in values.items() if value is not None}
         with self._at(0):
-            hparams.hparams({name: value for name, value in values.items() if value is not None})
+            hparams.hparams(given, trial_id=values["output_dir"])
 
     def scalars(self, values: Mapping[str, Any], step: int) -> None:
         with self._at(step):

@@ -144,3 +144,8 @@ SCORE_TITLES = {
     "fluency": "fluency",
     "familiar_pairs": "familiar pairs",
 }
+
+
+def tag_of(score: str) -> str:
+    """A score's name in TensorBoard, which sorts by name and so shows accuracy first."""
+    return "accuracy/decipher" if score == "accuracy" else f"held_out/{score}"

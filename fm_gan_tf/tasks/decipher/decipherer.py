@@ -69,10 +69,11 @@ class Decipherer:
         if isinstance(lines, str):
             raise TypeError("predict takes a list of lines, not one string.")
         into = Side.PLAIN if Direction(direction).direction == "decipher" else Side.CIPHER
-        lines, vocabulary = list(lines), getattr(self.alphabets, into.other)
-        # A rare plain word was enciphered as <unk>, if the plaintext has that.
-        rare = vocabulary.index.get(plaintext.UNKNOWN, PAD) if into is Side.CIPHER else PAD
-        source = vocabulary.encode(map(self.alphabets.tokenizer, lines), rare)
+        lines = list(lines)
+        if into is Side.PLAIN:
+            source = self.alphabets.cipher.encode(map(self.alphabets.tokenizer, lines), PAD)
+        else:
+            source = self._plaintext(lines)
         translated = self.translate(into, self.cuts.for_best_reading(source))
         output = source.with_ids(translated.ids * (source.ids != PAD))
         if unread := int((output.ids == PAD).sum()):
@@ -83,6 +84,17 @@ class Decipherer:
         if self.alphabets.tokenizer.rule != "characters":
             return list(map(join_words, rows))
         return [_spaced_like(line, row) for line, row in zip(lines, rows, strict=True)]
+
+    def _plaintext(self, lines: list[str]) -> Sentences:
+        """A rare word becomes <unk>, as it did in training, if the plaintext has that."""
+        vocabulary, rows = self.alphabets.plain, list(map(self.alphabets.plain_tokens, lines))
+        lost = [word for row in rows for word in row if word not in vocabulary.index]
+        if lost and plaintext.UNKNOWN in vocabulary.index:
+            note(
+                f"{len(lost):,} of {sum(map(len, rows)):,} words, such as {lost[0]!r}, are outside "
+                f"the run's vocabulary. They are enciphered as {plaintext.UNKNOWN}, and lost."
+            )
+        return vocabulary.encode(rows, vocabulary.index.get(plaintext.UNKNOWN, PAD))
 
 
 def _inverse(key: np.ndarray, plain_symbols: int) -> np.ndarray:

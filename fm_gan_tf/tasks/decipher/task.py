@@ -1,6 +1,7 @@
 """The modes of the decipher task."""
 
 import contextlib
+import dataclasses
 import pkgutil
 import time
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from fm_gan_tf.tasks.decipher.config import (
 )
 from fm_gan_tf.tasks.decipher.data import recipes
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
+from fm_gan_tf.tasks.decipher.data.settings import BROWN_W200, Recipe
 from fm_gan_tf.tasks.decipher.data.sources import CipherData, load_alphabets, load_problem
 from fm_gan_tf.tasks.decipher.decipherer import Decipherer
 from fm_gan_tf.tasks.decipher.evaluation.held_out import Evaluation
@@ -44,6 +46,13 @@ from fm_gan_tf.training.summaries import Summaries
 
 load = Decipherer.of_run
 _SENTENCES_FOR_NETWORK_KEY = 2000
+_PAPERS_ACCURACY = 0.772  # published by Chen et al. (2018) for Vigenère on Brown-W200
+
+
+def _is_the_papers(source: object) -> bool:
+    if not isinstance(source, Recipe):
+        return False
+    return dataclasses.replace(source, dataset=None) == Recipe(**BROWN_W200)
 
 
 def train(config: DecipherConfig) -> RunFolder:
@@ -55,6 +64,8 @@ def train(config: DecipherConfig) -> RunFolder:
     if networks := config.networks:
         parts = f"--generator={networks.generator} --critic={networks.critic}"
         print(f"Objective: {method.description} (--method={config.method} {parts})", flush=True)
+
+    published = _PAPERS_ACCURACY if _is_the_papers(config.source) else None
 
     def build_parts(data: CipherData) -> tuple[Any, ...]:
         return build_grid(config, data) if config.grid else (build_networks(config, data),)
@@ -71,10 +82,8 @@ def train(config: DecipherConfig) -> RunFolder:
         if not isinstance(settings, GanSettings):
             _solve(run, lambda: data.statistics.key(method(data.statistics, settings)))
             return
-        watched = evaluation.first(
-            settings.eval_steps * (64 if config.grid else settings.batch_size)
-        )
-        monitor = HeldOutMonitor(watched, data.plain_counts, data.statistics.period)
+        lines = settings.eval_steps * (64 if config.grid else settings.batch_size)
+        monitor = HeldOutMonitor(evaluation.sample(lines), data, published)
         arguments = (settings, config.run.seed, monitor)
         loop.train(lambda: method(*build_parts(data), *arguments), run, settings, strategy)
 
@@ -82,12 +91,15 @@ def train(config: DecipherConfig) -> RunFolder:
         decipherer, evaluation = load(run), Evaluation.load(run, data.alphabets)
         guess = _report(decipherer, evaluation, run)
         _save_key(decipherer, data, run)
+        monitor = HeldOutMonitor(evaluation, data, published)
         with Summaries(run) as summaries:
-            if not config.networks:
+            if config.networks:  # its curves are of fewer lines, so these scores get other tags
+                scores = {f"final/{name}": x for name, x in evaluation.score(guess).items()}
+                summaries.scalars(scores, int(Checkpoint.latest(run)["step"]))
+            else:
                 summaries.settings(run.settings)
-            monitor = HeldOutMonitor(evaluation, data.plain_counts, data.statistics.period)
-            _, heat_map = monitor.show(guess, int(Checkpoint.latest(run)["step"]), summaries)
-        run.write("key.png", heat_map)
+                monitor.show(guess, 0, summaries)
+        run.write("key.png", monitor.heat_map(guess))
         print(f"The key is in {run.path / 'key.tsv'}.")
 
     return train_run(config, load_data, fit, report)

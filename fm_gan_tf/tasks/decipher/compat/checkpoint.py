@@ -56,7 +56,7 @@ class OriginalCheckpoint:
         return sum(bool(re.fullmatch(pattern + "/conv1d/kernel", name)) for name in self._shapes)
 
     def settings(self) -> dict[str, Any]:
-        """The sizes of the networks, as its shapes show them."""
+        """The sizes of the networks, as its shapes show them. Only learned timing shows."""
         rows, hidden = self._shapes[_EMBEDDING]
         found = {
             "architecture": "ciphergan",
@@ -64,7 +64,6 @@ class OriginalCheckpoint:
             "hidden_size": hidden,
             "generator_filters": self._shapes[_GENERATOR + "c1/conv1d/kernel"][-1],
             "residual_blocks": self._count(_GENERATOR + r"r\d+/c1"),
-            "timing_type": "none",
         }
         if timing := self._shapes.get(_GENERATOR + "timing"):
             found |= {"timing_type": "concat", "network_length": timing[0]}

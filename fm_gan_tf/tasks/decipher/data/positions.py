@@ -24,14 +24,17 @@ class PositionCounts:
         # By count alone, a batch would be mostly the commonest words. Discounting them reads only
         # frequencies, which the true key preserves, so both sides still match under it.
         counts[:, -1] = -np.diff(self.reach, prepend=self.reach[0])  # sentences that just ended
-        discounts = -rarity * np.log(np.maximum(counts, 1))
+        discounts = -rarity / 2 * np.log(np.maximum(counts, 1))
         positions, rows = np.nonzero(slots.T[: length - window + 1] < self.size)
-        logs, inside = np.zeros(len(rows)), np.ones(len(rows), bool)
+        logs, inside, kinds = np.zeros(len(rows)), np.ones(len(rows), bool), positions
         for offset in range(window):
             symbols = slots[rows, positions + offset]
             logs += inside * discounts[positions + offset, symbols]
             inside = symbols < self.size
-        weights = np.exp(logs)
+            _, kinds = np.unique(kinds * (self.size + 1) + symbols, return_inverse=True)
+        # Discounted by their symbols alone, `? ?`, `! !` and `; ;` would weigh the same, and
+        # nothing would tell those marks apart. So a window's own count enters too.
+        weights = np.exp(logs) * np.bincount(kinds)[kinds] ** -rarity
         self._slots = tf.constant(slots.ravel(), tf.int32)
         self._starts = tf.constant(rows * length + positions, tf.int32)
         # Each position's windows add up to 1, so those of position p lie between p and p + 1.

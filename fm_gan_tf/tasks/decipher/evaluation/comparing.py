@@ -6,7 +6,7 @@ from fm_gan_tf import storage
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.messages import UserError, format_table, note
 from fm_gan_tf.reports.curves import plot_scalar
-from fm_gan_tf.tasks.decipher.config import SCORE_TITLES, CompareConfig
+from fm_gan_tf.tasks.decipher.config import SCORE_TITLES, CompareConfig, tag_of
 from fm_gan_tf.training.run_folder import RunFolder
 
 _COLUMNS = {
@@ -40,7 +40,7 @@ def compare(config: CompareConfig) -> None:
             [{"run": name, **record} for name, record in records.items()]
         ),
         "compare.png": plot_scalar(
-            {name: run.path for name, run in runs.items()}, f"held_out/{curve}"
+            {name: run.path for name, run in runs.items()}, tag_of(curve)
         ),
     }
     storage.write_folder(config.compare.output_dir, files)

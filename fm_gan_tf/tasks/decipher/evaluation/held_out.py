@@ -86,9 +86,10 @@ class Evaluation:
         rare = float(stored["rare_share"]) if "rare_share" in stored else 0.0
         return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"], judged, rare)
 
-    def first(self, sentences: int) -> Self:
+    def sample(self, sentences: int) -> Self:
+        """Evenly spaced lines, since a corpus changes its subject as it goes."""
         cipher, plain = self.held_out.cipher, self.held_out.plain
-        part = slice(sentences)
+        part = np.linspace(0, len(cipher), min(sentences, len(cipher)), endpoint=False, dtype=int)
         held_out = HeldOut(cipher.take(part), plain and plain.take(part))
         return dataclasses.replace(self, held_out=held_out)
 

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from fm_gan_tf.data.ciphers import substitute
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.metrics import decipherment
+from fm_gan_tf.tasks.decipher.config import tag_of
 from fm_gan_tf.tasks.decipher.data.problem import Side
+from fm_gan_tf.tasks.decipher.data.sources import CipherData
 from fm_gan_tf.tasks.decipher.evaluation import pictures
 from fm_gan_tf.tasks.decipher.evaluation.held_out import Evaluation
 from fm_gan_tf.tasks.decipher.evaluation.key_display import Readings
@@ -16,8 +19,17 @@ _ORIGINAL_LENGTH = 100  # CipherGAN averages its ground-truth loss over padding 
 
 
 class HeldOutMonitor:
-    def __init__(self, evaluation: Evaluation, plain_counts: np.ndarray, period: int) -> None:
-        self._evaluation, self._plain_counts, self._period = evaluation, plain_counts, period
+    """`published` is the paper's accuracy, if it has one for this cipher."""
+
+    def __init__(
+        self, evaluation: Evaluation, data: CipherData, published: float | None = None
+    ) -> None:
+        self._evaluation, self._plain_counts = evaluation, data.plain_counts
+        self._period = data.statistics.period
+        self._levels = {
+            name: evaluation.score(substitute(evaluation.held_out.cipher, key))
+            for name, key in evaluation.baselines.items()
+        } | ({"paper_published": {"accuracy": published}} if published else {})
 
     def __call__(self, generators: Generators, step: int, summaries: Summaries) -> dict[str, float]:
         held_out = self._evaluation.held_out
@@ -32,24 +44,27 @@ class HeldOutMonitor:
         ):
             vectors = generators.models[Side.PLAIN].position_vectors().numpy()
             summaries.image("timing_phases", pictures.timing_similarity(vectors), step)
-        scores, _ = self.show(guess, step, summaries)
+        scores = self.show(guess, step, summaries)
         return dict([next(iter(scores.items()))])
 
-    def show(
-        self, guess: Sentences, step: int, summaries: Summaries
-    ) -> tuple[dict[str, float], bytes]:
-        """Logs a decipherment of the held-out text. Returns its scores and the key's heat map."""
-        held_out, scores = self._evaluation.held_out, self._evaluation.score(guess)
-        summaries.scalars({f"held_out/{name}": value for name, value in scores.items()}, step)
+    def show(self, guess: Sentences, step: int, summaries: Summaries) -> dict[str, float]:
+        """Logs a decipherment of the held-out text beside the baselines', and returns its scores."""
+        truth, scores = self._evaluation.held_out.plain, self._evaluation.score(guess)
+        summaries.scalars({tag_of(name): x for name, x in scores.items()}, step)
+        for baseline, level in self._levels.items():
+            tags = {tag_of(name): x for name, x in level.items()}
+            summaries.beside(f"baselines/{baseline}").scalars(tags, step)
         summaries.text("deciphered", self._evaluation.samples(guess, 8), step)
-        readings = Readings.count(held_out.cipher, guess, self._period, held_out.plain)
-        summaries.image("key", heat_map := readings.heat_map(self._plain_counts), step)
-        if held_out.plain is not None:
-            # TensorBoard sorts by name, so this is what it shows first.
-            summaries.scalars({"accuracy/decipher": scores["accuracy"]}, step)
-            picture = pictures.accuracy_by_position(guess, held_out.plain)
+        summaries.image("key", self.heat_map(guess), step)
+        if truth is not None:
+            picture = pictures.accuracy_by_position(guess, truth)
             summaries.image("accuracy_by_position", picture, step)
-        return scores, heat_map
+        return scores
+
+    def heat_map(self, guess: Sentences) -> bytes:
+        held_out = self._evaluation.held_out
+        readings = Readings.count(held_out.cipher, guess, self._period, held_out.plain)
+        return readings.heat_map(self._plain_counts)
 
     def _score_generator(
         self, generators: Generators, into: Side, step: int, summaries: Summaries

@@ -16,7 +16,7 @@ from fm_gan_tf.training.objective import Tensors
 
 def feature_critics(critics: Critics, settings: FmGanSettings) -> dict[Side, FeatureCritic]:
     return {
-        side: FeatureCritic(extractor, IPOT(*settings.ipot), settings.block_size)
+        side: FeatureCritic(extractor, IPOT(*settings.ipot), settings.block_size, settings.debiased)
         for side, extractor in critics.extractors.items()
     }
 

@@ -71,6 +71,7 @@ class FmGanSettings(IpotSettings, GanSettings):
     ipot_iterations: int = 1
     adversarial_weight: float = adversarial_weight(1.0)
     block_size: int = setting(128, "Most points a side in one transport problem.", at_least=1)
+    debiased: bool = setting(False, "Subtract half of each batch's FMD from itself.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,7 +108,7 @@ NETWORK_TRAINING: dict[str, Any] = {
 
 # Those of --generator=ciphergan on windows.
 GRID_TRAINING: dict[str, Any] = {
-    "train_steps": 4000,
+    "train_steps": 2000,
     "batch_size": 2048,
     "learning_rate": 1e-3,
     "beta1": 0.9,
@@ -115,5 +116,5 @@ GRID_TRAINING: dict[str, Any] = {
     "cycle_weight": 0.01,
     "lr_scheme": "half_lin",
     "eval_every": 400,
-    "eval_steps": 4,
+    "eval_steps": 16,
 }

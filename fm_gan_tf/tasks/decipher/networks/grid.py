@@ -5,7 +5,6 @@ its position. A step runs it on every symbol at a stretch of positions. That giv
 table for each position, from which any number of windows can be drawn. No period is assumed.
 """
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,13 +50,16 @@ class Tables(NamedTuple):
     row_weights: tf.Tensor  # [positions, inputs, 1]; they sum to 1
     padding_loss: tf.Tensor  # the cross-entropy of padding staying padding
 
+    def cross_entropy(self, targets: tf.Tensor) -> tf.Tensor:
+        return -tf.reduce_sum(targets * self.logs * self.row_weights)
+
 
 class Grid:
     def __init__(
         self, generators: ResidualGenerators, text: Unpaired, settings: GridSettings
     ) -> None:
         self.generators, self._settings = generators, settings
-        self.frequency_weight = settings.frequency_weight
+        self.frequency_weight, self.train_blocks = settings.frequency_weight, settings.train_blocks
         length, window = generators.models[Side.PLAIN].length, settings.window_length
         longest = min(int(getattr(text, side).lengths.max()) for side in Side)
         if window > min(longest, length):
@@ -98,21 +100,22 @@ class Grid:
 
         return tf.data.Dataset.counter(first).map(draw).prefetch(4)
 
-    def counts(self, side: Side, batch: Any) -> tf.Tensor:
-        return tf.gather(self.text[side].counts, batch["positions"][0])
+    def counts(self, side: Side, positions: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self.text[side].counts, positions)
 
-    def evidence(self, batch: Any) -> tf.Tensor:
+    def evidence(self, positions: tf.Tensor) -> tf.Tensor:
         """The step's weight. A late stretch has few tokens, so its gradient is mostly chance."""
-        tokens = tf.reduce_sum(self.counts(Side.CIPHER, batch)[0])
+        tokens = tf.reduce_sum(self.counts(Side.CIPHER, positions)[0])
         return tf.sqrt(tokens / float(self.text[Side.CIPHER].reach[0]))
 
-    def tables(self, into: Side, batch: Any, rng: Rng, deep: bool) -> Tables:
-        source, counts = self.text[into.other], self.counts(into.other, batch)
+    def tables(self, into: Side, positions: tf.Tensor, rng: Rng, deep: bool) -> Tables:
+        """The last of `positions` is the extra one."""
+        source, counts = self.text[into.other], self.counts(into.other, positions)
         # A real sentence that reaches the stretch sets the normalisation.
         place = rng.shared().named(f"sentence/{into}").uniform([1])[0] * tf.reduce_sum(counts[0])
         sentence = tf.gather(source.sentences, tf.cast(place, tf.int32))
         grid, own = self.generators.models[into].grid_logits(
-            sentence, batch["positions"][0], source.ids, self.text[into].ids, deep
+            sentence, positions, source.ids, self.text[into].ids, deep
         )
         logs = tf.nn.log_softmax(grid)[..., : self.text[into].size]
         padding = tf.cast(sentence == PAD, tf.float32) * tf.nn.log_softmax(own)[:, PAD]
@@ -122,37 +125,28 @@ class Grid:
         probabilities = balanced_tables(tf.exp(logs))
         return Tables(probabilities, logs, rows / tf.reduce_sum(rows), -tf.reduce_mean(padding))
 
-    def frequency_match(self, into: Side, batch: Any) -> tf.Tensor:
+    def frequency_match(self, positions: tf.Tensor) -> tf.Tensor:
         """Tables that pair symbols of like frequency, by each position's own counts."""
-        smoothed = (self.counts(side, batch) + 0.5 for side in (into.other, into))
+        smoothed = (self.counts(side, positions) + 0.5 for side in (Side.CIPHER, Side.PLAIN))
         inputs, outputs = (tf.math.log(n / tf.reduce_sum(n, 1, keepdims=True)) for n in smoothed)
         return balanced_tables(tf.nn.softmax(-2 * tf.abs(inputs[:, :, None] - outputs[:, None])))
 
     def windows(
-        self, into: Side, tables: Mapping[Side, Tables], vectors: tf.Tensor, batch: Any, rng: Rng
+        self, tables: Tables, vectors: tf.Tensor, batch: Any, rng: Rng
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Real and generated windows of `into`, as a critic's `vectors` for each plain symbol.
-
-        A cipher symbol means something else at each position, so it is read as G reads it there.
-        """
-        table, (_, places, width) = with_padding(tables[into].probabilities[:-1]), vectors.shape
+        """Real plaintext windows and G's, as a critic's `vectors` for each plain symbol."""
+        table, (_, places, width) = with_padding(tables.probabilities[:-1]), vectors.shape
         inputs, outputs = table.shape[1:]
         within = tf.range(self._settings.window_length)
-        offsets, first_rows = batch["offsets"][:, None] + within, 0
+        rows = (batch["offsets"][:, None] + within) * inputs + batch[Side.CIPHER]
         vectors = tf.reshape(vectors, [-1, places * width])
-        if into is Side.CIPHER:
-            reading = with_padding(tables[Side.PLAIN].probabilities[:-1])
-            vectors, first_rows = tf.stop_gradient(reading) @ vectors, offsets * outputs
 
         def look_up(vectors: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
             return tf.gather(tf.reshape(vectors, [-1, width]), rows * places + within % places)
 
-        real, rows = (
-            look_up(vectors, first_rows + batch[into]),
-            offsets * inputs + batch[into.other],
-        )
+        real = look_up(vectors, batch[Side.PLAIN])
         if not self._settings.hard_samples:
             return real, look_up(table @ vectors, rows)
         drawn = sample_rows(tf.reshape(table, [-1, outputs]), rows, rng.uniform(rows.shape))
         expected = look_up(table @ tf.stop_gradient(vectors), rows)
-        return real, straight_through(look_up(vectors, first_rows + drawn), expected)
+        return real, straight_through(look_up(vectors, drawn), expected)

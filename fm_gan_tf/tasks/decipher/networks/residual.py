@@ -82,21 +82,29 @@ class ResidualGenerators(Generators):
         own = (layer for model in self.models.values() for layer in model.own_layers)
         self.weights = named_weights(transforms=own)
         self.all_weights = {**self.weights, **named_weights(embedding=[self.embedding])}
-        self.distributions = tf.function(self._distributions, reduce_retracing=True)
+        self._distributions = tf.function(self._distributions_at, reduce_retracing=True)
 
     def __call__(self, into: Side, sentences: tf.Tensor) -> tf.Tensor:
         return tf.nn.softmax(self.models[into].logits(sentences))
 
-    def _distributions(self, into: Side, ids: tf.Tensor) -> tf.Tensor:
-        return self(into, tf.one_hot(ids, self.symbols))
+    def blocks_act(self) -> bool:
+        """False while every residual block is the identity, and can be skipped."""
+        outer = (block[-1] for model in self.models.values() for block in model.blocks)
+        return any(np.any(layer.scale) or np.any(layer.offset) for layer in outer)
+
+    def _distributions_at(
+        self, into: Side, ids: tf.Tensor, places: tf.Tensor, deep: bool
+    ) -> tf.Tensor:
+        return tf.nn.softmax(tf.gather_nd(self.models[into].logits_of_ids(ids, deep), places))
 
     def _token_distributions(self, into: Side, text: Sentences) -> Iterator[np.ndarray]:
         """[tokens, symbols], for one stretch of the text after another."""
-        pieces = self.cuts.pieces(text, self._settings.network_length)
+        pieces, deep = self.cuts.pieces(text, self._settings.network_length), self.blocks_act()
         for start in range(0, len(pieces), _SENTENCES_AT_ONCE):
             part = pieces.take(slice(start, start + _SENTENCES_AT_ONCE))
             ids = part.padded(self._settings.network_length)
-            yield self.distributions(into, tf.constant(ids)).numpy()[part.owners, part.positions]
+            places = np.stack([part.owners, part.positions], 1)
+            yield self._distributions(into, tf.constant(ids), tf.constant(places), deep).numpy()
 
     def translate(self, into: Side, text: Sentences) -> Sentences:
         return self.read(into, text, text)[0]

@@ -11,8 +11,8 @@ class NetworkChoice(Settings):
 
     generator: str = setting(
         "table",
-        "A table for each phase, or CipherGAN's network. The default is ciphergan on the included "
-        "data, unless a flag tunes the table.",
+        "A table for each phase, or CipherGAN's network, which is the default on the included "
+        "data.",
         choices=("table", "ciphergan"),
     )
     critic: str = setting(
@@ -94,9 +94,10 @@ class GridSettings(Settings):
         0.008, "First weight of the term that pairs symbols of like frequency.", at_least=0
     )
     rarity: float = setting(
-        0.45, "Windows are drawn by count over frequency to this power.", at_least=0
+        0.45, "How far common windows are discounted; 0 draws them as they occur.", at_least=0
     )
     hard_samples: bool = setting(True, "Critics see sampled tokens, not probabilities.")
+    train_blocks: bool = setting(False, "Train the residual blocks too, at several times the cost.")
 
 
 # With no frequencies to start from, the common symbols must be found first.
