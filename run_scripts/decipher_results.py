@@ -1,8 +1,9 @@
 """Reproduces the decipher tables of docs/results.md."""
 
 import argparse
+import os
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from experiments import arguments, print_table, train_all
 
@@ -21,12 +22,14 @@ def percent(metrics: Mapping[str, float], name: str = "accuracy") -> str:
     return f"{100 * metrics[name]:.2f}"
 
 
-def over_seeds(cases: Mapping[str, list[str]], options: argparse.Namespace) -> None:
-    runs = {f"{n}-{s}": [TASK, *cases[n], f"--seed={s}"] for n in cases for s in SEEDS}
+def over_seeds(
+    cases: Mapping[str, list[str]], options: argparse.Namespace, numbers: Sequence[int] = SEEDS
+) -> None:
+    runs = {f"{n}-{s}": [TASK, *cases[n], f"--seed={s}"] for n in cases for s in numbers}
     results = train_all(runs, options)
-    rows = [["Run", "Mean accuracy", "Seeds 0, 1, 2", "Without `<unk>`", "Key recovered", "F"]]
+    rows = [["Run", "Mean accuracy", "By seed", "Without `<unk>`", "Key recovered", "F"]]
     for name in cases:
-        seeds = [results[f"{name}-{seed}"] for seed in SEEDS]
+        seeds = [results[f"{name}-{seed}"] for seed in numbers]
         mean = {metric: statistics.mean(seed[metric] for seed in seeds) for metric in seeds[0]}
         others = [percent(mean, metric) for metric in ("accuracy_without_unk", "key_recovered")]
         back = percent(mean, "encipher_accuracy") if "encipher_accuracy" in mean else ""
@@ -35,7 +38,8 @@ def over_seeds(cases: Mapping[str, list[str]], options: argparse.Namespace) -> N
 
 
 def network(options: argparse.Namespace) -> None:
-    over_seeds({"network-vigenere-W200": []}, options)
+    """The number of cores changes the rounding. To choose it, start this script under taskset."""
+    over_seeds({f"network-{len(os.sched_getaffinity(0))}-cores": []}, options, range(8))
 
 
 def network_period_7(options: argparse.Namespace) -> None:
@@ -55,7 +59,7 @@ def network_ablations(options: argparse.Namespace) -> None:
     cases = {
         "no-fmd": ["--adversarial_weight=0"],
         "no-frequency": ["--frequency_weight=0"],
-        "no-cycle": ["--cycle_weight=0"],
+        "blocks": ["--train_blocks"],
         "converged": ["--ipot_beta=0.1", "--ipot_iterations=50"],
         "least-squares": ["--method=ciphergan"],
     }
@@ -63,7 +67,7 @@ def network_ablations(options: argparse.Namespace) -> None:
 
 
 def toward_the_paper(options: argparse.Namespace) -> None:
-    """Half the default steps. The windows' rarity falls with their length."""
+    """Two thirds of the default steps. The windows' rarity falls with their length."""
     trunk = ["--critic=ciphergan", "--critic_width=3", "--dropout=0", "--frequency_weight=0.02"]
     trunk += ["--critic_learning_rate=0.003"]
     cases = {
@@ -86,11 +90,13 @@ def toward_the_paper(options: argparse.Namespace) -> None:
         ],
     }
     cases["sentences"] += ["--nohard_samples", "--batch_size=128", "--train_steps=500"]
+    cases |= {f"{name}-debiased": [*flags, "--debiased"] for name, flags in cases.items()}
     one_seed({name: ["--train_steps=2000", *flags] for name, flags in cases.items()}, options)
 
 
 def network_table(options: argparse.Namespace) -> None:
-    one_seed({f"{c}-{t}": [f"--cipher={c}", *TEXTS[t]] for c, t in CIPHERS}, options)
+    others = (pair for pair in CIPHERS if pair != ("vigenere", "W200"))
+    one_seed({f"{c}-{t}": [f"--cipher={c}", *TEXTS[t]] for c, t in others}, options)
 
 
 def seeds(options: argparse.Namespace) -> None:

@@ -146,6 +146,8 @@ def _adversarial_fields(
     choice = _choose_networks(options, presets, default)
     table, windows = choice.generator == "table", choice.critic == "windows"
     grid = None
+    if not table:
+        options.refuse(["init"], "CipherGAN's generator; it needs --generator=table")
     if not table and (windows or options.any_given("window_length")):
         options.refuse(
             ["pool_size", "cycle_norm", "keep_padding"], "--generator=ciphergan on windows"

@@ -16,7 +16,7 @@ from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.sampler import Decoding, sample
 from fm_gan_tf.nn.text_cnn import TextCnn
-from fm_gan_tf.ot import sinkhorn
+from fm_gan_tf.ot import IPOT, sinkhorn
 
 RNG = np.random.default_rng(0)
 
@@ -73,6 +73,18 @@ def test_sinkhorn_is_pots():
     solve = functools.partial(sinkhorn.solve, epsilon=0.2, iterations=200)
     ours = np.mean(critic_losses.transport_costs(tf.constant(real), tf.constant(fake), solve))
     assert float(ours) == pytest.approx(expected, abs=1e-6)
+
+
+def test_debiased_fmd_is_pots_sinkhorn_divergence():
+    def smooth(x, y):  # one step of IPOT, with its inner loop converged, is an entropic plan
+        return ot.sinkhorn2(ot.unif(len(x)), ot.unif(len(y)), ot.dist(x, y, "cosine"), 0.5)
+
+    real, fake = np.random.default_rng(1).normal(size=(2, 8, 3)).astype(np.float32)
+    ipot = IPOT(0.5, 1, inner_iterations=100, tolerance=None)
+    critic = FeatureCritic(keras.layers.Identity(), ipot, debiased=True)
+    expected = smooth(real, fake) - (smooth(real, real) + smooth(fake, fake)) / 2
+    assert float(critic((real, fake))) == pytest.approx(expected, abs=1e-5)
+    assert float(critic((real, real))) == pytest.approx(0, abs=1e-6)
 
 
 def test_leaked_model_samples_as_it_scores():

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 SMALL = "--batch_size=8 --hidden_size=8 --nojit_compile"
-TABLE = f"--task=decipher --vocab_size=10 --feature_size=4 {SMALL}"
+TABLE = f"--task=decipher --generator=table --vocab_size=10 --feature_size=4 {SMALL}"
 MLE = f"--task=generate --method=mle --dataset=demo --num_samples=20 {SMALL}"
 
 

@@ -47,7 +47,8 @@ def assert_close(first, second):
 
 @pytest.mark.slow
 def test_deciphering_survives_a_killed_worker(cli, launch, weights_of):
-    command = f"--task=decipher --vocab_size=10 --feature_size=4 {SMALL} --checkpoint_every=2"
+    command = f"--task=decipher --generator=table --vocab_size=10 --feature_size=4 {SMALL}"
+    command += " --checkpoint_every=2"
     chief, other = launch(command, "--output_dir=run --train_steps=9999")
     while not Path("run/checkpoints/checkpoint").exists():
         assert chief.poll() is None

@@ -85,12 +85,14 @@ def test_other_models_are_refused(cli, stored, name, message):
     assert message in cli.error(export) and not Path("out").exists()
 
 
-def test_a_checkpoint_without_learned_timing_says_what_is_assumed(cli, tiny_network):
+def test_a_checkpoint_without_learned_timing_is_refused_until_its_timing_is_given(
+    cli, tiny_network
+):
     data = "--task=decipher --vocab_size=10 --percentage_training=0.999"
     cli(data, tiny_network, "--timing_type=transformer --train_steps=0 --output_dir=run")
     cli("--mode=export --output_dir=run --export_dir=out --export_format=ciphergan")
     evaluate = f"{data} --mode=evaluate --init_checkpoint=out --network_length=6"
-    assert "--timing_type=transformer" in cli(evaluate).err
+    assert "--timing_type=transformer" in cli.error(evaluate)
     told = cli(evaluate, "--timing_type=transformer")
     accuracy = json.loads(Path("run/metrics.json").read_text())["accuracy"]
     assert "Warning" not in told.err and f"{accuracy:.2%}" in told.out

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorboard.plugins.hparams import metadata as hparams
 
 import fm_gan_tf
 from fm_gan_tf.cli.flags import parse
@@ -48,12 +49,48 @@ def test_both_generators_learn_the_key_and_tensorboard_shows_it(trained, tags_of
     scores = metrics(trained)
     assert min(scores["accuracy"], scores["encipher_accuracy"]) > 0.97
     pictures = {"key", "accuracy_by_position", "timing_phases"}
-    assert pictures | {"fmd/cipher", "loss/cycle", "_hparams_/session_start_info"} <= tags_of(
+    assert pictures | {"fmd/plain", "loss/cycle", "_hparams_/session_start_info"} <= tags_of(
         trained
     )
     curve = read_scalar(trained, "accuracy/decipher")
-    assert list(curve) == [0, 1200] and curve[0] < 0.8
+    assert list(curve) == [0, 300, 600, 900, 1200] and curve[0] < 0.8
     assert min(tag for tag in tags_of(trained) if not tag.startswith("_")) == "accuracy/decipher"
+    assert read_scalar(trained, "final/accuracy") == {1200: pytest.approx(scores["accuracy"])}
+
+
+def test_a_curve_is_scored_on_the_same_lines_at_every_step_with_the_baselines_beside_it(cli):
+    still = "--learning_rate=1e-30 --generator=table --batch_size=8 --feature_size=2 --eval_steps=2"
+    cli("--task=decipher --nojit_compile --train_steps=2 --output_dir=run", still)
+    first, last = read_scalar(Path("run"), "accuracy/decipher").values()
+    assert first == last != pytest.approx(metrics("run")["accuracy"], abs=1e-3)
+    levels = {x.name: read_scalar(x, "accuracy/decipher") for x in Path("run/baselines").iterdir()}
+    assert levels.pop("paper_published") == pytest.approx({0: 0.772, 2: 0.772})
+    assert levels["constant"][2] < levels["frequency"][2] < levels["word_fmd"][2]
+
+    (events,) = Path("run").glob("events.*")
+    logged = (v for e in tf.compat.v1.train.summary_iterator(str(events)) for v in e.summary.value)
+    (start,) = (v.metadata.plugin_data.content for v in logged if "session_start" in v.tag)
+    assert hparams.parse_session_start_info_plugin_data(start).group_name == "run"
+
+    cli(W10, "--method=frequency --output_dir=run --overwrite_output")
+    assert not list(Path("run").glob("baselines/paper_published/*"))
+
+
+def test_f_learns_however_early_training_is_stopped(cli, weights_of):
+    cli(TINY, "--train_steps=100000 --train_minutes=0.001 --output_dir=run")
+    weights = weights_of("run")
+    assert weights["step"] < 1000 and weights["adam:transforms:F-c1:kernel:v"].any()
+
+
+def test_text_is_enciphered_as_people_type_it(cli):
+    cli("--task=decipher --method=word_fmd --vigenere_key=271 --output_dir=run")
+    Path("typed").write_text("He was about two years old.\n")
+    predict = "--mode=predict --output_dir=run"
+    streams = cli(predict, "--direction=encipher --input_file=typed --output_file=secret")
+    assert cli(predict, "--input_file=secret").out == "he was about two years old .\n"
+    assert "lost" not in streams.err
+    Path("rare").write_text("He was a Zebra.\n")
+    assert "1 of 5 words" in cli(predict, "--direction=encipher --input_file=rare").err
 
 
 def test_a_line_of_any_length_is_enciphered_and_read_back(cli, trained):
@@ -84,14 +121,15 @@ def test_windows_are_drawn_by_their_discounted_counts():
     counts = PositionCounts(Sentences.of([[1, 2]] * 9 + [[2, 2, 1]] + [[2]] * 3), 4, 2, 0.5)
     drawn = counts.windows(tf.zeros(3000, tf.int32), tf.range(3000.0) / 3000).numpy()
     windows, seen = np.unique(drawn, axis=0, return_counts=True)
-    expected = np.array([9 / (9 * 10) ** 0.5, 1 / (4 * 10) ** 0.5, 3 / (4 * 3) ** 0.5])
+    own, first, second = np.array([[9, 1, 3], [9, 4, 4], [10, 10, 3]])
+    expected = own / own**0.5 / (first * second) ** 0.25
     assert windows.tolist() == [[0, 1], [1, 1], [1, 2]]
     np.testing.assert_allclose(seen / 3000, expected / expected.sum(), atol=1e-3)
 
 
 @pytest.mark.slow
-def test_training_never_uses_the_period_and_resumes_exactly_across_stages(cli, weights_of):
-    cli(TINY, "--train_steps=7 --checkpoint_every=1 --period=3 --output_dir=whole")
+def test_training_never_uses_the_period_and_resumes_exactly(cli, weights_of):
+    cli(TINY, "--train_blocks --train_steps=7 --checkpoint_every=1 --period=3 --output_dir=whole")
     shutil.copytree("whole", "broken")
     for file in Path("broken/checkpoints").glob("ckpt-[67].*"):
         file.unlink()
@@ -99,7 +137,7 @@ def test_training_never_uses_the_period_and_resumes_exactly_across_stages(cli, w
     config = json.loads(Path("broken/config.json").read_text())
     config["settings"]["period"] = 5
     Path("broken/config.json").write_text(json.dumps(config))
-    streams = cli(TINY, "--train_steps=7 --period=5 --output_dir=broken")
+    streams = cli(TINY, "--train_blocks --train_steps=7 --period=5 --output_dir=broken")
     assert "Resuming from step 5" in streams.err
     np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
     moved = {name: x.any() for name, x in weights_of("whole").items() if name.endswith(":v")}
@@ -113,8 +151,8 @@ def test_training_never_uses_the_period_and_resumes_exactly_across_stages(cli, w
 @pytest.mark.parametrize(
     "flags",
     [
-        "--method=ciphergan --window_length=3 --nohard_samples --critic_steps=2",
-        "--critic=ciphergan --window_length=8 --critic_layers=2 --critic_filters=2",
+        "--method=ciphergan --window_length=3 --nohard_samples --critic_steps=2 --train_blocks",
+        "--critic=ciphergan --window_length=8 --critic_layers=2 --critic_filters=2 --debiased",
     ],
 )
 def test_other_critics_train_on_own_files_whose_vocabularies_differ(
@@ -131,19 +169,23 @@ def test_other_critics_train_on_own_files_whose_vocabularies_differ(
 @pytest.mark.parametrize(
     ("flags", "generator"),
     [
-        ("", "ciphergan"),
-        ("--seed=3 --train_steps=9 --cipher=shift --vocab_size=10 --method=fm_gan", "ciphergan"),
-        *((flag, "table") for flag in (
-            "--architecture=table", "--init=uniform", "--rarity=0.5", "--period=3",
-            "--fmd_weight=0",
-            "--learning_rate=0.01", "--batch_size=64", "--hidden_size=8", "--ipot_beta=1",
-            "--method=ciphergan", "--plain_file=a --cipher_file=b", "--data_dir=d",
-            "--corpus_file=a", "--char_level", "--vocab_size=1000",
+        *((flags, "ciphergan") for flags in (
+            "", "--seed=3 --train_steps=9 --cipher=shift --vocab_size=10", "--rarity=0.5",
+            "--period=3", "--adversarial_weight=0", "--learning_rate=0.01", "--batch_size=64",
+            "--hidden_size=8", "--ipot_beta=1", "--method=ciphergan",
+        )),
+        *((flags, "table") for flags in (
+            "--architecture=table", "--generator=table", "--plain_file=a --cipher_file=b",
+            "--data_dir=d", "--corpus_file=a", "--char_level", "--vocab_size=1000",
         )),
     ],
 )  # fmt: skip
 def test_the_network_is_the_default_only_on_the_included_data(flags, generator):
     assert configure(parse(["--task=decipher", *flags.split()]))[1].networks.generator == generator
+
+
+def test_a_flag_of_the_table_is_refused_with_the_network(cli):
+    assert "--generator=table" in cli.error("--task=decipher --init=uniform")
 
 
 def test_the_bare_command_resumes_a_table_run_as_a_table(stored):

@@ -43,7 +43,7 @@ def test_imported_generators_give_the_originals_outputs(full_size, real_data):
     OriginalCheckpoint(str(folder / "model.ckpt-0")).load_into(full_size.all_weights)
     expected = np.load(folder / "expected.npz")
     for side, name in ((Side.CIPHER, "F"), (Side.PLAIN, "G")):
-        ours = full_size.distributions(side, tf.constant(expected["ids"], tf.int32))
+        ours = tf.nn.softmax(full_size.models[side](tf.constant(expected["ids"], tf.int32)))
         np.testing.assert_allclose(ours, expected[name], atol=1e-5, rtol=0)
 
 

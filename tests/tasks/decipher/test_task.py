@@ -10,7 +10,7 @@ import tensorflow as tf
 import fm_gan_tf
 
 W10 = "--task=decipher --vocab_size=10 --vigenere_key=271 --output_dir=run"
-SMALL = "--batch_size=256 --hidden_size=16 --feature_size=16"
+SMALL = "--generator=table --batch_size=256 --hidden_size=16 --feature_size=16"
 
 
 def metrics(folder="run"):
@@ -27,7 +27,7 @@ def test_adversaries_learn_a_key_from_a_uniform_start(cli, tags_of, method):
     )
     original = ["transforms/X_groundtruth_acc", "Y_reconstr_err", "generator_loss_X", "lr"]
     own = {"fm_gan": "marginal_error/plain", "ciphergan": "cycle_gan/discriminators/X_wass_penalty"}
-    expected = {"held_out/accuracy", "deciphered", "key", own[method]}
+    expected = {"accuracy/decipher", "deciphered", "key", own[method]}
     assert expected | {f"cycle_gan/{tag}" for tag in original} <= tags_of("run")
 
 

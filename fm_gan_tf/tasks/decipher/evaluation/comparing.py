@@ -39,9 +39,7 @@ def compare(config: CompareConfig) -> None:
         "compare.csv": records_to_csv(
             [{"run": name, **record} for name, record in records.items()]
         ),
-        "compare.png": plot_scalar(
-            {name: run.path for name, run in runs.items()}, tag_of(curve)
-        ),
+        "compare.png": plot_scalar({name: run.path for name, run in runs.items()}, tag_of(curve)),
     }
     storage.write_folder(config.compare.output_dir, files)
     print(f"{format_table(rows)}\n\nThe plot and compare.csv are in {config.compare.output_dir}.")

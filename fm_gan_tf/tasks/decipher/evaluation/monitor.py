@@ -48,7 +48,7 @@ class HeldOutMonitor:
         return dict([next(iter(scores.items()))])
 
     def show(self, guess: Sentences, step: int, summaries: Summaries) -> dict[str, float]:
-        """Logs a decipherment of the held-out text beside the baselines', and returns its scores."""
+        """Logs a reading of the held-out text beside the baselines', and returns its scores."""
         truth, scores = self._evaluation.held_out.plain, self._evaluation.score(guess)
         summaries.scalars({tag_of(name): x for name, x in scores.items()}, step)
         for baseline, level in self._levels.items():
