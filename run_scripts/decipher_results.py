@@ -67,20 +67,13 @@ def network_ablations(options: argparse.Namespace) -> None:
 
 
 def toward_the_paper(options: argparse.Namespace) -> None:
-    """Two thirds of the default steps. The windows' rarity falls with their length."""
+    """Fewer steps than the default. The windows' rarity falls with their length."""
     trunk = ["--critic=ciphergan", "--critic_width=3", "--dropout=0", "--frequency_weight=0.02"]
     trunk += ["--critic_learning_rate=0.003"]
     cases = {
         "windows-of-5": ["--window_length=5", "--rarity=0.15"],
         "windows-of-8": ["--window_length=8", "--rarity=0.1"],
         "soft": ["--nohard_samples", "--frequency_weight=0.04"],
-        "trunk": [
-            *trunk,
-            "--window_length=2",
-            "--critic_layers=1",
-            "--critic_filters=64",
-            "--batch_size=1024",
-        ],
         "sentences": [
             *trunk,
             "--window_length=32",
@@ -90,7 +83,8 @@ def toward_the_paper(options: argparse.Namespace) -> None:
         ],
     }
     cases["sentences"] += ["--nohard_samples", "--batch_size=128", "--train_steps=500"]
-    cases |= {f"{name}-debiased": [*flags, "--debiased"] for name, flags in cases.items()}
+    for name in ("windows-of-8", "soft", "sentences"):
+        cases[f"{name}-debiased"] = [*cases[name], "--debiased"]
     one_seed({name: ["--train_steps=2000", *flags] for name, flags in cases.items()}, options)
 
 

@@ -23,7 +23,7 @@ from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Player, Tensors
 
 _FREQUENCY_ALONE = 0.05  # the share of the steps before the critic starts
-_FREQUENCY_FALLS_TO = 0.15  # of its first weight
+_FREQUENCY_FALLS_TO = 0.15  # of its first weight; much lower, and wrong readings freeze
 _PADDING_WEIGHT = 0.001
 _EMBEDDING_RATE, _TIMING_RATE = 50, 10  # times the learning rate
 _TIMING_DECAY = 0.3  # it wears away whatever sets one position apart from the rest of its phase

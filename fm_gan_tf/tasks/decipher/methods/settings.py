@@ -108,13 +108,13 @@ NETWORK_TRAINING: dict[str, Any] = {
 
 # Those of --generator=ciphergan on windows.
 GRID_TRAINING: dict[str, Any] = {
-    "train_steps": 3000,
+    "train_steps": 2800,
     "batch_size": 2048,
     "learning_rate": 1e-3,
     "beta1": 0.9,
     "weight_decay": 0.0,
     "cycle_weight": 0.01,
     "lr_scheme": "half_lin",
-    "eval_every": 500,
+    "eval_every": 400,
     "eval_steps": 16,
 }
