@@ -5,6 +5,7 @@ py_library(
     srcs = glob(["fm_gan_tf/**/*.py"]),
     data = glob([
         "flags/*.cfg",
+        "fm_gan_tf/py.typed",
         "fm_gan_tf/data/brown_w200/*",
         "fm_gan_tf/tasks/decipher/solver/english/*",
     ]),
@@ -29,7 +30,7 @@ py_binary(
         args = [path],
         data = glob([
             "docs/*.md",
-            "examples/*.ipynb",
+            "examples/*",
             "run_scripts/*.sh",
             "tests/fixtures/**",
         ]) + [

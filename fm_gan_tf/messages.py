@@ -1,20 +1,39 @@
-"""What the program tells its user, other than results."""
+"""What the program tells its user: results, messages and errors."""
 
-import contextlib
 import os
+import pkgutil
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from tqdm import tqdm
 
-PULSE_SECONDS = 10.0
-_pulses: list[threading.Thread] = []
+
+class Report(list[dict[str, Any]]):
+    """What a command found: a list of rows, which prints as its `text`.
+
+    `files` holds its plots and tables, by name.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        rows: Iterable[dict[str, Any]] = (),
+        files: Mapping[str, str | bytes] | None = None,
+    ) -> None:
+        super().__init__(rows)
+        self.text, self.files = text, dict(files or {})
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 class UserError(ValueError):
     """A mistake that the user can mend. The command line shows it without a traceback."""
+
+
+class Diverged(UserError):
+    """A loss or a weight is no longer finite."""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -30,45 +49,18 @@ def note(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
-@contextlib.contextmanager
-def pulse(show: Callable[[], object]) -> Iterator[None]:
-    """Calls `show` every few seconds as a sign of life, except while an inner pulse does."""
-    over = threading.Event()
-
-    def repeat() -> None:
-        while not over.wait(PULSE_SECONDS):
-            if _pulses[-1] is thread:
-                show()
-
-    thread = threading.Thread(target=repeat, daemon=True)
-    _pulses.append(thread)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join()
-        _pulses.remove(thread)
-
-
-@contextlib.contextmanager
-def phase(name: str) -> Iterator[None]:
-    """Says what the program is doing, and says it again for as long as that lasts."""
-    note(name)
-    began = time.monotonic()
-    with pulse(lambda: note(f"{name} ({time.monotonic() - began:.0f} s so far)")):
-        yield
-
-
-@contextlib.contextmanager
-def quiet_imports() -> Iterator[None]:
-    """TensorFlow's libraries log while they load, before they read their log level."""
-    kept = os.dup(2)
+def import_code(name: str) -> Any:
+    """`module:name`. TensorFlow reads these variables when it is first imported."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # Otherwise each step returns its large buffers to the system, and faults them in again.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or it takes a GPU's whole memory
+    kept = os.dup(2)  # its libraries log while they load, before they read their log level
     with open(os.devnull, "w") as nowhere:
-        if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3":
+        if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
             os.dup2(nowhere.fileno(), 2)
     try:
-        yield
+        return pkgutil.resolve_name(name)
     finally:
         os.dup2(kept, 2)
         os.close(kept)

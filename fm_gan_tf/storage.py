@@ -7,16 +7,18 @@ import contextlib
 import contextvars
 import errno
 import fnmatch
+import json
 import os
 import pathlib
 import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from etils import epath
 
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import Report, UserError
 
 OUR_PREFIX = ".fm_gan_tf-"  # of temporary files and folders, which hold nothing of the user's
 Content = str | bytes
@@ -46,6 +48,15 @@ def matching(folder: epath.Path, pattern: str) -> list[str]:
     found = [head] if head in (".", "..") else fnmatch.filter(names_in(folder), head)
     found = [name for name in found if head.startswith(".") or not name.startswith(".")]
     return [f"{f}/{name}" for f in found for name in matching(folder / f, rest)] if rest else found
+
+
+def json_in(path: epath.Path) -> dict[str, Any]:
+    """Empty if the file is missing or damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, OSError):
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def contents(folder: str) -> dict[str, bytes]:
@@ -153,15 +164,17 @@ def write_output(path: epath.Path, content: bytes) -> None:
         write(epath.Path(os.path.realpath(path)) if os.path.islink(path) else path, content)
 
 
-def write_folder(
-    folder: str, files: Mapping[str, Content], replace: bool = True
-) -> list[epath.Path]:
-    paths = {path_of(folder) / name: content for name, content in files.items()}
-    for path in paths:
-        if not replace and path.exists():
-            raise UserError(f"{path_of(folder)} already holds {path.name}. Choose a new folder.")
-    write_all(paths)
-    return list(paths)
+def write_folder(folder: str, files: Mapping[str, Content]) -> None:
+    write_all({path_of(folder) / name: content for name, content in files.items()})
+
+
+def write_new(folder: str, files: Mapping[str, Content]) -> Report:
+    """Replaces nothing. The report lists the paths."""
+    for name in files:
+        if (path_of(folder) / name).exists():
+            raise UserError(f"{path_of(folder)} already holds {name}. Choose a new folder.")
+    write_folder(folder, files)
+    return Report("\n".join(str(path_of(folder) / name) for name in files))
 
 
 def remove(folder: epath.Path, names: Iterable[str]) -> None:

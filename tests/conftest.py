@@ -7,7 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from fm_gan_tf.cli.flags import parse
+from fm_gan_tf.commands import Command
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")  # steps here are few
 os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # importing it takes seconds
 
 import hypothesis
@@ -16,6 +20,7 @@ import pytest
 import tensorflow as tf
 
 from fm_gan_tf.main import main
+from fm_gan_tf.training import loop
 
 gc.set_threshold(50_000, 20, 20)  # as the program does
 # Before anything runs, so that any test can ask for two replicas.
@@ -35,6 +40,20 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
 
 
+class EagerStep(loop.TrainingStep):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.run, self._on_replica = self._run, self._run_updates
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    """For a test of what surrounds training. Tracing and drawing would take most of its time."""
+    png = tf.io.encode_png(tf.zeros([1, 1, 3], tf.uint8)).numpy()
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **__: file.write(png))
+    monkeypatch.setattr(loop, "TrainingStep", EagerStep)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("FM_GAN_TEST_DATA")
@@ -52,10 +71,10 @@ def brown(real_data, monkeypatch):
 
 @pytest.fixture
 def stored():
-    """Copies in runs of the first release, and the text that they were trained on."""
-    folder = Path(__file__).parent / "fixtures" / "v1"
+    """Copies in stored runs, and the text that they were trained on."""
 
-    def copy(*names):
+    def copy(*names, version=1):
+        folder = Path(__file__).parent / "fixtures" / f"v{version}"
         for text in folder.glob("*.txt"):
             shutil.copyfile(text, text.name)
         for name in names:
@@ -98,6 +117,12 @@ class CommandLine:
         """Runs it in a process of its own."""
         program = [sys.executable, "-m", "fm_gan_tf.main"]
         return subprocess.Popen([*program, *split(arguments)], **streams)
+
+
+@pytest.fixture
+def config_of():
+    """What a training command resolves to, with nothing trained."""
+    return lambda *arguments: Command.of(parse(split(arguments))).training
 
 
 @pytest.fixture

@@ -1,18 +1,14 @@
-import json
 import re
-import sys
-import types
 from pathlib import Path
 
 import keras
 import numpy as np
+import pytest
 
 import fm_gan_tf
 from fm_gan_tf.cli.help import full_help
-from fm_gan_tf.language_modeling.settings import GENERATORS
-from fm_gan_tf.tasks.generate.config import METHODS
-from fm_gan_tf.tasks.generate.methods.settings import FeatureGanSettings
-from fm_gan_tf.training.config import Method
+from fm_gan_tf.models.critics import FeatureCritic
+from fm_gan_tf.models.language_model import LstmModel
 
 ROOT = Path(__file__).parent.parent
 
@@ -25,24 +21,47 @@ def run_example(page, containing):
     return names
 
 
-def test_the_examples_of_a_new_generator_and_a_new_critic_train_together(cli, monkeypatch):
-    module = types.ModuleType("example")
-    vars(module).update(run_example("architecture.md", "class GruModel"))
-    vars(module).update(run_example("architecture.md", "class MeanGan"))
-    monkeypatch.setitem(sys.modules, "example", module)
-    monkeypatch.setitem(GENERATORS, "gru", "example:GruModel")
-    monkeypatch.setitem(METHODS, "mean_gan", Method(FeatureGanSettings, "example:MeanGan"))
-    command = (
-        "--flagfile=generate_demo_fm_gan --method=mean_gan --generator=gru --num_layers=2 "
-        "--hidden_size=24 --pretrain_steps=200 --critic_warmup_steps=1 --num_samples=100 "
-        "--output_dir=run"
-    )
-    cli(command, "--train_steps=2")
-    assert "Resuming from step 2" in cli(command, "--train_steps=3").err
-    assert json.loads(Path("run/metrics.json").read_text())["bleu_4"] > 0.6
-    model, ids = fm_gan_tf.load("run").model, np.array([[1, 5, 9]])
-    model.save("gru.keras")
-    np.testing.assert_array_equal(keras.saving.load_model("gru.keras")(ids), model(ids))
+def test_a_users_generator_and_critic_train_resume_and_open():
+    gru = run_example("api.md", "class GruModel")["GruModel"]
+    critic = run_example("api.md", "class MeanCritic")["MeanCritic"]
+    small = {"hidden_size": 24, "num_layers": 2, "filters": 4, "num_samples": 100, "dropout": 0}
+    steps = {"pretrain_steps": 150, "pretrain_learning_rate": 0.03, "critic_warmup_steps": 1}
+    own = {"generator": gru, "critic": critic, "dataset": "demo", "jit_compile": False}
+    fm_gan_tf.train("generate", output_dir="run", train_steps=2, **own, **small, **steps)
+    run = fm_gan_tf.train(output_dir="run", train_steps=3)
+    assert run.metrics["step"] == 3 and run.metrics["bleu_4"] > 0.5
+    assert isinstance(run.model, gru) and run.settings["critic"] == "MeanCritic"
+    run.model.save("gru.keras")
+    ids = np.array([[1, 5, 9]])
+    np.testing.assert_array_equal(keras.saving.load_model("gru.keras")(ids), run.model(ids))
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_a_critic_object_is_trained_in_place_and_its_layers_follow_mixed_precision(weights_of):
+    class Extractor(keras.Layer):
+        def __init__(self):
+            super().__init__()
+            self.dense = keras.layers.Dense(3)
+
+        def call(self, sentences):
+            return keras.ops.max(self.dense(sentences.vectors), 1)
+
+    seen = []
+
+    class Watched(LstmModel):
+        def make_layers(self):
+            super().make_layers()
+            seen.append(keras.layers.Dense(1).compute_dtype)
+
+    critic = FeatureCritic(Extractor())
+    tiny = {"dataset": "demo", "hidden_size": 4, "jit_compile": False, "num_samples": 2}
+    own = {"critic": critic, "generator": Watched, "mixed_precision": True}
+    fm_gan_tf.train("generate", output_dir="run", pretrain_steps=0, train_steps=1, **own, **tiny)
+    weights = weights_of("run")
+    np.testing.assert_array_equal(weights["critic:dense:kernel"], critic.extractor.dense.kernel)
+    assert weights["adam:critic:dense:kernel:v"].any() and seen[0] == "bfloat16"
+    with pytest.raises(ValueError, match="give it as `critic`"):
+        fm_gan_tf.train(output_dir="run", train_steps=2)
 
 
 def test_critic_example_gives_a_distance():

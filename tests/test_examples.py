@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 
 import nbclient
@@ -20,6 +21,12 @@ def test_the_loss_notebook_learns_its_dictionary_and_reloads():
             exec(cell.source, names)
     assert names["learned"] == names["dictionary"]
     assert names["reloaded"].loss.get_config() == names["model"].loss.get_config()
+
+
+def test_the_keras_example_learns_its_whole_grammar():
+    names = runpy.run_path(str(EXAMPLES / "fm_gan_in_keras.py"))
+    grammatical = [sample for sample in names["samples"] if sample in names["SENTENCES"]]
+    assert len(grammatical) > 0.95 * len(names["samples"]) and len(set(grammatical)) == 8
 
 
 @pytest.mark.slow

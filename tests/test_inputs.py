@@ -12,6 +12,8 @@ import pytest
 import fm_gan_tf
 from fm_gan_tf.data import demo
 
+pytestmark = pytest.mark.usefixtures("few_steps")
+
 ODD_WORDS = "café <pad> <unk> *x* a|b =1+1 <script>"
 CLEAN = "\n".join([ODD_WORDS, *demo.sentences(5, 0, seed=0)] * 3) + "\n"
 TASKS = ("decipher", "generate", "style_transfer")
@@ -105,7 +107,7 @@ def test_only_a_whole_run_of_this_task_and_format_predicts(cli, task):
     shutil.rmtree(f"{task}/checkpoints")
     assert "no checkpoint" in cli.error(command)
     config = Path(task, "config.json")
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 2}))
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 99}))
     assert "Upgrade" in cli.error(command)
 
 
@@ -140,4 +142,4 @@ def test_odd_words_stay_words_and_an_edited_file_is_read_anew(cli):
     Path("text").write_text("other words\n" * 9)
     assert "other data" in cli.error(command)
     cli(command, "--overwrite_output --train_steps=0")
-    assert "other" in fm_gan_tf.load("run").vocabulary.tokens
+    assert "other" in fm_gan_tf.load("run").predictor.vocabulary.tokens

@@ -25,12 +25,13 @@ import fm_gan_tf
 from fm_gan_tf.main import main
 from fm_gan_tf.training import summaries
 
+pytestmark = pytest.mark.usefixtures("few_steps")
+
 SOLVE = "--task=decipher --method=frequency --corpus_file=short0.txt --period=2"
 TINY = "--train_file=short0.txt --hidden_size=4 --batch_size=4 --num_samples=2 --nojit_compile"
 MLE = f"--task=generate --method=mle {TINY}"
 GAN = f"--task=generate {TINY} --filters=1 --pretrain_steps=0 --train_steps=0"
 LINES = ["i hated the service at this theatre ."]
-PNG = tf.io.encode_png(tf.zeros([1, 1, 3], tf.uint8)).numpy()  # drawing takes most of a run's time
 USERS_FILES = (
     "notes.txt", "notes~", ".git/HEAD", "config.json.partial", "data/mine.txt", "data/reference0.0",
     "checkpoints/ckpt-best.index", "pretrained/notes", "sweep/samples-temperature-0.7.txt",
@@ -136,7 +137,7 @@ def test_overwriting_replaces_all_that_the_program_wrote_and_nothing_else(cli, s
         {name for name in contents(folder) if not name.endswith(".v2")} for folder in (old, "fresh")
     )
     assert left == fresh | {*mine, "train.txt"}
-    assert len(list(Path(old).rglob("*.v2"))) == 1
+    assert len(list(Path(old).rglob("*.v2"))) == len(list(Path("fresh").rglob("*.v2")))
 
 
 def test_a_users_file_is_not_replaced_by_one_of_the_same_name(cli, stored):
@@ -197,10 +198,7 @@ def test_a_write_that_fails_at_any_point_of_an_overwrite_leaves_a_run_that_opens
     for point in itertools.count():
         shutil.copytree("decipher", "run")
         changes = itertools.count()
-        with (
-            before_each_change(lambda c=changes, p=point: next(c) == p and full_disk()),
-            mock.patch("matplotlib.figure.Figure.savefig", lambda _, png, **__: png.write(PNG)),
-        ):
+        with before_each_change(lambda c=changes, p=point: next(c) == p and full_disk()):
             main(command.split())
         found.append(fm_gan_tf.load("run").predict(LINES))
         assert mine.items() <= contents("run").items()

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 import fm_gan_tf
-from fm_gan_tf.cli.flags import TASK_OF, parse
-from fm_gan_tf.cli.program import configure
+from fm_gan_tf.cli.flags import parse
+from fm_gan_tf.commands import FLAGS, TASKS, Command
 from fm_gan_tf.messages import UserError
+
+pytestmark = pytest.mark.usefixtures("few_steps")
 
 
 @pytest.mark.parametrize(
@@ -25,7 +27,7 @@ from fm_gan_tf.messages import UserError
         ("--task=decipher --method=magic", "has no method 'magic'"),
         ("--task=decipher stray", "Unexpected argument"),
         ("--task=decipher --mode=predict", "holds no run"),
-        ("--task=decipher --mode=evaluate --seed=2", "--seed has no effect"),
+        ("--task=decipher --mode=solve --hidden_size=2", "--hidden_size has no effect"),
         ("--task=decipher --num_gpus=64", "--num_gpus=64"),
         ("--task=decipher --num_cpu_replicas=2 --batch_size=7", "does not divide"),
         ("--task=decipher --distribution_strategy=mirrored --num_gpus=0", "finds no GPU"),
@@ -86,22 +88,26 @@ def test_a_reader_that_leaves_early_gets_no_traceback(cli):
     assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-@pytest.mark.parametrize("task", TASK_OF)
+@pytest.mark.parametrize("task", TASKS)
 def test_a_tasks_help_is_short_and_its_examples_parse(cli, task):
     lines = cli(f"--task={task} --help").out.splitlines()
     assert len(lines) <= 120 and max(map(len, lines)) <= 100
     named = {line.split()[0] for line in lines if line}
-    assert {*TASK_OF[task].modes, *TASK_OF[task].methods} <= named
-    for example in TASK_OF[task].examples:
+    assert {*TASKS[task].modes, *TASKS[task].methods} <= named
+    for example in TASKS[task].examples:
         try:
-            configure(parse(example.split()))
+            Command.of(parse(example.split()))
         except UserError as error:
             assert "holds no run" in str(error)
 
 
-def test_helpfull_starts_a_line_with_every_flag(cli):
-    released = json.loads((Path(__file__).parent / "fixtures/v1/flags.json").read_text())["types"]
-    assert {*released, "export_dir"} <= set(re.findall(r"^--(\w+)", cli("--helpfull").out, re.M))
+def test_helpfull_starts_a_line_with_every_flag_and_keeps_to_a_chosen_task(cli):
+    every, own = (
+        set(re.findall(r"^--(\w+)", cli("--helpfull", x).out, re.M))
+        for x in ("", "--task=generate")
+    )
+    assert every >= FLAGS.keys()
+    assert {"top_p", "rollouts", "num_gpus"} <= own and not own & {"vigenere_key", "strength"}
 
 
 def test_version(cli):
@@ -119,9 +125,9 @@ def test_a_run_knows_its_task_and_a_missing_one_names_the_others(cli, stored):
     assert "runs/generate-mle" in cli.error("--task=generate --mode=predict")
 
 
-def test_a_config_is_frozen():
-    _, config = configure(parse(["--task=decipher", "--fmd_weight=3"]))
-    assert config.settings.adversarial_weight == 3
-    for owner, name in ((config, "method"), (config.settings, "train_steps")):
+def test_a_config_is_frozen(config_of):
+    config = config_of("--task=decipher --adversarial_weight=3")
+    assert config.settings.own.adversarial_weight == 3
+    for owner, name in ((config, "method"), (config.settings.loop, "train_steps")):
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(owner, name, 1)

@@ -8,8 +8,7 @@ from typing import Any
 
 import tensorflow_datasets as tfds
 
-from fm_gan_tf.data.corpora import CORPORA, Splits
-from fm_gan_tf.data.corpus_folders import read_folder
+from fm_gan_tf.data.corpora import CORPORA, Splits, read_folder
 from fm_gan_tf.data.text_files import TextReader
 
 

@@ -1,15 +1,44 @@
 """The public corpora of sentences: where each comes from, and how it becomes lines of tokens."""
 
 import dataclasses
+import hashlib
+import http.client
 import io
 import json
+import urllib.request
 import zipfile
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from etils import epath
 
-from fm_gan_tf.data.downloads import Pinned
-from fm_gan_tf.data.tokenizer import FIRST_WORDS_RULE, Tokenizer
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.messages import UserError, note
+
+_TIMEOUT_SECONDS = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class Pinned:
+    url: str
+    digest: str  # a SHA-256 or a git blob id
+
+    def matches(self, content: bytes) -> bool:
+        blob = hashlib.sha1(b"blob %d\0" % len(content) + content)
+        return self.digest in (hashlib.sha256(content).hexdigest(), blob.hexdigest())
+
+    def fetch(self) -> bytes:
+        note(f"Downloading {self.url}")
+        try:
+            with urllib.request.urlopen(self.url, timeout=_TIMEOUT_SECONDS) as response:
+                content = response.read()
+        except (OSError, http.client.HTTPException) as error:
+            raise UserError(f"Cannot download {self.url} ({error}).") from None
+        if not self.matches(content):
+            raise UserError(f"{self.url} does not have the pinned checksum, {self.digest}.")
+        return content
+
 
 Splits = dict[str, list[str]]
 
@@ -75,7 +104,7 @@ def _as_they_are(files: Mapping[str, bytes]) -> Splits:
 
 
 def _tokenised(files: Mapping[str, bytes]) -> Splits:
-    words = Tokenizer(FIRST_WORDS_RULE, lowercase=True)  # stored runs are resumed on its tokens
+    words = Tokenizer("words", lowercase=True)
     return {
         split: [" ".join(words(line)) for line in lines]
         for split, lines in _as_they_are(files).items()
@@ -201,3 +230,25 @@ CORPORA = {
         offline="--dataset=demo",
     ),
 }
+
+
+def find_files(data_dir: str, name: str, files: list[str]) -> epath.Path:
+    """The folder that holds `files`: `data_dir`, or its subfolder for the data set."""
+    root = epath.Path(data_dir).expanduser()
+    for folder in (root / name, root):
+        if folder.is_dir() and all((folder / file).exists() for file in files):
+            return folder
+    raise UserError(f"--data_dir: neither {root} nor {root / name} holds {' and '.join(files)}.")
+
+
+def read_folder(name: str, data_dir: str, reader: TextReader) -> Splits:
+    files = CORPORA[name].files
+    folder = find_files(data_dir, name, list(files.values()))
+    splits = {split: reader.lines(str(folder / file), "data_dir") for split, file in files.items()}
+    # These may have columns, which their task knows how to choose from.
+    optional = {split: folder / file for split, file in CORPORA[name].optional_files.items()}
+    return splits | {
+        split: reader.raw_lines(str(path), "data_dir")
+        for split, path in optional.items()
+        if path.exists()
+    }

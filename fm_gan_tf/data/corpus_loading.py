@@ -1,7 +1,6 @@
 """Loads a public corpus from a folder of the user's, or through its TFDS builder."""
 
-from fm_gan_tf.data.corpora import CORPORA, Splits
-from fm_gan_tf.data.corpus_folders import read_folder
+from fm_gan_tf.data.corpora import CORPORA, Splits, read_folder
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError
 

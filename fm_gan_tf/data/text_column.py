@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from fm_gan_tf.data.delimited import (
+from fm_gan_tf.data.tables import (
     DELIMITERS,
     NO_DELIMITER,
     Row,

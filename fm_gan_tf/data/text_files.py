@@ -1,7 +1,6 @@
 """The one reader of text files, and lines written to a file or stdout."""
 
 import contextlib
-import dataclasses
 import gzip
 import io
 import os
@@ -14,30 +13,23 @@ from collections.abc import Iterable
 from fm_gan_tf import storage
 from fm_gan_tf.data.text_column import is_mostly_split, sentences_in
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.settings import Settings, setting
+from fm_gan_tf.settings import Given, Settings, setting
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods start, and .xls
 
 
-@dataclasses.dataclass(frozen=True)
-class TextReader(Settings):
+class TextReader(Settings, may_change=True):
     """Reading text files"""
 
-    encoding: str = setting("utf-8", "Encoding of the text files that are read.", may_change=True)
-    max_line_length: int = setting(
-        1_000_000, "Longest line accepted, in characters.", at_least=1, may_change=True
-    )
+    encoding: str = setting("utf-8", "Encoding of the text files that are read.")
+    max_line_length: int = setting(1_000_000, "Longest line accepted, in characters.", at_least=1)
     text_column: str | None = setting(
-        None,
-        "The column of sentences in a CSV, TSV or JSON Lines file, unless it is named text.",
-        may_change=True,
+        None, "The column of sentences in a CSV, TSV or JSON Lines file, unless it is named text."
     )
     whole_lines: bool = setting(
-        False,
-        "Read each line as a sentence, even in a file that looks like a table.",
-        may_change=True,
+        False, "Read each line as a sentence, even in a file that looks like a table."
     )
 
     def __post_init__(self) -> None:
@@ -51,6 +43,8 @@ class TextReader(Settings):
         `flag` names the file in messages; `-` is stdin.
         """
         lines = self.raw_lines(path, flag)
+        if isinstance(path, Given):
+            return lines
         if (column := self.column(lines, path, flag)) is not None:
             return column
         if not self.whole_lines and is_mostly_split(lines, "\t"):
@@ -65,7 +59,8 @@ class TextReader(Settings):
     def column(self, lines: list[str], path: str, flag: str) -> list[str] | None:
         """The sentences in a file's `raw_lines`, if it is a table."""
         source = f"--{flag}: {path}"
-        column = None if self.whole_lines else sentences_in(lines, path, source, self.text_column)
+        whole = self.whole_lines or isinstance(path, Given)
+        column = None if whole else sentences_in(lines, path, source, self.text_column)
         if column is not None and not any(column):
             raise UserError(f"{source} holds no text in its column of sentences.")
         return column
@@ -73,6 +68,18 @@ class TextReader(Settings):
     def raw_lines(self, path: str, flag: str) -> list[str]:
         """Every line of the file, whatever its format."""
         source = f"--{flag}: {path}"
+        lines = path.value if isinstance(path, Given) else self._decoded(path, flag, source)
+        for number, line in enumerate(lines, 1):
+            if len(line) > self.max_line_length:
+                raise UserError(
+                    f"{source}, line {number}, has {len(line):,} characters; the limit is "
+                    f"{self.max_line_length:,} (--max_line_length)."
+                )
+        if not any(map(str.strip, lines)):
+            raise UserError(f"{source} holds no text.")
+        return lines
+
+    def _decoded(self, path: str, flag: str, source: str) -> list[str]:
         content = _unpacked(_read_stdin(flag) if path == "-" else read_bytes(path, flag), source)
         try:
             text = content.decode(self.encoding).removeprefix("\ufeff")
@@ -87,17 +94,7 @@ class TextReader(Settings):
         if "\0" in text:
             raise UserError(f"{source} holds NUL characters. If it is text, set --encoding.")
         lines = _LINE_END.split(text)
-        if not lines[-1]:
-            lines.pop()
-        for number, line in enumerate(lines, 1):
-            if len(line) > self.max_line_length:
-                raise UserError(
-                    f"{source}, line {number}, has {len(line):,} characters; the limit is "
-                    f"{self.max_line_length:,} (--max_line_length)."
-                )
-        if not text.strip():
-            raise UserError(f"{source} holds no text.")
-        return lines
+        return lines if lines[-1] else lines[:-1]
 
 
 def normalise(line: str) -> str:

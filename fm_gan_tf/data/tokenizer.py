@@ -9,11 +9,8 @@ from collections.abc import Sequence
 from fm_gan_tf.data.text_files import normalise
 from fm_gan_tf.messages import note
 
-FIRST_WORDS_RULE = "words_v1"  # `words` as the first release had it. Its runs need it unchanged
-RULES = ("words", "whitespace", "characters", "nltk", FIRST_WORDS_RULE)
+RULES = ("words", "whitespace", "characters", "nltk")
 
-_SENTENCE_MARKS = frozenset(".,!?")
-_WORD = re.compile(r"""([("“]*)(.*?\w.*?)([.,!?;:)"”]*)""")
 _MARK = re.compile(r"\.+|.")
 _INITIALS = re.compile(r"([^\W\d]\.)+[^\W\d]")  # as in u.s.
 _TITLE = re.compile(r"mrs?|ms|dr|prof|st|vs", re.IGNORECASE)
@@ -56,23 +53,6 @@ def _split_words(chunks: list[str]) -> list[str]:
     return tokens
 
 
-def _split_words_v1(chunks: list[str]) -> list[str]:
-    """Parts words from the punctuation around them, unless the line is tokenised already."""
-    if _SENTENCE_MARKS.intersection(chunks):
-        return chunks
-    tokens: list[str] = []
-    for chunk in chunks:
-        match = _WORD.fullmatch(chunk) if len(chunk) < 100 else None
-        if match is None:
-            tokens.append(chunk)
-            continue
-        opening, word, closing = match.groups()
-        if closing.startswith(".") and _INITIALS.fullmatch(word):
-            word, closing = word + ".", closing[1:]
-        tokens += [*opening, word, *_MARK.findall(closing)]
-    return tokens
-
-
 @dataclasses.dataclass(frozen=True)
 class Tokenizer:
     rule: str = "whitespace"  # one of RULES
@@ -89,8 +69,6 @@ class Tokenizer:
         chunks = line.split()
         if self.rule == "characters":
             return list("".join(chunks))
-        if self.rule == FIRST_WORDS_RULE:
-            return _split_words_v1(chunks)
         return _split_words(chunks) if self.rule == "words" else chunks
 
     def join(self, tokens: Sequence[str]) -> str:

@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fm_gan_tf.data.limits import TextLimits
-from fm_gan_tf.data.rows import SPLIT_SEED, Rows, digest, hold_out, to_text
+from fm_gan_tf.data.rows import SPLIT_SEED, Rows, TextLimits, digest, hold_out, raw_digest, to_text
 from fm_gan_tf.data.sentences import Sentences, split_off
 from fm_gan_tf.data.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
 from fm_gan_tf.messages import UserError, note
@@ -50,6 +49,10 @@ class Corpus:
     @functools.cached_property
     def fingerprint(self) -> str:
         return digest([self.vocabulary.tokens, *self.train, [], *self.validation])
+
+    @property
+    def raw_hash(self) -> str:
+        return raw_digest([*self.train, *self.validation, *self.test])
 
     @property
     def facts(self) -> dict[str, int | bool]:

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import math
-import pkgutil
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
@@ -14,10 +13,10 @@ from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
-from fm_gan_tf.language_modeling.settings import GENERATORS, GeneratorShape, Sampling
+from fm_gan_tf.language_modeling.settings import GeneratorShape, Sampling
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.models.hierarchical_model import HierarchicalModel
-from fm_gan_tf.models.language_model import LanguageModel
+from fm_gan_tf.models.language_model import LanguageModel, LstmModel
 from fm_gan_tf.models.leaked_model import LeakedModel
 from fm_gan_tf.nn import reinforce, sampler
 from fm_gan_tf.nn.likelihood import predicted, surprisal
@@ -30,7 +29,11 @@ _SENTENCES_FOR_ENTROPY = 100
 
 
 def build_model(shape: GeneratorShape, symbols: int, ends: bool) -> LanguageModel:
-    kind = LeakedModel if shape.leak else pkgutil.resolve_name(GENERATORS[shape.generator])
+    kind: Any = LeakedModel if shape.leak else LstmModel
+    if shape.generator != "lstm":
+        kind = LanguageModel.named(shape.generator, "generator")
+    if not isinstance(kind, type):
+        raise UserError("Give `generator` your class itself, since the vocabulary sets its size.")
     if shape.goal_size:
         kind = functools.partial(HierarchicalModel, goal_size=shape.goal_size)
     sizes = (symbols, shape.hidden_size, shape.num_layers)

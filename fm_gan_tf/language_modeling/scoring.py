@@ -11,7 +11,7 @@ from fm_gan_tf.data.rows import Rows, digest, hold_out
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.generator import Generator, Likelihood
 from fm_gan_tf.language_modeling.mle import Mle
-from fm_gan_tf.language_modeling.settings import LmScoreSettings, MleSettings
+from fm_gan_tf.language_modeling.settings import GeneratorSettings, LmScoreSettings
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.metrics.text_scores import Scores
 from fm_gan_tf.training.config import TrainConfig
@@ -55,10 +55,8 @@ class LmScorer:
         self.identity = hashlib.sha256(weights + json.dumps(self._recipe).encode()).hexdigest()[:12]
 
     def _fit(self, folder: str, corpus: Corpus) -> RunFolder:
-        settings, run = MleSettings.pick(self._recipe), RunSettings(_SEED)
-        config = TrainConfig(
-            task="generate", method="mle", output_dir=folder, run=run, settings=settings
-        )
+        settings = GeneratorSettings.pick(self._recipe)
+        config = TrainConfig("generate", "mle", folder, settings, RunSettings(_SEED))
         return train_once(config, corpus, lambda: Mle(corpus, settings, _SEED))
 
     def _reverse(self, samples: Rows) -> Likelihood:

@@ -1,7 +1,7 @@
 """Every measure of generated text that needs no model."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -21,6 +21,11 @@ class Scores:
 
     def summary(self) -> dict[str, float]:
         return {name: float(each.mean()) for name, each in self.by_sentence.items()} | self.overall
+
+
+def quality_and_diversity(scores: Mapping[str, float]) -> float:
+    """The price is about the slope of an MLE model's curve, so cooling alone earns little."""
+    return scores["bleu_4"] - 0.65 * scores["self_bleu_4"]
 
 
 class TextScorer:

@@ -8,9 +8,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from fm_gan_tf.nn.products import matmul, product, project
+from fm_gan_tf.nn.layers import Serializable, matmul, product, project
 from fm_gan_tf.nn.random import Rng, shape_of
-from fm_gan_tf.nn.serialization import Serializable
 
 
 def strided_convolution(inputs: tf.Tensor, kernel: tf.Tensor, stride: int) -> tf.Tensor:
@@ -36,7 +35,7 @@ class Convolution(keras.layers.Layer):
     def __init__(
         self, shape: tuple[int, int, int], stride: int, epsilon: float | None, **kwargs: Any
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(dtype="float32", **kwargs)
         self.stride, self.epsilon = stride, epsilon
         initializer = keras.initializers.TruncatedNormal(stddev=0.02)
         self.kernel = self.add_weight(shape, initializer, name="kernel")
@@ -70,7 +69,7 @@ class Timing(keras.layers.Layer):
     """Marks positions with learned vectors beside the input, or sinusoids added to it."""
 
     def __init__(self, length: int, hidden: int, kind: str, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(dtype="float32", **kwargs)
         self.beside = kind == "concat"
         self.output_width = 2 * hidden if self.beside else hidden
         if self.beside:

@@ -5,8 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.nn.layers import Linear, present
-from fm_gan_tf.nn.serialization import Serializable
+from fm_gan_tf.nn.layers import Linear, Serializable, present
 from fm_gan_tf.nn.text_cnn import TextCnn
 
 

@@ -9,9 +9,11 @@ import tensorflow as tf
 
 from fm_gan_tf.nn import critic_losses
 from fm_gan_tf.nn.critic_losses import Losses, zero_sum
+from fm_gan_tf.nn.layers import Serializable
 from fm_gan_tf.nn.random import shape_of
+from fm_gan_tf.nn.relaxations import Embedded
 from fm_gan_tf.nn.replicas import gather
-from fm_gan_tf.nn.serialization import Serializable
+from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.ot import IPOT, sinkhorn
 from fm_gan_tf.ot.costs import cosine_cost
 from fm_gan_tf.ot.layers import at_least_float32, keras_mask
@@ -43,7 +45,8 @@ class Critic(Serializable, keras.Model):
         features = self.extractor(inputs, **kwargs)
         if (mask := keras_mask(features)) is not None and mask.shape.rank > 1:
             features = tf.where(mask[..., None], features, tf.zeros_like(features))
-        return tf.reshape(features, [shape_of(features)[0], math.prod(shape_of(features)[1:])])
+        shape = shape_of(features)
+        return at_least_float32(tf.reshape(features, [shape[0], math.prod(shape[1:])]))
 
     def whole_batch(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The features of all replicas, ready to be compared."""
@@ -59,6 +62,16 @@ class Critic(Serializable, keras.Model):
 
     def call(self, inputs: tuple[Any, Any]) -> tf.Tensor:
         return self.game(*inputs)[0].generator
+
+
+def users_critic(name: str, extractor: TextCnn, **common: Any) -> Critic:
+    """A subclass of `Critic` is given our extractor. An object has its own, which is built here."""
+    critic = Critic.named(name, "critic")
+    if isinstance(critic, type):
+        critic = critic(extractor, **common)
+    sentences = Embedded(tf.ones([2, 8, extractor.input_size]), tf.ones([2, 8]))
+    critic.compare(*[critic.features(sentences)] * 2)
+    return critic
 
 
 class FeatureCritic(Critic):
@@ -90,7 +103,7 @@ class FeatureCritic(Critic):
         return zero_sum(distance), {"fmd": distance, "marginal_error": error}
 
     def _distance(self, left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        cost = cosine_cost(*map(at_least_float32, (left, right)))
+        cost = cosine_cost(left, right)
         plan, error = self.ipot(cost, return_error=True)
         return tf.reduce_mean(tf.reduce_sum(plan * cost, [-2, -1])), tf.reduce_mean(error)
 

@@ -6,9 +6,8 @@ import keras
 import tensorflow as tf
 
 from fm_gan_tf.models.language_model import LanguageModel
-from fm_gan_tf.nn.layers import dense, present
+from fm_gan_tf.nn.layers import Serializable, dense, present
 from fm_gan_tf.nn.random import Rng, shape_of
-from fm_gan_tf.nn.serialization import Serializable
 from fm_gan_tf.nn.text_cnn import TextCnn
 
 

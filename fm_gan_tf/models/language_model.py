@@ -8,10 +8,9 @@ import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END, UNKNOWN
-from fm_gan_tf.nn.layers import Linear, WordEmbedding, previous_tokens
+from fm_gan_tf.nn.layers import Linear, Serializable, WordEmbedding, previous_tokens
 from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.random import Rng, shape_of
-from fm_gan_tf.nn.serialization import Serializable
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,7 +83,8 @@ class LanguageModel(Serializable, keras.Model):
         self, ids: tf.Tensor, latent: Any = None, dropout: Dropout | None = None
     ) -> tf.Tensor:
         dropout = dropout or Dropout(Rng(0))
-        return dropout.between("output", self.run(self.words.embed(ids), latent, dropout))
+        states = self.run(self.words.embed(ids), latent, dropout)
+        return dropout.between("output", tf.cast(states, tf.float32))
 
     def call(self, ids: tf.Tensor, latent: tf.Tensor | None = None) -> tf.Tensor:
         return self.words.logits(self.states(tf.cast(ids, tf.int32), latent))

@@ -7,10 +7,9 @@ import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import HIDDEN
-from fm_gan_tf.nn.layers import IMPOSSIBLE, Linear, WordEmbedding
+from fm_gan_tf.nn.layers import IMPOSSIBLE, Linear, Serializable, WordEmbedding
 from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.random import shape_of
-from fm_gan_tf.nn.serialization import Serializable
 
 
 class Content(NamedTuple):

@@ -7,10 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from fm_gan_tf.nn.layers import Linear
-from fm_gan_tf.nn.products import project
+from fm_gan_tf.nn.layers import Linear, Serializable, project
 from fm_gan_tf.nn.random import shape_of
-from fm_gan_tf.nn.serialization import Serializable
 
 _BALANCING_ROUNDS = 3
 

@@ -1,6 +1,9 @@
-"""Small layers that several models share."""
+"""What the models are made of: matrix products, small layers, and saving."""
 
-from typing import Any
+import contextlib
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -8,9 +11,78 @@ import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.nn.products import project
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.nn.random import shape_of
 
 IMPOSSIBLE = -1e9  # a logit
+
+
+@contextlib.contextmanager
+def mixed_precision(enabled: bool) -> Iterator[None]:
+    """Sets Keras's dtype policy. bfloat16 has float32's range, so the loss needs no scaling."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("mixed_bfloat16" if enabled else before)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
+
+
+def product(operation: Callable[..., tf.Tensor], left: Any, right: Any, **more: Any) -> tf.Tensor:
+    """Our layers follow the dtype policy here alone, so their own dtype is float32."""
+    dtype = keras.config.dtype_policy().compute_dtype
+    left, right = (tf.cast(tf.convert_to_tensor(x), dtype) for x in (left, right))
+    return tf.cast(operation(left, right, **more), tf.float32)
+
+
+def matmul(left: Any, right: Any, **more: Any) -> tf.Tensor:
+    return product(tf.matmul, left, right, **more)
+
+
+def project(inputs: tf.Tensor, kernel: Any, transposed: bool = False) -> tf.Tensor:
+    """[..., m] times [m, n], as one matrix product."""
+    flat = matmul(tf.reshape(inputs, [-1, inputs.shape[-1]]), kernel, transpose_b=transposed)
+    return tf.reshape(flat, [*shape_of(inputs)[:-1], flat.shape[-1]])
+
+
+class Serializable:
+    """Mix it in before the Keras class, and store each argument of `__init__` under its own name.
+
+    Every subclass is registered with Keras.
+    """
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        keras.saving.register_keras_serializable("fm_gan_tf")(cls)
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**{"dtype": "float32", **kwargs})  # see `product`
+
+    @classmethod
+    def named(cls, name: str, flag: str) -> Any:
+        """The subclass, or the object, that a setting names. No code is imported for it."""
+        found = getattr(name, "value", None) or keras.saving.get_registered_object(
+            f"fm_gan_tf>{name}"
+        )
+        if not (isinstance(found, cls) or (isinstance(found, type) and issubclass(found, cls))):
+            raise UserError(
+                f"--{flag}: {name} is not a {cls.__name__} that this program knows. In Python, "
+                f"define its class first, or give it as `{flag}`."
+            )
+        return found
+
+    def get_config(self) -> dict[str, Any]:
+        config = super().get_config()  # type: ignore[misc]
+        for ancestor in type(self).__mro__:
+            if issubclass(ancestor, Serializable) and "__init__" in vars(ancestor):
+                _, *parameters = inspect.signature(ancestor.__init__).parameters.values()
+                for name in (p.name for p in parameters if p.kind is not p.VAR_KEYWORD):
+                    config[name] = keras.saving.serialize_keras_object(getattr(self, name))
+        return config
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**{n: keras.saving.deserialize_keras_object(x) for n, x in config.items()})
 
 
 class Linear(keras.layers.Layer):
@@ -19,7 +91,7 @@ class Linear(keras.layers.Layer):
     def __init__(
         self, owner: str, name: str, shape: tuple[int, ...], initializer: Any = None
     ) -> None:
-        super().__init__(name=owner)
+        super().__init__(name=owner, dtype="float32")
         self.kernel = self.add_weight(shape, initializer, name=name)
         self.name, self.built = name, True
 
@@ -36,7 +108,7 @@ class WordEmbedding(keras.layers.Layer):
     def __init__(
         self, symbols: int, size: int, stddev: float, barred: list[int], tied: bool, name: str
     ) -> None:
-        super().__init__(name=name)
+        super().__init__(name=name, dtype="float32")
         shape, normal = (symbols, size), keras.initializers.RandomNormal
         self.embedding = self.add_weight(shape, normal(stddev=stddev), name="embedding")
         self.decoder = (
@@ -61,7 +133,7 @@ class WordEmbedding(keras.layers.Layer):
 
 def dense(input_size: int, units: int, name: str, **kwargs: Any) -> keras.layers.Dense:
     """With its weights made now, as checkpoints and optimizers need."""
-    layer = keras.layers.Dense(units, name=name, **kwargs)
+    layer = keras.layers.Dense(units, name=name, dtype="float32", **kwargs)
     layer.build((None, input_size))
     return layer
 

@@ -1,35 +1,15 @@
 """An LSTM layer that can be run over a sentence, or one step at a time."""
 
-import contextlib
-import contextvars
-import functools
-from collections.abc import Iterator
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from fm_gan_tf.nn.products import matmul, project
+from fm_gan_tf.nn.layers import matmul, project
 from fm_gan_tf.nn.random import shape_of
 
 State = tuple[tf.Tensor, tf.Tensor]  # output and cell
-
-
-_CUDNN = contextvars.ContextVar("cudnn", default=False)
-
-
-@contextlib.contextmanager
-def cudnn(enabled: bool) -> Iterator[None]:
-    """Runs whole sentences through Keras's layer, which uses cuDNN on a GPU.
-
-    XLA cannot compile cuDNN, and it has no recurrent dropout; those cases keep the plain loop.
-    """
-    token = _CUDNN.set(enabled)
-    try:
-        yield
-    finally:
-        _CUDNN.reset(token)
 
 
 def _advance(sums: tf.Tensor, cell: tf.Tensor) -> State:
@@ -38,20 +18,11 @@ def _advance(sums: tf.Tensor, cell: tf.Tensor) -> State:
     return tf.sigmoid(output) * tf.tanh(cell), cell
 
 
-@functools.cache
-def _stock_layer(input_size: int, size: int) -> keras.layers.LSTM:
-    """Its own weights are never used."""
-    with tf.init_scope():
-        layer = keras.layers.LSTM(size, return_sequences=True, seed=0)
-        layer.build((None, None, input_size))
-    return layer
-
-
 class Lstm(keras.layers.Layer):
     """Weights are laid out as in Keras's LSTM. `extra` [batch, 4 size] joins every step's sums."""
 
     def __init__(self, input_size: int, size: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(dtype="float32", **kwargs)
         self.size = size
         self.kernel = self.add_weight((input_size, 4 * size), "glorot_uniform", name="kernel")
         self.recurrent = self.add_weight((size, 4 * size), "glorot_uniform", name="recurrent")
@@ -63,8 +34,6 @@ class Lstm(keras.layers.Layer):
         self, inputs: tf.Tensor, extra: tf.Tensor | None = None, state_mask: tf.Tensor | None = None
     ) -> tf.Tensor:
         """[batch, time, input_size] to [batch, time, size]."""
-        if _CUDNN.get() and state_mask is None:
-            return self._by_keras(inputs, extra)
         offset = self.bias if extra is None else self.bias + extra
         projected = project(tf.transpose(inputs, [1, 0, 2]), self.kernel) + offset
         kernel = tf.convert_to_tensor(self.recurrent)
@@ -75,15 +44,6 @@ class Lstm(keras.layers.Layer):
 
         outputs, _ = tf.scan(advance, projected, self.start(shape_of(inputs)[0]))
         return tf.transpose(outputs, [1, 0, 2])
-
-    def _by_keras(self, inputs: tf.Tensor, extra: tf.Tensor | None) -> tf.Tensor:
-        kernel, *others = (tf.convert_to_tensor(weight) for weight in self.weights)
-        if extra is not None:  # as more inputs, which an identity passes to the gates
-            inputs = tf.concat([inputs, tf.zeros_like(inputs[..., :1]) + extra[:, None]], -1)
-            kernel = tf.concat([kernel, tf.eye(4 * self.size)], 0)
-        layer = _stock_layer(inputs.shape[-1], self.size)
-        seeds = [variable.value for variable in layer.non_trainable_variables]
-        return layer.stateless_call([kernel, *others], seeds, inputs)[0]
 
     def start(self, batch: Any) -> State:
         return tf.zeros([batch, self.size]), tf.zeros([batch, self.size])

@@ -1,10 +1,16 @@
-"""Discrete choices that gradients can pass through."""
+"""Discrete choices, and whole sentences, that a critic's gradient can pass through."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
+
+from fm_gan_tf.data.sentences import PAD
+from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.nn.layers import WordEmbedding, present, project
+from fm_gan_tf.nn.random import Rng
 
 
 @tf.custom_gradient
@@ -44,3 +50,68 @@ def sample_rows(probabilities: tf.Tensor, rows: tf.Tensor, uniform: tf.Tensor) -
     block, remainder = _inverse_cdf(tf.gather(masses, rows), uniform)
     offset, _ = _inverse_cdf(tf.gather(blocks, rows * count + block), remainder)
     return tf.minimum(block * width + offset, size - 1)
+
+
+class Embedded(NamedTuple):
+    vectors: tf.Tensor  # [batch, time, size]
+    present: tf.Tensor  # [batch, time]: 1 up to and including the end token
+
+
+def embed_tokens(words: WordEmbedding, ids: tf.Tensor) -> Embedded:
+    return Embedded(tf.gather(_table(words), ids), present(ids))
+
+
+def _table(words: WordEmbedding) -> tf.Tensor:
+    """W_e, held still, or the generator could win by moving the critic's view of real text."""
+    return tf.stop_gradient(words.embedding.value)
+
+
+def straight_through_tokens(words: WordEmbedding, ids: tf.Tensor, logits: tf.Tensor) -> Embedded:
+    """Tokens drawn from `logits`, with the gradient of their expected embeddings."""
+    hard = embed_tokens(words, ids)
+    expected = project(tf.nn.softmax(logits), _table(words))
+    return Embedded(straight_through(hard.vectors, expected), hard.present)
+
+
+class SoftSentences(NamedTuple):
+    embedded: Embedded
+    ids: tf.Tensor  # the likeliest tokens, padded after the end
+    memories: Any  # after each step, with time as the first axis
+
+
+def soft_argmax(
+    words: WordEmbedding,
+    step: Callable[[tf.Tensor, Any], tuple[tf.Tensor, Any]],
+    memory: Any,
+    shape: tuple[int, int],
+    temperature: float,
+    gumbel: Rng | None = None,
+) -> SoftSentences:
+    """Eq. 7, each soft word feeding the next step; Gumbel-softmax, given noise.
+
+    `step` maps an embedded word and the memory to the vector that predicts the next word, and
+    the next memory.
+    """
+    (batch, length), table = shape, _table(words)
+
+    def advance(carried: Any, time: tf.Tensor) -> Any:
+        hidden, memory = step(carried[0], carried[2])
+        logits = words.logits(hidden)
+        if gumbel:
+            uniform = gumbel.at(time, length).uniform(logits.shape)
+            logits -= tf.math.log(-tf.math.log(tf.maximum(uniform, 1e-20)))
+        soft = project(tf.nn.softmax(logits / temperature), table)
+        return soft, tf.argmax(logits, -1, tf.int32), memory
+
+    starts = tf.fill([batch], END)
+    soft, ids, memories = tf.scan(
+        advance, tf.range(length), (tf.gather(table, starts), starts, memory)
+    )
+    inside = up_to_end(ids := tf.transpose(ids))
+    embedded = Embedded(tf.transpose(soft, [1, 0, 2]), tf.cast(inside, tf.float32))
+    return SoftSentences(embedded, tf.where(inside, ids, PAD), memories)
+
+
+def up_to_end(ids: tf.Tensor) -> tf.Tensor:
+    """True at each of `ids` [batch, time] that no end token comes before."""
+    return tf.cumsum(tf.cast(ids == END, tf.int32), 1, exclusive=True) == 0

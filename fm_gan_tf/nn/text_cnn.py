@@ -6,9 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.nn.layers import delayed
-from fm_gan_tf.nn.products import project
-from fm_gan_tf.nn.serialization import Serializable
+from fm_gan_tf.nn.layers import Serializable, delayed, project
 
 WINDOWS = (2, 3, 4, 5)
 

@@ -4,16 +4,16 @@ import dataclasses
 import pkgutil
 from typing import Any
 
-from fm_gan_tf.settings import Config, Settings, setting
+from fm_gan_tf.settings import Settings, setting
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
 
 
 @dataclasses.dataclass(frozen=True)
 class Method:
-    """A method's settings, and its code as `module:name`, imported only when it runs."""
+    """A method's default settings, and its code as `module:name`, imported only when it runs."""
 
-    settings: type[Settings]
+    settings: Settings
     implementation: str
     description: str = ""
 
@@ -21,22 +21,28 @@ class Method:
         return pkgutil.resolve_name(self.implementation)
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class TrainConfig(Config):
+class TrainConfig(Settings):
     task: str
     method: str
     output_dir: str
-    run: RunSettings
-    settings: Settings  # the method's own
+    settings: Any  # the method's own
+    run: RunSettings = RunSettings()
     devices: DeviceSettings | None = None
+    resumed: RunFolder | None = None
+    names_data: bool = True  # if no flag does, a resumed run trains on its own copy
+    skips_finished: bool = False  # whether a finished run keeps the scores that it has
 
     @property
     def values(self) -> dict[str, Any]:
-        names = {"task": self.task, "mode": "train", "method": self.method}
-        return {**names, "output_dir": self.output_dir, **super().values}
+        names = {"task": self.task, "method": self.method, "output_dir": self.output_dir}
+        return names | super().values
+
+    @property
+    def headline(self) -> str | None:
+        """What the command line prints before training starts."""
+        return None
 
 
-@dataclasses.dataclass(frozen=True)
 class PredictFiles(Settings):
     """--mode=predict"""
 
@@ -45,20 +51,12 @@ class PredictFiles(Settings):
     detokenize: bool = setting(False, "Write text as it is printed, not tokens with spaces.")
 
 
-@dataclasses.dataclass(frozen=True)
 class ExportSettings(Settings):
     """--mode=export"""
 
-    export_dir: str | None = setting(None, "A new folder for the model and its vocabulary.")
+    export_dir: str = setting("", "A new folder for the model and its vocabulary.")
     export_format: str = setting(
         "keras",
         "The model's format; ciphergan is for decipher runs.",
         choices=("keras", "saved_model", "ciphergan"),
     )
-
-
-@dataclasses.dataclass(frozen=True)
-class ExportConfig(Config):
-    run: RunFolder
-    folder: str
-    export: ExportSettings

@@ -6,23 +6,25 @@ from collections.abc import Mapping
 import keras
 
 from fm_gan_tf import storage
-from fm_gan_tf.messages import UserError
-from fm_gan_tf.training.config import ExportConfig
-from fm_gan_tf.training.run_folder import VOCABULARY_FILE, to_json
+from fm_gan_tf.messages import Report, UserError
+from fm_gan_tf.training.config import ExportSettings
+from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder, to_json
 
 
-def export_model(model: keras.Model, config: ExportConfig) -> None:
+def export_model(model: keras.Model, run: RunFolder, settings: ExportSettings) -> Report:
     """The model's `signature` describes its inputs. The vocabulary goes beside it."""
-    if config.export.export_format == "ciphergan":
+    if settings.export_format == "ciphergan":
         raise UserError("--export_format=ciphergan is for --task=decipher.")
     with tempfile.TemporaryDirectory() as folder:
-        if config.export.export_format == "keras":
+        if settings.export_format == "keras":
             model.save(f"{folder}/model.keras")
         else:
             model.export(folder, "tf_saved_model", False, input_signature=[model.signature])
-        write_export(storage.contents(folder), config)
+        return write_export(storage.contents(folder), run, settings)
 
 
-def write_export(files: Mapping[str, storage.Content], config: ExportConfig) -> None:
-    vocabulary = {VOCABULARY_FILE: to_json(config.run.read_json(VOCABULARY_FILE))}
-    print(*storage.write_folder(config.folder, {**files, **vocabulary}, replace=False), sep="\n")
+def write_export(
+    files: Mapping[str, storage.Content], run: RunFolder, settings: ExportSettings
+) -> Report:
+    vocabulary = {VOCABULARY_FILE: to_json(run.read_json(VOCABULARY_FILE))}
+    return storage.write_new(settings.export_dir, {**files, **vocabulary})

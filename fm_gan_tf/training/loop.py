@@ -3,7 +3,9 @@
 import contextlib
 import math
 import signal
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -13,20 +15,20 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from fm_gan_tf import storage
-from fm_gan_tf.messages import Interrupted, UserError, note, phase
+from fm_gan_tf.messages import Diverged, Interrupted, UserError, note
+from fm_gan_tf.nn.layers import mixed_precision
 from fm_gan_tf.training import overwriting, workers
 from fm_gan_tf.training.checkpoints import Checkpoint, has_checkpoint, save_checkpoint
 from fm_gan_tf.training.objective import Objective, Tensors
-from fm_gan_tf.training.profiling import Profile
-from fm_gan_tf.training.progress import Clock, progress_bar
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.settings import LoopSettings
-from fm_gan_tf.training.step import SHAPES, TrainingStep
+from fm_gan_tf.training.step import TrainingStep
 from fm_gan_tf.training.strategy import is_tpu
-from fm_gan_tf.training.summaries import Summaries
+from fm_gan_tf.training.summaries import Profile, Summaries
 
 _OUT_OF_TIME = "it has used up --train_minutes"
 _CURVE_GAP = 0.25  # of the run
+_SLOWEST_STEP = 20  # times the quickest; a slower one is compiling for a new length of batch
 _LOST_PEER = (
     tf.errors.UnavailableError,
     tf.errors.AbortedError,
@@ -69,7 +71,8 @@ class _Loop:
         seed = run.settings["seed"]
         keras.utils.set_random_seed(seed)
         with strategy.scope():
-            self._objective = build()
+            with mixed_precision(settings.mixed_precision):
+                self._objective = build()
             self._training_step = TrainingStep(self._objective, strategy, seed, settings)
         self._objective.static_shapes = is_tpu(strategy)
         self._steps_per_call = settings.steps_per_call or (50 if is_tpu(strategy) else 1)
@@ -85,8 +88,8 @@ class _Loop:
             raise UserError("The workers find different checkpoints. They must share --output_dir.")
         if self._resumed:
             note(f"Resuming from step {self._step}")
-        self._clock = Clock(float(self._seconds))
-        self._compiled: dict[int, set[int]] = {}  # for each stage, the shapes that have run
+        self._elapsed = float(self._seconds)  # over all of the run's commands, less compiling
+        self._quickest: dict[int, float] = {}  # seconds for a step of each stage that has run
         self._evaluated, self._evaluated_at = False, self._progress()
 
     def train(self) -> None:
@@ -96,22 +99,19 @@ class _Loop:
             Profile(run, settings.profiled) as profile,
             _deferred_signals() as signals,
         ):
-            with self._phase("Preparing to train"):
-                batches = self._batches()
-                summaries.settings(run.settings)
-                if self._objective.evaluates_ends and run.writable and not self._resumed:
-                    self._evaluate(summaries)
-            self._clock.discount(float(self._seconds))
+            batches = self._batches()
+            summaries.settings(run.settings)
+            if self._objective.evaluates_ends and run.writable and not self._resumed:
+                self._evaluate(summaries)
             if not self._resumed and settings.train_steps == 0:
                 self._save(summaries)
             elif self._resumed:
                 run.take_over()  # if a crash came between its first checkpoint and this
-            over = self._why_over(float(self._seconds))
-            (ending,) = workers.share(self._strategy, bool(over))
+            (ending,) = workers.share(self._strategy, bool(self._why_over()))
             if not ending:
                 self._take_steps(batches, summaries, profile, signals)
         if run.writable:
-            reason = self._why_over(float(self._seconds)) or _OUT_OF_TIME  # on another worker
+            reason = self._why_over() or _OUT_OF_TIME  # on another worker
             note(f"Training ended at step {self._step}: {reason}.")
 
     def _take_steps(
@@ -124,8 +124,7 @@ class _Loop:
                 profile.before(self._step + 1)
                 logs = self._advance(batches)
                 if bar is None:  # after the first compilation, which has a message of its own
-                    shown = progress_bar(self._clock, self._step, settings, writable)
-                    bar = stack.enter_context(shown)
+                    bar = stack.enter_context(self._progress_bar())
                 bar.update(self._step - bar.n)
                 logged = self._step % settings.log_every == 0
                 if logged or self._step == settings.train_steps:
@@ -135,8 +134,9 @@ class _Loop:
                 sparse = curve and logged and self._progress() >= self._evaluated_at + _CURVE_GAP
                 if due := writable and (self._step % settings.eval_every == 0 or sparse):
                     self._evaluate(summaries, bar)
-                over = self._why_over(self._clock.seconds)
-                ending, stopping = workers.share(self._strategy, bool(over), len(signals))
+                ending, stopping = workers.share(
+                    self._strategy, bool(self._why_over()), len(signals)
+                )
                 if ending and curve and not due:
                     self._evaluate(summaries, bar)
                 if stopping or ending or self._step % settings.checkpoint_every == 0:
@@ -145,8 +145,16 @@ class _Loop:
                     workers.wait_for_all(self._strategy)
                     raise Interrupted(self._step, overwriting.SUCCESSOR in self._run.path.parts)
 
-    def _phase(self, name: str) -> contextlib.AbstractContextManager[None]:
-        return phase(name) if self._run.writable else contextlib.nullcontext()
+    def _progress_bar(self) -> tqdm:
+        return tqdm(
+            desc="Training",
+            initial=self._step,
+            # With a time limit, the share of the steps that is done says nothing.
+            total=None if self._settings.train_minutes else self._settings.train_steps,
+            unit=" steps",
+            mininterval=0.2 if sys.stderr.isatty() else 10,  # a log file gets a few lines a minute
+            disable=not self._run.writable,
+        )
 
     def _batches(self) -> tf.data.Iterator:
         dataset = self._objective.batches(self._step * len(self._objective.updates))
@@ -156,51 +164,45 @@ class _Loop:
 
     def _advance(self, batches: tf.data.Iterator) -> Tensors:
         """One call to the devices. It ends where the host has something to do."""
-        settings, first, began = self._settings, self._step, self._clock.seconds
+        settings, first, began = self._settings, self._step, time.monotonic()
         periods = (settings.log_every, settings.eval_every, settings.checkpoint_every)
         ends = [first + self._steps_per_call, *(first - first % n + n for n in periods)]
         ends += [settings.train_steps, settings.profiled.start - 1, settings.profiled.stop - 1]
         stages = self._objective.later_stages
         stage = max((start for start in stages if start <= first), default=0)
         self._step = min(end for end in (*ends, *stages) if end > first)
-        with contextlib.ExitStack() as stack:
-            if stage not in self._compiled:
-                which = "next stage of training" if self._compiled else "training step"
-                stack.enter_context(self._phase(f"Compiling the {which}"))
-                self._clock.start_stage()
-            if self._steps_per_call == 1:
-                logs = self._training_step.run(batches, tf.constant(first), stage)
-            else:
-                span = tf.constant(first), tf.constant(self._step)
-                logs = self._training_step.run_several(batches, *span, stage)
-        shapes, known = set(logs.pop(SHAPES).numpy()), self._compiled.setdefault(stage, set())
-        if shapes <= known:
-            self._clock.count(self._step - first)
-        else:  # XLA compiles again for each new shape of batch
-            self._clock.discount(began, self._step - first)
-            if len(known) < 2 <= len(known | shapes) and self._run.writable:
-                note("Compiling again for each new length of batch. The estimate leaves that out.")
-            known |= shapes
+        if stage not in self._quickest and self._run.writable:
+            note(f"Compiling the {'next stage of training' if self._quickest else 'training step'}")
+        if self._steps_per_call == 1:
+            logs = self._training_step.run(batches, tf.constant(first), stage)
+        else:
+            span = tf.constant(first), tf.constant(self._step)
+            logs = self._training_step.run_several(batches, *span, stage)
+        next(iter(logs.values())).numpy()  # waits for the devices
+        steps, seconds = self._step - first, time.monotonic() - began
+        usual = self._quickest.get(stage, 0.0) * steps
+        self._elapsed += seconds if seconds < _SLOWEST_STEP * usual else usual
+        self._quickest[stage] = min(self._quickest.get(stage, math.inf), seconds / steps)
         return logs
 
     def _evaluate(self, summaries: Summaries, bar: tqdm | None = None) -> None:
-        began = self._clock.seconds
+        began = time.monotonic()
         scores = self._objective.evaluate(self._step, summaries)
-        if not self._evaluated:  # the first evaluation is mostly compiling
-            self._clock.discount(began)
+        if self._evaluated:  # the first evaluation is mostly compiling
+            self._elapsed += time.monotonic() - began
         self._evaluated, self._evaluated_at = True, self._progress()
         if bar is not None:
             bar.set_postfix({name: f"{x:.4f}" for name, x in scores.items()}, refresh=False)
 
     def _progress(self) -> float:
         """The share of the steps, or of --train_minutes, that is used up."""
-        minutes = self._clock.seconds / 60 / (self._settings.train_minutes or math.inf)
+        minutes = self._elapsed / 60 / (self._settings.train_minutes or math.inf)
         return max(self._step / max(self._settings.train_steps, 1), minutes)
 
-    def _why_over(self, seconds: float) -> str | None:
+    def _why_over(self) -> str | None:
         if self._step >= self._settings.train_steps:
             return "it has reached --train_steps"
-        if seconds >= 60 * (self._settings.train_minutes or math.inf):
+        if self._elapsed >= 60 * (self._settings.train_minutes or math.inf):
             return _OUT_OF_TIME
         return "validation scores have stopped improving" if self._objective.finished() else None
 
@@ -211,7 +213,7 @@ class _Loop:
             self._objective.before_checkpoint()
             if self._objective.average:
                 self._objective.average.keep_if_unscored()
-            self._seconds.assign(self._clock.seconds)
+            self._seconds.assign(self._elapsed)
             if self._run.path != self._run.root:
                 summaries.close()  # its file is about to move
             save_checkpoint(self._run, self._variables, self._step)
@@ -221,7 +223,7 @@ class _Loop:
             if not np.isfinite(value.numpy()).all():
                 saved = int(self._saved_step)
                 kept = f"The checkpoint of step {saved} is kept. " if saved else ""
-                raise UserError(
+                raise Diverged(
                     f"Training diverged: {name} is not finite at step {self._step}. {kept}"
                     "Try a lower --learning_rate."
                 )

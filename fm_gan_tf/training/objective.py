@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.averaging import WeightAverage
-from fm_gan_tf.training.settings import LoopSettings
+from fm_gan_tf.training.settings import CriticSettings, OptimizerSettings
 from fm_gan_tf.training.summaries import Summaries
 
 Tensors = dict[str, tf.Tensor]
@@ -27,19 +27,15 @@ class Player:
     clip_norm: float = 0.0
 
     @classmethod
-    def of(
-        cls, weights: Mapping[str, Any], settings: LoopSettings, rate: Any, decay: float
-    ) -> Self:
-        """`rate` is a number, or a function of the step."""
-        schedule = rate if callable(rate) else lambda _: rate
-        limit = getattr(settings, "clip_norm", 0.0)
-        return cls(weights, schedule, settings.beta1, settings.beta2, decay, limit)
+    def of(cls, weights: Mapping[str, Any], adam: OptimizerSettings, rate: Any = None) -> Self:
+        """`rate`, a function of the step, takes the place of a constant learning rate."""
+        schedule = rate or (lambda _: adam.learning_rate)
+        return cls(weights, schedule, adam.beta1, adam.beta2, adam.weight_decay, adam.clip_norm)
 
-    @classmethod
-    def critic(cls, weights: Mapping[str, Any], settings: Any) -> Self:
-        """`settings` are both `CriticSettings` and `LoopSettings`."""
-        rate = settings.critic_learning_rate or settings.learning_rate
-        return cls.of(weights, settings, rate, settings.critic_weight_decay)
+
+def critic_optimizer(adam: OptimizerSettings, critic: CriticSettings) -> OptimizerSettings:
+    rate = critic.critic_learning_rate or adam.learning_rate
+    return adam.but(learning_rate=rate, weight_decay=critic.critic_weight_decay)
 
 
 # Takes one replica's share of a batch. Returns a loss for each player that moves, and values

@@ -14,13 +14,12 @@ import numpy as np
 from etils import epath
 
 from fm_gan_tf import storage
-from fm_gan_tf.data.tokenizer import FIRST_WORDS_RULE
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.settings import ALIASES, ARCHITECTURES
-from fm_gan_tf.training import overwriting, run_files
+from fm_gan_tf.training import migrations, overwriting, run_files
+from fm_gan_tf.training.migrations import FORMAT_VERSION
 from fm_gan_tf.training.run_files import CONFIG
 
-FORMAT_VERSION = 1
+METRICS_FILE = "metrics.json"
 VOCABULARY_FILE = "vocabulary.json"
 _RUNS_NAMED = 12
 
@@ -62,8 +61,7 @@ class RunFolder:
             )
         if task not in (None, found):
             raise UserError(f"--{flag}: {folder} holds a {found} run, not {task}.")
-        _upgrade(run.settings)
-        _keep_first_reading(run.settings, run.config.get("facts", {}))
+        migrations.upgrade_config(run.config)
         return run
 
     @property
@@ -75,6 +73,12 @@ class RunFolder:
     @property
     def settings(self) -> dict[str, Any]:
         return self.config["settings"]
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        if not (self.path / METRICS_FILE).exists():
+            raise UserError(f"{self.root} has no scores yet. Run --mode=evaluate on it.")
+        return self.read_json(METRICS_FILE)
 
     def protect(self, flag: str) -> None:
         """Makes the run an input of this command, which then cannot overwrite it."""
@@ -102,7 +106,7 @@ class RunFolder:
     def read_arrays(self, name: str) -> dict[str, np.ndarray]:
         content = io.BytesIO(self._read(name))
         try:
-            return dict(np.load(content, allow_pickle=False))
+            return migrations.upgrade_arrays(name, dict(np.load(content, allow_pickle=False)))
         except (ValueError, EOFError, zipfile.BadZipFile) as error:
             raise UserError(f"{self.path / name} is damaged: {error}") from None
 
@@ -154,23 +158,6 @@ class RunFolder:
         """Replaces the run that this one overwrites, if that is still there."""
         if self.writable and self.path != self.root:
             overwriting.commit(self.root)
-
-
-def _upgrade(settings: dict[str, Any]) -> None:
-    """Gives the settings of an older run their present names."""
-    for old in ALIASES.keys() & settings.keys():
-        settings.setdefault(ALIASES[old], settings[old])
-    if "architecture" in settings and "generator" not in settings:
-        settings.update(ARCHITECTURES[settings["architecture"]])
-
-
-def _keep_first_reading(settings: dict[str, Any], facts: dict[str, Any]) -> None:
-    """A run from before tables were read goes on reading whole lines, split by the rule of then."""
-    if "encoding" in settings and "whole_lines" not in settings:
-        settings["whole_lines"] = True
-        for holder, name in ((settings, "tokenizer"), (facts.get("tokenizer", {}), "rule")):
-            if holder.get(name) == "words":
-                holder[name] = FIRST_WORDS_RULE
 
 
 def _other_runs(missing: epath.Path) -> str:

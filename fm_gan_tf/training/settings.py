@@ -1,69 +1,56 @@
 """Settings that every trained method has."""
 
-import dataclasses
 import re
 from typing import Any
 
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.settings import Settings, setting
+from fm_gan_tf.settings import Settings, constant, setting
 
 
-@dataclasses.dataclass(frozen=True)
 class RunSettings(Settings):
     """Starting a run"""
 
     seed: int = setting(0, "Seed of every random choice.", at_least=0, below=2**31)
     overwrite_output: bool = setting(
-        False, "Start again, replacing the run that is in --output_dir.", may_change=True
+        False, "Start again, replacing the run in --output_dir.", may_change=True, lasts=False
     )
 
 
-@dataclasses.dataclass(frozen=True)
-class DeviceSettings(Settings):
+class DeviceSettings(Settings, may_change=True, lasts=False):
     """Devices"""
 
     distribution_strategy: str = setting(
         "auto",
         "How to spread training; auto goes by --tpu, TF_CONFIG and the number of devices.",
         choices=("auto", "one_device", "mirrored", "multi_worker", "tpu"),
-        may_change=True,
     )
-    num_gpus: int | None = setting(
-        None, "GPUs to use; all of them by default.", at_least=0, may_change=True
-    )
+    num_gpus: int | None = setting(None, "GPUs to use; all of them by default.", at_least=0)
     num_cpu_replicas: int = setting(
-        1, "Train on this many logical CPU devices.", at_least=1, at_most=64, may_change=True
+        1, "Train on this many logical CPU devices.", at_least=1, at_most=64
     )
-    tpu: str | None = setting(None, "The TPU's name; local on a TPU VM.", may_change=True)
+    tpu: str | None = setting(None, "The TPU's name; local on a TPU VM.")
 
 
-@dataclasses.dataclass(frozen=True)
-class LoopSettings(Settings):
-    """Training"""
+class LoopSettings(Settings, may_change=True):
+    """The training loop"""
 
-    train_steps: int = setting(1000, "Step at which training ends.", at_least=0, may_change=True)
+    train_steps: int = setting(1000, "Step at which training ends.", at_least=0)
     train_minutes: float | None = setting(
-        None, "End training after this long, not counting compiling.", above=0, may_change=True
+        None, "End training after this long, not counting compiling.", above=0
     )
-    batch_size: int = setting(64, "Examples in a step, over all replicas.", at_least=1)
-    learning_rate: float = setting(1e-3, "Adam's step size.", above=0)
-    beta1: float = setting(0.9, "Adam's decay of the mean gradient.", at_least=0, below=1)
-    beta2: float = setting(0.999, "Adam's decay of the squared gradient.", at_least=0, below=1)
-    jit_compile: bool = setting(
-        True, "Compile the step with XLA: slower to start, faster to run.", may_change=True
-    )
+    jit_compile: bool = setting(True, "Compile the step with XLA: slower to start, faster to run.")
     mixed_precision: bool = setting(
-        False, "Multiply in bfloat16. Weights and transport stay float32.", may_change=True
+        False, "Multiply in bfloat16. Weights and transport stay float32."
     )
     steps_per_call: int | None = setting(
-        None, "Most steps in a call from the host; 1, or 50 on a TPU.", at_least=1, may_change=True
+        None, "Most steps in a call from the host; 1, or 50 on a TPU.", at_least=1
     )
     profile_steps: str | None = setting(
-        None, "FIRST,LAST: the steps to trace for TensorBoard.", may_change=True
+        None, "FIRST,LAST: the steps to trace for TensorBoard.", lasts=False
     )
-    checkpoint_every: int = setting(500, "Steps between checkpoints.", at_least=1, may_change=True)
-    log_every: int = setting(20, "Steps between logged losses.", at_least=1, may_change=True)
-    eval_every: int = setting(200, "Steps between evaluations.", at_least=1, may_change=True)
+    checkpoint_every: int = setting(500, "Steps between checkpoints.", at_least=1)
+    log_every: int = setting(20, "Steps between logged losses.", at_least=1)
+    eval_every: int = setting(200, "Steps between evaluations.", at_least=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -76,52 +63,59 @@ class LoopSettings(Settings):
         return range(int(match[1]), int(match[2]) + 1) if match else range(0)
 
 
-@dataclasses.dataclass(frozen=True)
-class AveragedSettings(LoopSettings):
-    """Training a model that is a moving average of its weights."""
+class OptimizerSettings(Settings):
+    """The optimizer"""
 
-    weight_decay: float = setting(0.0, "Decoupled weight decay.", at_least=0)
-    clip_norm: float = setting(1.0, "Limit on the gradient's norm; 0 is none.", at_least=0)
-    average_decay: float = setting(
-        0.995, "Decay of the weights' moving average, which is the model.", at_least=0, below=1
+    batch_size: int = setting(
+        64, "Examples in a step (of each style), over all replicas.", at_least=1
     )
+    learning_rate: float = setting(1e-3, "Adam's step size.", above=0)
+    beta1: float = setting(0.9, "Adam's decay of the mean gradient.", at_least=0, below=1)
+    beta2: float = setting(0.999, "Adam's decay of the squared gradient.", at_least=0, below=1)
+    weight_decay: float = setting(0.0, "Decoupled weight decay.", at_least=0)
+    clip_norm: float = setting(0.0, "Limit on the gradient's norm; 0 is none.", at_least=0)
 
 
-@dataclasses.dataclass(frozen=True)
 class CriticSettings(Settings):
-    """Training against a critic."""
+    """Training a critic"""
 
-    critic_learning_rate: float | None = setting(1e-3, "The critic's step size.", above=0)
+    critic_learning_rate: float | None = setting(
+        1e-3, "The critic's step size; --learning_rate if it has none.", above=0
+    )
     critic_weight_decay: float = setting(0.1, "Weight decay of the critic.", at_least=0)
     critic_steps: int = setting(1, "Critic updates for each generator update (J).", at_least=1)
 
 
-@dataclasses.dataclass(frozen=True)
-class FilterSettings(Settings):
-    filters: int = setting(64, "The extractor's filters of each width, 2 to 5.", at_least=1)
-
-
-@dataclasses.dataclass(frozen=True)
-class CnnSettings(FilterSettings):
-    """A CNN that extracts features from real and from soft-argmax words."""
-
-    relaxation_temperature: float = setting(0.1, "Temperature of soft words (tau).", above=0)
-    features: str = setting("relu", "Their activation.", choices=("gated", "relu", "tanh"))
+def filters(default: int) -> Any:
+    return setting(default, "The extractor's filters of each width, 2 to 5.", at_least=1)
 
 
 def adversarial_weight(default: float) -> Any:
     return setting(default, "Weight of the critic's loss (lambda).", at_least=0)
 
 
-@dataclasses.dataclass(frozen=True)
+def average_decay(default: float) -> Any:
+    text = "Decay of the weights' moving average, which is the model."
+    return setting(default, text, at_least=0, below=1)
+
+
+class CnnSettings(Settings):
+    """The feature extractor, which reads real and soft-argmax words"""
+
+    filters: int = filters(64)
+    relaxation_temperature: float = setting(0.1, "Temperature of soft words (tau).", above=0)
+    features: str = setting("relu", "Their activation.", choices=("gated", "relu", "tanh"))
+    critic: str | None = setting(None, "In Python, a Critic of your own in place of the method's.")
+
+
 class IpotSettings(Settings):
     """The transport solver"""
 
     ipot_beta: float = setting(0.1, "IPOT's proximity penalty.", above=0)
     ipot_iterations: int = setting(50, "IPOT's iterations; few give a smooth plan.", at_least=1)
-    ipot_inner_iterations: int = setting(1, "IPOT's inner iterations (K).", at_least=1)
+    ipot_inner_iterations: int = constant(1)  # K in Algorithm 1
 
     @property
-    def ipot(self) -> tuple[float, int, int]:
-        """The first arguments of the layers in `fm_gan_tf.ot`."""
+    def arguments(self) -> tuple[float, int, int]:
+        """The first ones of the layers in `fm_gan_tf.ot`."""
         return self.ipot_beta, self.ipot_iterations, self.ipot_inner_iterations

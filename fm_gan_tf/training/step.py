@@ -1,18 +1,15 @@
 """One training step of any objective, on any number of replicas."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from fm_gan_tf.nn import lstm
-from fm_gan_tf.nn.products import mixed_precision
+from fm_gan_tf.nn.layers import mixed_precision
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors, Update
 from fm_gan_tf.training.settings import LoopSettings
-
-# Among a call's logs: for each of its steps, a hash of the batch shapes that it was compiled for.
-SHAPES = "shapes"
 
 
 def _optimizer(player: Player) -> keras.optimizers.Optimizer:
@@ -44,11 +41,8 @@ class TrainingStep:
         # XLA cannot compile around collectives, and one replica needs none. A TPU's
         # strategy compiles the whole step by itself.
         alone = isinstance(strategy, tf.distribute.OneDeviceStrategy)
-        self._on_replica, compiled = self._run_updates, alone and settings.jit_compile
-        device = tf.DeviceSpec.from_string(strategy.extended.worker_devices[0]).device_type
-        self._compiled = compiled
-        self._cudnn = device == "GPU" and not compiled
-        if compiled:
+        self._on_replica: Callable[..., Tensors] = self._run_updates
+        if alone and settings.jit_compile:
             self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
         self.run = tf.function(self._run, autograph=False)
         self.run_several = tf.function(self._run_several, autograph=False)
@@ -74,27 +68,20 @@ class TrainingStep:
         drawn = [next(batches) for _ in self._objective.updates]
         # A TPU's strategy turns every argument into a tensor, and `stage` must stay a number.
         logs = self._strategy.run(lambda *args: self._on_replica(*args, stage), (drawn, step))
-        logs = {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
-        return logs | {SHAPES: _hash_of_shapes(drawn if self._compiled else [])[None]}
+        return {tag: self._strategy.reduce("MEAN", value, None) for tag, value in logs.items()}
 
     def _run_several(
         self, batches: tf.data.Iterator, first: tf.Tensor, end: tf.Tensor, stage: int
     ) -> Tensors:
         """Steps from `first` up to `end` with no return to the host. The logs are the last's."""
-
-        def advance(step: tf.Tensor, _: Tensors, shapes: tf.TensorArray) -> tuple[Any, ...]:
-            logs = self.run(batches, step, stage)
-            return step + 1, logs, shapes.write(step - first, logs[SHAPES])
-
         logs = self.run.get_concrete_function(batches, first, stage).structured_outputs
         blank = {tag: tf.zeros(value.shape, value.dtype) for tag, value in logs.items()}
-        _, logs, shapes = tf.while_loop(
-            lambda step, *_: step < end,
-            advance,
-            (first, blank, tf.TensorArray(tf.int64, end - first)),
+        return tf.while_loop(
+            lambda step, _: step < end,
+            lambda step, _: (step + 1, self.run(batches, step, stage)),
+            (first, blank),
             parallel_iterations=1,
-        )
-        return logs | {SHAPES: shapes.concat()}
+        )[1]
 
     def _run_updates(self, batches: list[Any], step: tf.Tensor, stage: int) -> Tensors:
         """`stage` is the step at which the current stage began."""
@@ -102,7 +89,7 @@ class TrainingStep:
         logs: Tensors = {}
         for number, update in enumerate(updates):
             draw = step * len(batches) + number
-            with mixed_precision(self._mixed_precision), lstm.cudnn(self._cudnn):
+            with mixed_precision(self._mixed_precision):  # Keras keeps it for each thread
                 gradients, update_logs = self._gradients(update, batches[number], draw)
             logs |= update_logs
             for name, player_gradients in gradients.items():
@@ -159,14 +146,6 @@ class TrainingStep:
         optimizer.learning_rate = rate
         optimizer.apply(gradients, list(player.weights.values()))
         return {f"gradient_norm/{name}": norm, f"learning_rate/{name}": rate}
-
-
-def _hash_of_shapes(batches: list[Any]) -> tf.Tensor:
-    value = tf.constant(0, tf.int64)
-    for rows in tf.nest.flatten(batches):
-        for axis in (axis for axis, size in enumerate(rows.shape) if size is None):
-            value = (value * 65_537 + tf.shape(rows, tf.int64)[axis]) % (2**31 - 1)
-    return value
 
 
 def _shares(terms: dict[str, list[tf.Tensor]]) -> Tensors:

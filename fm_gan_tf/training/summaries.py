@@ -1,6 +1,7 @@
 """What a run shows in TensorBoard."""
 
 import os
+import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -46,7 +47,7 @@ class Summaries:
 
     def settings(self, values: Mapping[str, Any]) -> None:
         """Fills the HParams tab, which would otherwise name the run by a hash."""
-        given = {name: value for name, value in values.items() if value is not None}
+        given = {name: x for name, x in values.items() if x is not None}
         with self._at(0):
             hparams.hparams(given, trial_id=values["output_dir"])
 
@@ -63,3 +64,26 @@ class Summaries:
     def image(self, tag: str, png: bytes, step: int) -> None:
         with self._at(step):
             tf.summary.image(tag, tf.io.decode_png(png)[None])
+
+
+class Profile:
+    def __init__(self, run: RunFolder, steps: range) -> None:
+        self._run, self._steps = run, steps if run.writable else range(0)
+        self._trace: tempfile.TemporaryDirectory[str] | None = None
+
+    def __enter__(self) -> "Profile":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.before(0)
+
+    def before(self, step: int) -> None:
+        """Starts or stops the trace, as the step that comes next requires."""
+        if step in self._steps and self._trace is None:
+            self._trace = tempfile.TemporaryDirectory()
+            tf.profiler.experimental.start(self._trace.name)
+        elif step not in self._steps and self._trace is not None:
+            trace, self._trace = self._trace, None
+            tf.profiler.experimental.stop()
+            with trace:
+                self._run.write_all(storage.contents(trace.name))

@@ -11,13 +11,12 @@ from pathlib import Path
 import pytest
 
 from fm_gan_tf.data import builders
-from fm_gan_tf.data.corpora import CORPORA
+from fm_gan_tf.data.corpora import CORPORA, Pinned
 from fm_gan_tf.data.corpus_loading import load_corpus
-from fm_gan_tf.data.downloads import Pinned
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.tasks.style_transfer.data.settings import Limits, NamedData, Source
 from fm_gan_tf.tasks.style_transfer.data.sources import load_text
+from fm_gan_tf.tasks.style_transfer.settings import NamedData, Source
 
 
 @pytest.fixture
@@ -118,7 +117,7 @@ def test_shakespeare_is_downloaded_and_trained_on_without_its_pairs(serve):
     names = CORPORA["shakespeare"].files
     write(**{name: "".join(f"{name.title()} {n}\n" for n in range(4)) for name in names})
     serve("shakespeare", *names)
-    corpus = load_text(Source(NamedData("shakespeare"), TextReader(), Limits()))
+    corpus = load_text(Source(NamedData("shakespeare")))
     for piles in (corpus.train, corpus.dev):
         assert [[number for _, number in pile] for pile in piles] == [["0", "2"], ["1", "3"]]
     assert corpus.test[1] == [["test_1", str(n)] for n in range(4)]

@@ -33,11 +33,11 @@ def test_an_exported_model_gives_the_runs_logits(cli, stored, name):
 def test_a_decipher_runs_model_reads_what_predict_does(stored, name):
     stored(name)
     run = fm_gan_tf.load(name)
-    line = " ".join(run.alphabets.cipher.tokens[i] for i in IDS[0])
-    best = np.argmax(run.model(IDS[:1])[0, :, : len(run.alphabets.plain)], -1)
-    assert [run.alphabets.plain.tokens[i] if i else "<?>" for i in best] == run.predict([line])[
-        0
-    ].split()
+    line = " ".join(run.predictor.alphabets.cipher.tokens[i] for i in IDS[0])
+    best = np.argmax(run.model(IDS[:1])[0, :, : len(run.predictor.alphabets.plain)], -1)
+    assert [run.predictor.alphabets.plain.tokens[i] if i else "<?>" for i in best] == run.predict(
+        [line]
+    )[0].split()
 
 
 def test_a_generate_runs_model_gives_the_logits_of_the_next_word(stored):
@@ -46,4 +46,4 @@ def test_a_generate_runs_model_gives_the_logits_of_the_next_word(stored):
     (greedy,) = run.predict(1, temperature=0)
     for _ in greedy.split():
         ids.append(int(np.argmax(run.model(np.array([ids]))[0, -1])))
-    assert run.vocabulary.decode([ids[1:]]) == [greedy.split()]
+    assert run.predictor.vocabulary.decode([ids[1:]]) == [greedy.split()]

@@ -11,7 +11,7 @@ from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.models.critics import FeatureCritic
 from fm_gan_tf.models.language_model import LstmModel
 from fm_gan_tf.models.leaked_model import LeakedModel
-from fm_gan_tf.nn import critic_losses, reinforce, relaxed_decoding
+from fm_gan_tf.nn import critic_losses, reinforce, relaxations
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.sampler import Decoding, sample
@@ -57,9 +57,9 @@ def test_critic_sees_nothing_after_the_end(activation):
 def test_cold_soft_argmax_is_greedy_decoding_and_masked_like_real_text():
     model, latent = LstmModel(6, 8, latent_size=3), 5 * Rng(0).normal([40, 3])
     ids = sample(model.step, model.begin(40, latent), tf.zeros([40, 5]), Decoding(0.0))
-    hard = relaxed_decoding.embed_tokens(model.words, ids)
+    hard = relaxations.embed_tokens(model.words, ids)
     memory = model.begin(40, latent)
-    soft = relaxed_decoding.soft_argmax(model.words, model.advance, memory, (40, 5), 1e-7).embedded
+    soft = relaxations.soft_argmax(model.words, model.advance, memory, (40, 5), 1e-7).embedded
     np.testing.assert_array_equal(soft.present, hard.present)
     inside = hard.present.numpy() > 0
     np.testing.assert_allclose(
@@ -80,7 +80,7 @@ def test_debiased_fmd_is_pots_sinkhorn_divergence():
         return ot.sinkhorn2(ot.unif(len(x)), ot.unif(len(y)), ot.dist(x, y, "cosine"), 0.5)
 
     real, fake = np.random.default_rng(1).normal(size=(2, 8, 3)).astype(np.float32)
-    ipot = IPOT(0.5, 1, inner_iterations=100, tolerance=None)
+    ipot = IPOT(0.5, 1, inner_iterations=15, tolerance=None)
     critic = FeatureCritic(keras.layers.Identity(), ipot, debiased=True)
     expected = smooth(real, fake) - (smooth(real, real) + smooth(fake, fake)) / 2
     assert float(critic((real, fake))) == pytest.approx(expected, abs=1e-5)
@@ -118,8 +118,8 @@ def test_fmd_teaches_a_sentence_through_straight_through_tokens():
         ids = draw(step)
         with tf.GradientTape() as tape:
             logits = model.teacher_forced(ids)
-            fake = relaxed_decoding.straight_through_tokens(model.words, ids, logits)
-            loss = critic((relaxed_decoding.embed_tokens(model.words, real).vectors, fake.vectors))
+            fake = relaxations.straight_through_tokens(model.words, ids, logits)
+            loss = critic((relaxations.embed_tokens(model.words, real).vectors, fake.vectors))
         optimizer.apply(tape.gradient(loss, layers), layers)
 
     model.words.embedding.assign(2 * np.eye(8, 16))

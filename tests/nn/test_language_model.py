@@ -5,7 +5,6 @@ import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END, UNKNOWN
 from fm_gan_tf.models.language_model import Dropout, LstmModel
-from fm_gan_tf.nn import lstm
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.lstm import Lstm
 from fm_gan_tf.nn.random import Rng
@@ -74,18 +73,6 @@ def test_dropout_keeps_one_mask_for_a_whole_sentence():
     dropped = LstmModel(9, 32).states(tf.fill([2, 6], 4), dropout=Dropout(Rng(0), 0.5)).numpy() == 0
     assert (dropped == dropped[:, :1]).all()
     assert (dropped[0] != dropped[1]).any()
-
-
-@pytest.mark.parametrize("arguments", [[], ["extra"], ["extra", "state_mask"]])
-def test_the_path_to_cudnn_has_the_loops_values_and_gradients(arguments):
-    inputs, layer = tf.constant(RNG.normal(size=(3, 5, 4)), tf.float32), Lstm(4, 6)
-    given = {"extra": Rng(0).normal([3, 24]), "state_mask": Rng(1).dropout_mask([3, 6], 0.5)}
-    results = []
-    for enabled in (False, True):
-        with lstm.cudnn(enabled):
-            results.append(outputs_and_gradients(layer, inputs, **{n: given[n] for n in arguments}))
-    for one, other in zip(*results, strict=True):
-        np.testing.assert_allclose(one, other, atol=1e-5)
 
 
 def test_stock_layers_get_distinct_names_that_do_not_depend_on_what_was_built_before():

@@ -45,7 +45,7 @@ METHODS = {
     "seqgan": f"{GAN} --method=seqgan --critic_learning_rate=0.1",
     "maligan": f"{GAN} --method=maligan --filters=2",
     "rankgan": f"{GAN} --method=rankgan --filters=2",
-    "leakgan": f"{GAN} --method=leakgan --goal_size=2",
+    "leakgan": f"{GAN} --method=leakgan",
     "irl": f"{GAN} --method=irl --entropy_bonus=0.5",
     "cot": f"{GAN} --method=cot --critic_learning_rate=0.01",  # the mediator starts as a copy
     "transfer fm_gan": f"{STYLE} --filters=2",
@@ -157,7 +157,7 @@ def slow_but(quick, names):
     return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
 
 
-@pytest.mark.parametrize("method", slow_but(["decipher fm_gan", "fm_gan"], METHODS))
+@pytest.mark.parametrize("method", slow_but(["fm_gan"], METHODS))
 def test_two_replicas_find_the_gradients_of_one_static_xla_step(
     cli, gradients_of, monkeypatch, small_judge, traces, method
 ):
@@ -177,7 +177,8 @@ def test_two_replicas_find_the_gradients_of_one_static_xla_step(
         np.testing.assert_allclose(two[name], one[name], atol=1e-5 * scale, rtol=0, err_msg=name)
 
 
-@pytest.mark.parametrize("method", TRACED)
+@pytest.mark.parametrize("method", slow_but(["decipher grid", "fm_gan", "two stages"], TRACED))
+@pytest.mark.in_ci
 def test_a_tpu_is_given_only_what_it_can_compile(graphs_of, tpu, traces, method):
     graphs = graphs_of(TRACED[method], SMALL, "--tpu=stub --train_steps=9")
     assert len(graphs) == len(traces) == (2 if method == "two stages" else 1)
@@ -191,7 +192,7 @@ def test_a_tpu_is_given_only_what_it_can_compile(graphs_of, tpu, traces, method)
 
 
 @pytest.mark.skipif(not tf.test.is_built_with_cuda(), reason="this TensorFlow knows no GPUs")
-@pytest.mark.parametrize("method", slow_but(["decipher grid", "two stages"], TRACED))
+@pytest.mark.parametrize("method", slow_but(["decipher grid"], TRACED))
 def test_mirrored_steps_use_only_variables_that_a_gpu_can_hold(graphs_of, method):
     on_gpu = variable_types_of_gpus()
     assert tf.int32.as_datatype_enum not in on_gpu

@@ -1,142 +1,40 @@
-"""The decipher task's methods, and what each of its modes is given."""
+"""The decipher task's methods and modes."""
 
-import dataclasses
+import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Any
 
+from fm_gan_tf import storage
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.settings import Config, Settings, setting
+from fm_gan_tf.messages import UserError, import_code, note
+from fm_gan_tf.settings import Options, Settings
+from fm_gan_tf.tasks import modes
+from fm_gan_tf.tasks.decipher import settings as own
+from fm_gan_tf.tasks.decipher.compat import hparams
 from fm_gan_tf.tasks.decipher.compat.hparams import OriginalSettings
-from fm_gan_tf.tasks.decipher.data.settings import (
-    OwnFiles,
-    ProblemSettings,
-    Recipe,
-    RecordFolder,
-    RecordNames,
-)
-from fm_gan_tf.tasks.decipher.methods.settings import (
-    CipherGanSettings,
-    FmGanSettings,
-    LikelihoodSettings,
-    WordFmdSettings,
-)
-from fm_gan_tf.tasks.decipher.networks.settings import (
-    ConvolutionSettings,
-    GridSettings,
-    NetworkChoice,
-    ResidualSettings,
-    TableSettings,
-    WindowSettings,
-)
+from fm_gan_tf.tasks.decipher.settings import GanSettings, OwnFiles, Recipe, RecordFolder
+from fm_gan_tf.tasks.modes import CompareSettings, Mode, Task
 from fm_gan_tf.training.config import Method, PredictFiles, TrainConfig
-from fm_gan_tf.training.run_folder import RunFolder
-
-if TYPE_CHECKING:
-    from fm_gan_tf.tasks.decipher.compat.checkpoint import OriginalCheckpoint
+from fm_gan_tf.training.run_folder import RunFolder, check_outside_runs
 
 _HOME = "fm_gan_tf.tasks.decipher.methods"
+_FM_GAN, _CIPHERGAN = GanSettings(own.FmdSettings()), GanSettings(own.CipherGanSettings())
 METHODS = {
-    "fm_gan": Method(FmGanSettings, f"{_HOME}.fm_gan:FmGan", "A GAN whose loss is FMD."),
+    "fm_gan": Method(_FM_GAN, f"{_HOME}.fm_gan:FmGan", "A GAN whose loss is FMD."),
     "word_fmd": Method(
-        WordFmdSettings, f"{_HOME}.word_fmd:solve", "Transport between words; takes seconds."
+        own.WordFmdSettings(), f"{_HOME}.word_fmd:solve", "Transport between words; takes seconds."
     ),
-    "frequency": Method(Settings, f"{_HOME}.frequency:solve", "Matches symbols by frequency."),
-    "mle": Method(LikelihoodSettings, f"{_HOME}.mle:solve", "The likeliest key under bigrams."),
-    "ciphergan": Method(CipherGanSettings, f"{_HOME}.ciphergan:CipherGan", "CipherGAN's loss."),
+    "frequency": Method(Settings(), f"{_HOME}.frequency:solve", "Matches symbols by frequency."),
+    "mle": Method(own.LikelihoodSettings(), f"{_HOME}.mle:solve", "The likeliest key, by bigrams."),
+    "ciphergan": Method(_CIPHERGAN, f"{_HOME}.fm_gan:LeastSquaresGan", "CipherGAN's loss."),
 }
-
-ON_THE_GRID = {
-    "fm_gan": f"{_HOME}.grid_gan:GridFmGan",
-    "ciphergan": f"{_HOME}.grid_gan:GridCipherGan",
+# Off the grid, these take the GANs' places.
+TWO_WAY = {"fm_gan": f"{_HOME}.two_way:FmGan", "ciphergan": f"{_HOME}.two_way:CipherGan"}
+_SOURCES = {
+    "files": ("plain_file", "cipher_file"),
+    "records": (*RecordFolder.declared, "hparam_sets", "hparams"),
+    "recipe": Recipe.declared.keys() - OwnFiles.declared.keys(),
 }
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class DecipherConfig(TrainConfig):
-    source: OwnFiles | RecordFolder | Recipe
-    reader: TextReader
-    problem: ProblemSettings
-    original: OriginalSettings
-    # For the adversarial methods only.
-    networks: NetworkChoice | None = None
-    generator: TableSettings | ResidualSettings | None = None
-    critic: WindowSettings | ConvolutionSettings | None = None
-    grid: GridSettings | None = None
-    checkpoint: "OriginalCheckpoint | None" = None
-
-
-@dataclasses.dataclass(frozen=True)
-class EvaluateConfig(Config):
-    model: RunFolder | DecipherConfig  # the latter, for a checkpoint of CipherGAN's
-
-
-@dataclasses.dataclass(frozen=True)
-class Direction(Settings):
-    """--mode=predict"""
-
-    direction: str = setting(
-        "decipher", "Which way to translate.", choices=("decipher", "encipher")
-    )
-
-
-@dataclasses.dataclass(frozen=True)
-class PredictConfig(EvaluateConfig):
-    files: PredictFiles
-    reader: TextReader
-    direction: Direction
-
-
-@dataclasses.dataclass(frozen=True)
-class PrepareConfig(Config):
-    recipe: Recipe
-    names: RecordNames
-    reader: TextReader
-
-
-@dataclasses.dataclass(frozen=True)
-class CompareSettings(Settings):
-    """--mode=compare"""
-
-    inputs: str | None = setting(None, "Run folders, with commas; each PATH or NAME=PATH.")
-    output_dir: str = setting("runs/comparison", "Folder for the report and its plots.")
-
-
-@dataclasses.dataclass(frozen=True)
-class CompareConfig(Config):
-    compare: CompareSettings
-    systems: Mapping[str, str]  # each run's name and path
-
-
-@dataclasses.dataclass(frozen=True)
-class SolveSettings(Settings):
-    """--mode=solve"""
-
-    symbols: str = setting(
-        "letters",
-        "What was enciphered: letters only, all but spaces, or what stands between spaces.",
-        choices=("letters", "characters", "tokens"),
-    )
-    time_limit: float = setting(30.0, "Most seconds to search.", above=0)
-    seed: int = setting(0, "Seed of every random choice.", at_least=0, below=2**31)
-
-
-@dataclasses.dataclass(frozen=True)
-class SolveFiles(Settings):
-    """--mode=solve: the files"""
-
-    input_file: str = setting("-", "The cipher; - is stdin.")
-    output_file: str = setting("-", "Where to write the text; - is stdout.")
-    plain_file: str | None = setting(None, "Text in the language that the cipher hides.")
-    report_file: str | None = setting(None, "Gets JSON: kind, key, confidence and solved.")
-
-
-@dataclasses.dataclass(frozen=True)
-class SolveConfig(Config):
-    files: SolveFiles
-    reader: TextReader
-    settings: SolveSettings
-
-
 SCORE_TITLES = {
     "accuracy": "accuracy",
     "accuracy_without_unk": "without <unk>",
@@ -149,3 +47,217 @@ SCORE_TITLES = {
 def tag_of(score: str) -> str:
     """A score's name in TensorBoard, which sorts by name and so shows accuracy first."""
     return "accuracy/decipher" if score == "accuracy" else f"held_out/{score}"
+
+
+class DecipherConfig(TrainConfig):
+    source: OwnFiles | RecordFolder | Recipe = Recipe()
+    reader: TextReader = TextReader()
+    problem: own.ProblemSettings = own.ProblemSettings()
+    original: OriginalSettings = OriginalSettings()
+    # For the adversarial methods only.
+    networks: own.NetworkChoice | None = None
+    generator: own.TableSettings | own.ResidualSettings | None = None
+    critic: own.WindowSettings | own.ConvolutionSettings | None = None
+    grid: own.GridSettings | None = None
+    checkpoint: Any = None  # an `OriginalCheckpoint` to start from
+
+    @property
+    def headline(self) -> str | None:
+        if not self.networks:
+            return None
+        loss = "FMD" if self.method == "fm_gan" else "CipherGAN's least squares"
+        parts = f"--generator={self.networks.generator} --critic={self.networks.critic}"
+        return f"Objective: {loss} (--method={self.method} {parts})"
+
+
+def _recipe(options: Options, presets: Mapping[str, Any] | None = None) -> Recipe:
+    recipe = options.take(Recipe(), own.BROWN_W200 if options.any_given("dataset") else presets)
+    # CipherGAN lets these pass, so its users' commands must not be refused.
+    for flag in filter(options.any_given, recipe.unused):
+        note(f"--{flag} has no effect with this corpus and cipher.")
+    return recipe
+
+
+def _source(options: Options, presets: Mapping[str, Any]) -> OwnFiles | RecordFolder | Recipe:
+    if (kind := options.source(**_SOURCES)) == "files":
+        return options.take(OwnFiles())
+    if kind == "records":
+        return options.take(RecordFolder(), presets)
+    return _recipe(options, own.BROWN_W200)
+
+
+def _add_hparams(options: Options, original: OriginalSettings) -> dict[str, Any]:
+    """Adds the flags that --hparams stands for to those that were given, and returns them."""
+    flags = hparams.parse_hparams(options.given.get("hparams") or "")
+    if (original.hparam_sets or "").startswith("simple_cipher") and flags.pop("timing_type", None):
+        note("--hparams: timing_type is ignored with simple_cipher, as in CipherGAN.")
+    for flag, value in flags.items():
+        if options.given.setdefault(flag, value) != value:
+            raise UserError(f"--hparams and --{flag} disagree. Give one of them.")
+    if options.any_given("metrics"):
+        note(f"--metrics={original.metrics} is not computed; held-out accuracy takes its place.")
+    return flags
+
+
+def _checkpoint(options: Options, presets: dict[str, Any]) -> Any:
+    """CipherGAN's, if the command starts from one. Its sizes join the `presets`."""
+    if not (path := options.value("init_checkpoint")):
+        return None
+    checkpoint = import_code("fm_gan_tf.tasks.decipher.compat.checkpoint:OriginalCheckpoint")(path)
+    presets |= checkpoint.settings()
+    if "timing_type" not in presets and not options.value("timing_type"):
+        raise UserError(
+            f"--init_checkpoint: {path} has no learned timing, and does not record whether it "
+            "had any other. Give --timing_type=transformer or --timing_type=none, as it was "
+            "trained; simple_cipher has none."
+        )
+    return checkpoint
+
+
+def _adversarial_fields(
+    options: Options, defaults: Settings, presets: dict[str, Any]
+) -> dict[str, Any]:
+    if name := options.take(own.Architecture()).architecture:
+        options.implied |= own.ARCHITECTURES[name]
+    choice, grid = options.take(own.NetworkChoice(), presets), None
+    table, windows = choice.generator == "table", choice.critic == "windows"
+    if not table:
+        options.refuse(["init"], "CipherGAN's generator; it needs --generator=table")
+    if not table and (windows or options.value("window_length")):
+        unused = ["pool_size", "cycle_norm", "keep_padding"]
+        options.refuse(unused, "--generator=ciphergan on windows")
+        grid = options.take(own.GridSettings())
+        presets = presets | own.GRID_TRAINING | grid.values
+    elif windows:
+        presets = own.UNIFORM_START if options.value("init") == "uniform" else {}
+    else:
+        presets = own.NETWORK_TRAINING | presets
+    generator = own.TableSettings() if table else own.ResidualSettings()
+    critic = own.WindowSettings() if windows else own.ConvolutionSettings()
+    networks = {
+        "generator": options.take(generator, presets),
+        "critic": options.take(critic, presets),
+    }
+    return (
+        networks
+        | modes.with_devices(options, defaults, presets)
+        | {"networks": choice, "grid": grid}
+    )
+
+
+def _train(options: Options) -> DecipherConfig:
+    if (
+        options.any_given("model")
+        and options.given.setdefault("method", "ciphergan") != "ciphergan"
+    ):
+        raise UserError("--model=cycle_gan means --method=ciphergan. Give one of them.")
+    fields, original = modes.training_fields(options, METHODS), options.take(OriginalSettings())
+    presets, added = hparams.presets_of(original.hparam_sets), _add_hparams(options, original)
+    defaults, context = METHODS[fields["method"]].settings, f"--method={fields['method']}"
+    source = _source(options, presets)
+    if isinstance(defaults, GanSettings):
+        if isinstance(source, Recipe) and source.is_embedded:
+            presets["generator"] = "ciphergan"
+        fields["checkpoint"] = None if fields["resumed"] else _checkpoint(options, presets)
+        fields |= _adversarial_fields(options, defaults, presets)
+        context += " --generator={generator} --critic={critic}".format(**options.resolved)
+    else:
+        fields["settings"] = options.take(defaults)
+    reader, problem = options.take(TextReader()), options.take(own.ProblemSettings())
+    # Named as the user wrote it, before the general check names its flag.
+    for name, flag in hparams.HPARAMS.items():
+        if flag in added and flag not in options.resolved:
+            advice = " It needs --model=cycle_gan." * (flag in own.CipherGanSettings.declared)
+            raise UserError(f"--hparams: {name} has no effect with {context}.{advice}")
+    options.refuse_rest(f"{context} on this data")
+    fields["names_data"] = options.any_given(*source.flags, *reader.flags)
+    return DecipherConfig(
+        **fields, source=source, reader=reader, problem=problem, original=original
+    )
+
+
+def _model(options: Options) -> RunFolder | DecipherConfig:
+    """A run, or a checkpoint of CipherGAN's with its data."""
+    if not options.any_given("init_checkpoint"):
+        return modes.open_run(options)
+    options.refuse(["output_dir"], "--init_checkpoint, unless --mode=train")
+    return _train(options)
+
+
+def _solve_files(options: Options) -> own.SolveFiles:
+    if options.any_given("cipher_file"):
+        raise UserError("--mode=solve reads its cipher from --input_file, not --cipher_file.")
+    files = options.take(own.SolveFiles())
+    outputs = {flag: x for flag in ("output_file", "report_file") if (x := getattr(files, flag))}
+    for flag, path in outputs.items():
+        if path != "-":
+            check_outside_runs(path, flag)
+    if len({os.path.realpath(storage.path_of(path)) for path in outputs.values()}) < len(outputs):
+        raise UserError(
+            "--output_file and --report_file must differ. By default the reading goes to stdout."
+        )
+    return files
+
+
+_MODES = {
+    "train": Mode("task:train", _train),
+    "search": modes.SEARCH,
+    "solve": Mode("solver.solving:solve_file", _solve_files, TextReader(), own.SolveSettings()),
+    "evaluate": Mode("task:evaluate", _model),
+    "predict": Mode("task:predict", modes.predict_files, TextReader(), own.Direction(), _model),
+    "prepare_data": Mode("task:prepare_data", _recipe, own.RecordNames(), TextReader()),
+    "compare": Mode("evaluation.comparing:compare", CompareSettings(), modes.named_systems),
+    "export": modes.EXPORT,
+}
+TASK = Task(
+    "Crack a cipher: train on ciphertext and unrelated plaintext, or solve one short cipher.",
+    METHODS,
+    _MODES,
+    (
+        *(OwnFiles(), RecordFolder(), Recipe(), own.ProblemSettings(), OriginalSettings()),
+        *(own.NetworkChoice(), own.Architecture(), own.TableSettings(), own.ResidualSettings()),
+        *(own.WindowSettings(), own.ConvolutionSettings(), own.GridSettings(), own.SolveFiles()),
+    ),
+    {"validation_pair_match": True},
+    ("accuracy", "fluency"),
+    (
+        "--task=decipher",
+        "--task=decipher --mode=solve --input_file=secret.txt",
+        "--task=decipher --method=word_fmd --plain_file=english.txt --cipher_file=secret.txt",
+        "--mode=predict --output_dir=runs/decipher-word_fmd --input_file=secret.txt",
+    ),
+    {
+        "Solving a short cipher (with --input_file, and --plain_file if it is not English)": [
+            (own.SolveSettings(), "symbols time_limit"),
+            (own.SolveFiles(), "report_file"),
+        ],
+        "Training on your own cipher": [
+            (
+                OwnFiles(),
+                "plain_file cipher_file test_plain_file test_cipher_file char_level lowercase",
+            ),
+            (own.ProblemSettings(), "period"),
+            (TextReader(), "encoding text_column"),
+        ],
+        "A cipher that the program makes": [
+            (Recipe(**own.BROWN_W200), "cipher vigenere_key key_period vocab_size corpus_file")
+        ],
+        "CipherGAN's files": [
+            (RecordFolder(), "data_dir train_name test_name"),
+            (OriginalSettings(), "hparam_sets hparams"),
+            (own.ResidualSettings(), "init_checkpoint"),
+        ],
+        "Training (the defaults are those of CipherGAN's generator on windows)": [
+            (own.NetworkChoice("ciphergan"), "generator critic"),
+            (
+                METHODS["fm_gan"].settings.updated(own.GRID_TRAINING),
+                "train_steps batch_size learning_rate cycle_weight",
+            ),
+        ],
+        "Deciphering a file": [
+            (PredictFiles(), "input_file output_file detokenize"),
+            (own.Direction(), "direction"),
+        ],
+        "Comparing": [(CompareSettings(), "inputs")],
+    },
+)

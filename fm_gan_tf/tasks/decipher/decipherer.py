@@ -15,10 +15,9 @@ from fm_gan_tf.data.text_files import normalise
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.messages import note
 from fm_gan_tf.models.table import TableGenerator
-from fm_gan_tf.tasks.decipher.config import Direction
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
-from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.tasks.decipher.settings import Direction, ResidualSettings
 from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
@@ -36,6 +35,7 @@ class Decipherer:
     translate: Callable[[Side, Sentences], Sentences]  # into that side
     build_model: Callable[[], keras.Model]
     cuts: Cuts = dataclasses.field(default_factory=lambda: Cuts(None))
+    key: np.ndarray | None = None  # [period, cipher ids], unless it is a network
 
     @classmethod
     def of_run(cls, run: RunFolder) -> "Decipherer":
@@ -45,7 +45,7 @@ class Decipherer:
             key = checkpoint["key"]
             build = functools.partial(_key_model, key, len(alphabets.plain))
             keys = {Side.PLAIN: key, Side.CIPHER: _inverse(key, len(alphabets.plain))}
-            return cls(alphabets, lambda into, text: substitute(text, keys[into]), build)
+            return cls(alphabets, lambda into, text: substitute(text, keys[into]), build, key=key)
         cuts = Cuts(**run.config["facts"])
         generators = ResidualGenerators(ResidualSettings.pick(run.settings), alphabets, cuts)
         checkpoint.restore(generators.all_weights)

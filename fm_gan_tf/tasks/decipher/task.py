@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import pkgutil
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,36 +10,35 @@ import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD, Sentences
-from fm_gan_tf.data.text_files import write_lines
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.data.tables import to_csv
+from fm_gan_tf.data.text_files import TextReader, write_lines
+from fm_gan_tf.messages import Report, UserError, import_code, note
 from fm_gan_tf.metrics import decipherment
 from fm_gan_tf.metrics.fluency import FLUENT, MOST_RARE
-from fm_gan_tf.tasks.decipher.compat.export import original_checkpoint
-from fm_gan_tf.tasks.decipher.config import (
-    METHODS,
-    ON_THE_GRID,
-    DecipherConfig,
-    EvaluateConfig,
-    PredictConfig,
-    PrepareConfig,
-)
+from fm_gan_tf.tasks.decipher.compat.checkpoint import original_checkpoint
+from fm_gan_tf.tasks.decipher.config import METHODS, TWO_WAY, DecipherConfig
 from fm_gan_tf.tasks.decipher.data import recipes
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
-from fm_gan_tf.tasks.decipher.data.settings import BROWN_W200, Recipe
 from fm_gan_tf.tasks.decipher.data.sources import CipherData, load_alphabets, load_problem
 from fm_gan_tf.tasks.decipher.decipherer import Decipherer
 from fm_gan_tf.tasks.decipher.evaluation.held_out import Evaluation
-from fm_gan_tf.tasks.decipher.evaluation.key_display import Readings
 from fm_gan_tf.tasks.decipher.evaluation.monitor import HeldOutMonitor
-from fm_gan_tf.tasks.decipher.methods.settings import GanSettings
+from fm_gan_tf.tasks.decipher.evaluation.pictures import Readings
+from fm_gan_tf.tasks.decipher.methods.adversarial import rate_factor
 from fm_gan_tf.tasks.decipher.networks.assembly import build_grid, build_networks
 from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
-from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.tasks.decipher.settings import (
+    BROWN_W200,
+    Direction,
+    GanSettings,
+    Recipe,
+    ResidualSettings,
+)
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint, save_checkpoint
-from fm_gan_tf.training.config import ExportConfig
+from fm_gan_tf.training.config import ExportSettings, PredictFiles
 from fm_gan_tf.training.export import export_model, write_export
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import METRICS_FILE, RunFolder
 from fm_gan_tf.training.running import train_run
 from fm_gan_tf.training.summaries import Summaries
 
@@ -55,42 +53,43 @@ def _is_the_papers(source: object) -> bool:
     return dataclasses.replace(source, dataset=None) == Recipe(**BROWN_W200)
 
 
-def train(config: DecipherConfig) -> RunFolder:
-    method = (
-        pkgutil.resolve_name(ON_THE_GRID[config.method])
-        if config.grid
-        else METHODS[config.method].load()
+def train(config: DecipherConfig) -> Report | None:
+    settings, published = (
+        config.settings,
+        _PAPERS_ACCURACY if _is_the_papers(config.source) else None,
     )
-    if networks := config.networks:
-        parts = f"--generator={networks.generator} --critic={networks.critic}"
-        print(f"Objective: {method.description} (--method={config.method} {parts})", flush=True)
-
-    published = _PAPERS_ACCURACY if _is_the_papers(config.source) else None
 
     def build_parts(data: CipherData) -> tuple[Any, ...]:
         return build_grid(config, data) if config.grid else (build_networks(config, data),)
 
-    def load_data() -> CipherData:
+    def read() -> CipherData:
         data = load_problem(config)
         if config.checkpoint:  # one that does not fit is refused before the run folder is touched
             build_parts(data)
         return data
 
     def fit(run: RunFolder, data: CipherData, strategy: tf.distribute.Strategy) -> None:
-        evaluation, settings = Evaluation.prepare(data, config.method), config.settings
-        evaluation.save(run)
+        if data.held_out:
+            (evaluation := Evaluation.prepare(data, config.method)).save(run)
+        else:
+            evaluation = Evaluation.load(run, data.alphabets)
+        method = METHODS[config.method].load()
         if not isinstance(settings, GanSettings):
             _solve(run, lambda: data.statistics.key(method(data.statistics, settings)))
             return
-        lines = settings.eval_steps * (64 if config.grid else settings.batch_size)
+        if config.resumed:
+            _note_a_rising_rate(config.resumed, settings)
+        method = method if config.grid else import_code(TWO_WAY[config.method])
+        lines = settings.eval_steps * (64 if config.grid else settings.optimizer.batch_size)
         monitor = HeldOutMonitor(evaluation.sample(lines), data, published)
         arguments = (settings, config.run.seed, monitor)
-        loop.train(lambda: method(*build_parts(data), *arguments), run, settings, strategy)
+        loop.train(lambda: method(*build_parts(data), *arguments), run, settings.loop, strategy)
 
-    def report(run: RunFolder, data: CipherData) -> None:
-        decipherer, evaluation = load(run), Evaluation.load(run, data.alphabets)
-        guess = _report(decipherer, evaluation, run)
-        _save_key(decipherer, data, run)
+    def report(run: RunFolder) -> Report:
+        decipherer, data = load(run), CipherData.load(run)
+        evaluation = Evaluation.load(run, decipherer.alphabets)
+        guess, result = _report(decipherer, evaluation, run, data)
+        assert data
         monitor = HeldOutMonitor(evaluation, data, published)
         with Summaries(run) as summaries:
             if config.networks:  # its curves are of fewer lines, so these scores get other tags
@@ -100,9 +99,21 @@ def train(config: DecipherConfig) -> RunFolder:
                 summaries.settings(run.settings)
                 monitor.show(guess, 0, summaries)
         run.write("key.png", monitor.heat_map(guess))
-        print(f"The key is in {run.path / 'key.tsv'}.")
+        return Report(f"{result.text}\nThe key is in {run.path / 'key.tsv'}.")
 
-    return train_run(config, load_data, fit, report)
+    return train_run(config, read, CipherData.load, fit, report)
+
+
+def _note_a_rising_rate(resumed: RunFolder, settings: GanSettings) -> None:
+    step = float(Checkpoint.latest(resumed)["step"])
+    before, now = (
+        float(rate_factor(x, step)) for x in (settings.updated(resumed.settings), settings)
+    )
+    if now > before and step < settings.loop.train_steps:
+        note(
+            f"The learning rate had fallen to {before:.0%} of --learning_rate. More steps raise it "
+            f"to {now:.0%}, so the scores may drop before they recover."
+        )
 
 
 def _solve(run: RunFolder, find_key: Callable[[], np.ndarray]) -> None:
@@ -116,14 +127,24 @@ def _solve(run: RunFolder, find_key: Callable[[], np.ndarray]) -> None:
     save_checkpoint(run, {"key": key, "step": tf.Variable(0), "seconds": seconds}, 0)
 
 
-def _save_key(decipherer: Decipherer, data: CipherData, run: RunFolder) -> None:
-    cipher = data.training.cipher
-    if run.settings.get("generator") == "ciphergan":
-        cipher = cipher.take(slice(_SENTENCES_FOR_NETWORK_KEY))
-    readings = Readings.count(
-        cipher, decipherer.translate(Side.PLAIN, cipher), data.statistics.period
-    )
-    run.write("key.tsv", readings.table(data.alphabets))
+def _key(decipherer: Decipherer, data: CipherData) -> np.ndarray:
+    if decipherer.key is not None:
+        return decipherer.key
+    cipher = data.training.cipher.take(slice(_SENTENCES_FOR_NETWORK_KEY))
+    guess = decipherer.translate(Side.PLAIN, cipher)
+    return Readings.count(cipher, guess, data.statistics.period).key(len(data.alphabets.cipher))
+
+
+def _key_table(key: np.ndarray, data: CipherData) -> str:
+    """Tab-separated, with the commonest symbols of each phase first."""
+    plain, cipher = data.alphabets.plain.tokens, data.alphabets.cipher.tokens
+    rows = [
+        (phase, cipher[i], plain[key[phase, i]], counts[i])
+        for phase, counts in enumerate(data.statistics.counts_by_id(Side.CIPHER))
+        for i in np.argsort(-counts, kind="stable")
+        if counts[i] and key[phase, i] != PAD
+    ]
+    return to_csv([("phase", "cipher", "plain", "count"), *rows], "\t")
 
 
 def _verdict(metrics: dict[str, float]) -> str:
@@ -136,8 +157,10 @@ def _verdict(metrics: dict[str, float]) -> str:
     )
 
 
-def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None) -> Sentences:
-    """Returns the decipherment of the held-out text."""
+def _report(
+    decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | None, data: CipherData | None
+) -> tuple[Sentences, Report]:
+    """Also returns the decipherment of the held-out text."""
     guess = decipherer.translate(Side.PLAIN, evaluation.held_out.cipher)
     metrics, table = evaluation.report(
         run.config["method"] if run else "checkpoint",
@@ -152,12 +175,15 @@ def _report(decipherer: Decipherer, evaluation: Evaluation, run: RunFolder | Non
         enciphered = decipherer.translate(Side.CIPHER, plain.with_ids(np.maximum(plain.ids, PAD)))
         metrics["encipher_accuracy"] = decipherment.accuracy(enciphered, cipher)
         table += f"\nThe other generator, F, enciphers {metrics['encipher_accuracy']:.2%} right."
-    print(table, "", *evaluation.samples(guess, 3), sep="\n")
+    if run and data:
+        metrics["validation_pair_match"] = data.statistics.pair_match(key := _key(decipherer, data))
+        run.write("key.tsv", _key_table(key, data))
     if run:
-        metrics |= run.config["facts"] | Checkpoint.latest(run).progress
-        run.write_json("metrics.json", metrics)
         run.write("samples.txt", "\n".join(evaluation.samples(guess, 100, width=100)))
-    return guess
+        run.write_json(
+            METRICS_FILE, metrics | run.config["facts"] | Checkpoint.latest(run).progress
+        )
+    return guess, Report("\n".join([table, "", *evaluation.samples(guess, 3)]))
 
 
 def _of_checkpoint(config: DecipherConfig, alphabets: Alphabets, period: int | None) -> Decipherer:
@@ -167,34 +193,33 @@ def _of_checkpoint(config: DecipherConfig, alphabets: Alphabets, period: int | N
     return Decipherer.of_generators(alphabets, generators)
 
 
-def evaluate(config: EvaluateConfig) -> None:
-    if isinstance(model := config.model, RunFolder):
+def evaluate(model: RunFolder | DecipherConfig) -> Report:
+    if isinstance(model, RunFolder):
         decipherer = load(model)
-        _report(decipherer, Evaluation.load(model, decipherer.alphabets), model)
-    else:
-        data = load_problem(model)
-        decipherer = _of_checkpoint(model, data.alphabets, data.statistics.period)
-        _report(decipherer, Evaluation.prepare(data, model.method), None)
+        evaluation = Evaluation.load(model, decipherer.alphabets)
+        return _report(decipherer, evaluation, model, CipherData.load(model))[1]
+    data = load_problem(model)
+    decipherer = _of_checkpoint(model, data.alphabets, data.statistics.period)
+    return _report(decipherer, Evaluation.prepare(data, model.method), None, None)[1]
 
 
-def predict(config: PredictConfig) -> None:
-    if isinstance(model := config.model, RunFolder):
+def predict(
+    files: PredictFiles, reader: TextReader, way: Direction, model: RunFolder | DecipherConfig
+) -> None:
+    if isinstance(model, RunFolder):
         decipherer = load(model)
-        if model.has("metrics.json") and model.read_json("metrics.json").get("solved") is False:
+        if model.has(METRICS_FILE) and model.metrics.get("solved") is False:
             note("Warning: this run did not solve its cipher, so much of the output may be wrong.")
     else:
         decipherer = _of_checkpoint(model, load_alphabets(model), model.problem.period)
-    lines = config.reader.lines(config.files.input_file, "input_file")
-    outputs = decipherer.predict(lines, config.files.detokenize, config.direction.direction)
-    write_lines(config.files.output_file, outputs)
+    lines = reader.lines(files.input_file, "input_file")
+    write_lines(files.output_file, decipherer.predict(lines, files.detokenize, way.direction))
 
 
-def prepare_data(config: PrepareConfig) -> None:
-    print(*recipes.write_records(config.recipe, config.names, config.reader), sep="\n")
+prepare_data = recipes.write_records
 
 
-def export(config: ExportConfig) -> None:
-    if config.export.export_format == "ciphergan":
-        write_export(original_checkpoint(config.run), config)
-    else:
-        export_model(load(config.run).model, config)
+def export(run: RunFolder, settings: ExportSettings) -> Report:
+    if settings.export_format == "ciphergan":
+        return write_export(original_checkpoint(run), run, settings)
+    return export_model(load(run).model, run, settings)

@@ -1,116 +1,192 @@
-"""The generate task's methods, and what each of its modes is given."""
+"""The generate task's methods and modes."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import Any
 
+from fm_gan_tf.data.rows import TextLimits
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.language_modeling.settings import (
+    GeneratorSettings,
     GeneratorShape,
-    LmScoreSettings,
-    MleSettings,
+    LatentSettings,
     ModelSettings,
     Sampling,
 )
+from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.reports.rating import SheetSettings
-from fm_gan_tf.settings import Config
-from fm_gan_tf.tasks.generate.data.settings import Source
-from fm_gan_tf.tasks.generate.evaluation.settings import (
-    CompareSettings,
-    EmbeddingSettings,
-    ReferenceSettings,
-    ScoreFile,
-    SweepSettings,
-)
-from fm_gan_tf.tasks.generate.methods import settings as methods
+from fm_gan_tf.settings import Options
+from fm_gan_tf.tasks import modes
+from fm_gan_tf.tasks.generate import settings as own
+from fm_gan_tf.tasks.generate.settings import GanSettings, Judges, NamedData, OwnText, Source
+from fm_gan_tf.tasks.modes import CompareSettings, Mode, Task
 from fm_gan_tf.training.config import Method, PredictFiles, TrainConfig
+from fm_gan_tf.training.run_files import checkpoint_steps
 from fm_gan_tf.training.run_folder import RunFolder
 
-_HOME = "fm_gan_tf.tasks.generate.methods"
+_HOME = "fm_gan_tf.tasks.generate"
+_NO_Z = dataclasses.replace(GanSettings.training, latent=LatentSettings(0, decoding="sample"))
+_TEXTGAN = GanSettings(own.FeatureSettings(), _NO_Z)
+_FM_GAN = GanSettings(own.FeatureSettings(transport=own.Transport()), _NO_Z).but(
+    learning_rate=3e-4, likelihood_weight=0.6
+)
+_GSGAN = _TEXTGAN.but(relaxation="soft", relaxation_temperature=0.5, centre_features=False)
+_RL_GAN = GanSettings(own.RlSettings(), likelihood_weight=0.5)
+_SEQGAN = _RL_GAN.but(batch_size=32, critic_steps=5, likelihood_weight=0, rollouts=2).but(
+    entropy_bonus=0, step_rewards=False, learned_baseline=False, critic_from_generator=False
+)
+_MALIGAN = GanSettings(own.MaliSettings(), likelihood_weight=0)
+_RANKGAN = GanSettings(own.RankSettings(), likelihood_weight=0).but(batch_size=32)
+_LEAKGAN = GanSettings(own.LeakSettings()).but(batch_size=32)
+_IRL = GanSettings(own.IrlSettings(), likelihood_weight=0).but(critic_learning_rate=1e-4)
+_COT = GanSettings(own.CoTSettings(), likelihood_weight=0)
+_VAE = GeneratorSettings(latent=LatentSettings())
+_METHODS = f"{_HOME}.methods"
 METHODS = {
-    "fm_gan": Method(methods.FmGanSettings, f"{_HOME}.fm_gan:FmGan", "A GAN whose loss is FMD."),
-    "mle": Method(MleSettings, "fm_gan_tf.language_modeling.mle:Mle", "A language model."),
-    "vae": Method(methods.VaeSettings, f"{_HOME}.vae:Vae", "A variational autoencoder."),
-    "rl_gan": Method(methods.RlGanSettings, f"{_HOME}.rl_gan:RlGan", "A GAN trained by REINFORCE."),
-    "seqgan": Method(methods.SeqGanSettings, f"{_HOME}.rl_gan:RlGan", "The same, with rollouts."),
-    "textgan": Method(methods.FeatureGanSettings, f"{_HOME}.textgan:TextGan", "The loss is MMD."),
-    "gsgan": Method(methods.GsGanSettings, f"{_HOME}.gsgan:GsGan", "A Gumbel-softmax GAN."),
-    "maligan": Method(methods.MaliGanSettings, f"{_HOME}.maligan:MaliGan", "Reweights samples."),
-    "rankgan": Method(methods.RankGanSettings, f"{_HOME}.rankgan:RankGan", "The critic ranks."),
-    "leakgan": Method(methods.LeakGanSettings, f"{_HOME}.leakgan:LeakGan", "Manager and worker."),
-    "irl": Method(methods.IrlSettings, f"{_HOME}.irl:Irl", "Inverse reinforcement learning."),
-    "cot": Method(methods.CoTSettings, f"{_HOME}.cot:CoT", "Cooperative training."),
+    "fm_gan": Method(_FM_GAN, f"{_METHODS}.fm_gan:FmGan", "A GAN whose loss is FMD."),
+    "mle": Method(GeneratorSettings(), "fm_gan_tf.language_modeling.mle:Mle", "A language model."),
+    "vae": Method(_VAE, f"{_METHODS}.vae:Vae", "A variational autoencoder."),
+    "rl_gan": Method(_RL_GAN, f"{_METHODS}.rl_gan:RlGan", "A GAN trained by REINFORCE."),
+    "seqgan": Method(_SEQGAN, f"{_METHODS}.rl_gan:RlGan", "The same, with rollouts."),
+    "textgan": Method(_TEXTGAN, f"{_METHODS}.fm_gan:TextGan", "The loss is MMD."),
+    "gsgan": Method(_GSGAN, f"{_METHODS}.fm_gan:GsGan", "A Gumbel-softmax GAN."),
+    "maligan": Method(_MALIGAN, f"{_METHODS}.maligan:MaliGan", "Reweights samples."),
+    "rankgan": Method(_RANKGAN, f"{_METHODS}.rankgan:RankGan", "The critic ranks."),
+    "leakgan": Method(_LEAKGAN, f"{_METHODS}.leakgan:LeakGan", "Manager and worker."),
+    "irl": Method(_IRL, f"{_METHODS}.irl:Irl", "Inverse reinforcement learning."),
+    "cot": Method(_COT, f"{_METHODS}.cot:CoT", "Cooperative training."),
 }
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
 class GenerateConfig(TrainConfig):
-    settings: MleSettings
-    source: Source
-    sampling: Sampling
+    source: Source = Source(NamedData())
+    sampling: Sampling = Sampling()
     start: RunFolder | None = None  # the run that --init_checkpoint names
 
 
 def shape_of_run(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings in which a GAN and its start must agree."""
-    shape = vars(GeneratorShape.pick(settings))
-    return {name: shape[name] for name in (*ModelSettings.declarations(), "latent_size")}
+    shape = GeneratorShape.pick(settings).values
+    return {name: shape[name] for name in (*ModelSettings.declared, "latent_size")}
 
 
-@dataclasses.dataclass(frozen=True)
-class EvaluateConfig(Config):
-    sampling: Sampling
-    run: RunFolder
+def _source(options: Options, presets: Mapping[str, Any] | None = None) -> Source:
+    if options.source(own=["train_file", "test_file"], named=NamedData.declared) == "own":
+        return options.take(Source(OwnText()), presets)
+    name = options.take(NamedData()).dataset
+    ignored = {"demo": ["data_dir"], "oracle": list(TextLimits.declared)}
+    options.refuse(ignored.get(name, []), f"--dataset={name}")
+    return options.take(Source(NamedData()))
 
 
-@dataclasses.dataclass(frozen=True)
-class PredictConfig(Config):
-    files: PredictFiles
-    sampling: Sampling
-    run: RunFolder
+def _start(folder: str, for_a_gan: bool) -> RunFolder:
+    run = RunFolder.open(folder, "generate", flag="init_checkpoint")
+    if not checkpoint_steps(run.path):
+        raise UserError(f"--init_checkpoint: {folder} has no checkpoint yet.")
+    if for_a_gan and run.config["method"] not in ("mle", "vae"):
+        raise UserError(f"--init_checkpoint: {folder} is not a trained mle or vae run.")
+    run.protect("init_checkpoint")
+    return run
 
 
-@dataclasses.dataclass(frozen=True)
-class PrepareConfig(Config):
-    source: Source
-    output_dir: str
+def _train(options: Options) -> GenerateConfig:
+    fields, start, presets = modes.training_fields(options, METHODS), None, {}
+    defaults = METHODS[fields["method"]].settings
+    if not fields["resumed"] and (folder := options.value("init_checkpoint")):
+        start = _start(folder, isinstance(defaults, GanSettings))
+        reading = start.settings.keys() & {"tokenizer", "lowercase"}
+        presets = shape_of_run(start.settings) | {name: start.settings[name] for name in reading}
+    config = GenerateConfig(
+        **fields,
+        **modes.with_devices(options, defaults, presets),
+        names_data=options.any_given("train_file", "test_file", *NamedData.declared),
+        source=_source(options, presets),
+        sampling=options.take(Sampling()),
+        start=start,
+    )
+    if not options.resolved.get("latent_size"):
+        options.refuse(["latent_scale", "kl_weight"], "a generator with no z")
+        if config.method == "vae":
+            raise UserError("--latent_size must be at least 1 with --method=vae.")
+    is_soft = options.resolved.get("relaxation", "soft") == "soft"
+    if options.any_given("relaxation_temperature") and not is_soft:
+        note("Warning: --relaxation_temperature has no effect without --relaxation=soft.")
+    return config
 
 
-@dataclasses.dataclass(frozen=True)
-class Judges(Config):
-    """The models that add their scores to those of the n-grams."""
-
-    lm: LmScoreSettings
-    embedding: EmbeddingSettings
+def _output_file(options: Options) -> PredictFiles:
+    options.refuse(["input_file"], "--task=generate --mode=predict, which writes new text")
+    return modes.predict_files(options)
 
 
-@dataclasses.dataclass(frozen=True)
-class SweepConfig(Config):
-    sweep: SweepSettings
-    judges: Judges
-    run: RunFolder
+def _judges(options: Options) -> Judges:
+    if not (judges := options.take(Judges())).lm.lm_scores:
+        options.refuse(judges.lm.flags.keys() - {"lm_scores"}, "no --lm_scores")
+    return judges
 
 
-@dataclasses.dataclass(frozen=True)
-class ScoringConfig(Config):
-    references: ReferenceSettings
-    reader: TextReader
-    judges: Judges
+def _swept_run(options: Options) -> RunFolder:
+    if not (run := modes.open_run(options)).settings.get("latent_size"):
+        options.refuse(["latent_scales"], "a generator with no z")
+    return run
 
 
-@dataclasses.dataclass(frozen=True)
-class ScoreConfig(ScoringConfig):
-    file: ScoreFile
-
-
-@dataclasses.dataclass(frozen=True)
-class CompareConfig(ScoringConfig):
-    compare: CompareSettings
-    systems: Mapping[str, str]  # each one's name and path
-
-
-@dataclasses.dataclass(frozen=True)
-class SheetConfig(Config):
-    sheet: SheetSettings
-    reader: TextReader
-    systems: Mapping[str, str]
+_SCORING = (own.ReferenceSettings(), TextReader(), _judges)
+_SYSTEMS = functools.partial(modes.named_systems, reserved=own.REAL)
+_MODES = {
+    "train": Mode("task:train", _train),
+    "search": modes.SEARCH,
+    "evaluate": Mode("task:evaluate", modes.open_run, Sampling()),
+    "predict": Mode("task:predict", modes.open_run, _output_file, own.PredictSampling()),
+    "prepare_data": Mode("task:prepare_data", _source, modes.prepared_folder),
+    "score": Mode("evaluation.scoring:score", own.ScoreFile(), *_SCORING),
+    "sweep": Mode("evaluation.sweeping:sweep", _swept_run, own.SweepSettings(), _judges),
+    "compare": Mode(
+        "evaluation.comparing:compare", CompareSettings(), own.BleuOrder(), *_SCORING, _SYSTEMS
+    ),
+    "rating_sheet": Mode(
+        "evaluation.systems:rating_sheet", SheetSettings(), TextReader(), modes.named_systems
+    ),
+    "rating_summary": modes.RATING_SUMMARY,
+    "export": modes.EXPORT,
+}
+TASK = Task(
+    "Learn to write sentences like those of a corpus, and judge them fairly.",
+    METHODS,
+    _MODES,
+    (NamedData(), OwnText(), TextLimits(), Judges()),
+    {"validation_nll": False, "validation_quality_and_diversity": True},
+    ("nll_test", "bleu_4", "self_bleu_4"),
+    (
+        "--flagfile=generate_demo_mle --output_dir=runs/demo",
+        "--mode=predict --output_dir=runs/demo --temperature=0.8",
+        "--mode=sweep --output_dir=runs/demo",
+        "--task=generate --method=mle --train_file=sentences.txt",
+        "--task=generate --mode=score --input_file=samples.txt --reference_file=test.txt",
+    ),
+    {
+        "The text": [
+            (NamedData(), "dataset data_dir"),
+            (OwnText(), "train_file test_file tokenizer lowercase"),
+            (TextLimits(), "vocab_size"),
+            (TextReader(), "encoding text_column"),
+        ],
+        "Training (the defaults are fm_gan's)": [
+            (_FM_GAN, "train_steps train_minutes pretrain_steps init_checkpoint"),
+            (_FM_GAN, "batch_size learning_rate hidden_size num_layers"),
+        ],
+        "Writing sentences": [
+            (own.PredictSampling(), "prompt num_samples temperature top_k top_p sample_seed"),
+            (own.PredictSampling(), "interpolate"),
+            (PredictFiles(), "output_file detokenize"),
+        ],
+        "Scoring": [
+            (own.ScoreFile(), "input_file"),
+            (own.ReferenceSettings(), "reference_file"),
+            (own.SweepSettings(), "temperatures"),
+            (CompareSettings(), "inputs"),
+            (Judges(), "lm_scores embedding_model"),
+        ],
+    },
+)

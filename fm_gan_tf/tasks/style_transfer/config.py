@@ -1,83 +1,165 @@
-"""The style_transfer task's methods, and what each of its modes is given."""
+"""The style_transfer task's methods and modes."""
 
 import dataclasses
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.reports.rating import SheetSettings
-from fm_gan_tf.settings import Config
-from fm_gan_tf.tasks.style_transfer.data.settings import Source, StyleNames
-from fm_gan_tf.tasks.style_transfer.evaluation.settings import (
-    CompareSettings,
+from fm_gan_tf.settings import Options
+from fm_gan_tf.tasks import modes
+from fm_gan_tf.tasks.modes import CompareSettings, Mode, Task
+from fm_gan_tf.tasks.style_transfer.settings import (
+    AUTOENCODER,
+    COPY,
+    Architecture,
     Controls,
+    Direction,
+    GameSettings,
     JudgeSettings,
+    NamedData,
+    OwnText,
     ScoreFiles,
     Search,
+    Source,
+    StyleNames,
+    TransferSettings,
 )
-from fm_gan_tf.tasks.style_transfer.methods.settings import CaeSettings, FmGanSettings, MleSettings
 from fm_gan_tf.training.config import Method, PredictFiles, TrainConfig
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.settings import IpotSettings
 
-_HOME = "fm_gan_tf.tasks.style_transfer.methods"
+_METHODS = "fm_gan_tf.tasks.style_transfer.methods"
+_CAE = TransferSettings(game=GameSettings()).but(beta1=0.8)
+_FM_GAN = dataclasses.replace(
+    _CAE, game=GameSettings(transport=IpotSettings(), adversarial_weight=0.3)
+)
 METHODS = {
-    "fm_gan": Method(FmGanSettings, f"{_HOME}.fm_gan:FmGan", "The critics are FMD."),
-    "cae": Method(CaeSettings, f"{_HOME}.cae:Cae", "The cross-aligned autoencoder's critics."),
-    "mle": Method(MleSettings, f"{_HOME}.mle:Mle", "No critic."),
+    "fm_gan": Method(_FM_GAN, f"{_METHODS}.fm_gan:FmGan", "The critics are FMD."),
+    "cae": Method(_CAE, f"{_METHODS}.fm_gan:Cae", "The cross-aligned autoencoder's critics."),
+    "mle": Method(TransferSettings(), f"{_METHODS}.mle:Mle", "No critic."),
 }
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
 class TransferConfig(TrainConfig):
-    settings: MleSettings
+    source: Source = Source(NamedData())
+    names: StyleNames = StyleNames()
+    search: Search = Search()
+    judge: JudgeSettings = JudgeSettings()
+
+
+class Systems(NamedTuple):
+    """Transfers that are to be judged, and the text that they rewrite."""
+
+    paths: Mapping[str, str]
     source: Source
-    names: StyleNames
-    search: Search
-    judge: JudgeSettings
+    text_of_first_run: bool  # whether a run among them gives the text, in place of `source`
 
 
-@dataclasses.dataclass(frozen=True)
-class EvaluateConfig(Config):
-    search: Search
-    judge: JudgeSettings
-    run: RunFolder
+_DATA_FLAGS = ("style0_file", "style1_file", *NamedData.declared)
 
 
-@dataclasses.dataclass(frozen=True)
-class PredictConfig(Config):
-    files: PredictFiles
-    reader: TextReader
-    search: Search
-    controls: Controls
-    target_style: int
-    run: RunFolder
+def _source(options: Options) -> Source:
+    if options.source(own=_DATA_FLAGS[:2], named=NamedData.declared) == "own":
+        return options.take(Source(OwnText()))
+    if options.take(NamedData()).dataset == "demo":
+        options.refuse(["data_dir"], "--dataset=demo")
+    return options.take(Source(NamedData()))
 
 
-@dataclasses.dataclass(frozen=True)
-class PrepareConfig(Config):
-    source: Source
-    output_dir: str
+def _search(options: Options, presets: Mapping[str, Any] | None = None) -> Search:
+    """A flag for the edit search or against it outweighs what the run stored of the other."""
+    if options.any_given("strength"):
+        options.implied["edit_search"] = True
+    elif options.given.get("edit_search") is False:
+        options.implied["strength"] = None
+    return options.take(Search(), presets)
 
 
-@dataclasses.dataclass(frozen=True)
-class SystemsConfig(Config):
-    systems: Mapping[str, str]  # each one's name and path
-    source: Source
-    text_of_first_run: bool  # whether a run among the systems gives the text, in place of `source`
+def _train(options: Options) -> TransferConfig:
+    fields = modes.training_fields(options, METHODS)
+    if options.take(Architecture()).architecture:
+        options.implied |= AUTOENCODER
+    return TransferConfig(
+        **fields,
+        **modes.with_devices(options, METHODS[fields["method"]].settings),
+        names_data=options.any_given(*_DATA_FLAGS),
+        source=_source(options),
+        names=options.take(StyleNames()),
+        search=_search(options, {"edit_search": True}),
+        judge=options.take(JudgeSettings()),
+    )
 
 
-@dataclasses.dataclass(frozen=True)
-class ScoreConfig(SystemsConfig):
-    files: ScoreFiles
-    target_style: int | None
-    judge: JudgeSettings
+def _rewriting(options: Options) -> Search:
+    search = _search(options)
+    for flag in filter(options.any_given, Controls.declared):
+        search = search.needing_edits(flag)
+    return search
 
 
-@dataclasses.dataclass(frozen=True)
-class CompareConfig(SystemsConfig):
-    compare: CompareSettings
-    judge: JudgeSettings
+def _systems(options: Options, paths: Mapping[str, str] | None = None) -> Systems:
+    named = options.any_given(*NamedData.declared, *OwnText.declared)
+    return Systems(paths or modes.named_systems(options, COPY), _source(options), not named)
 
 
-@dataclasses.dataclass(frozen=True)
-class SheetConfig(SystemsConfig):
-    sheet: SheetSettings
+def _scored(options: Options) -> Systems:
+    return _systems(options, {"": options.take(ScoreFiles()).input_file})
+
+
+def _target_style(options: Options) -> int | None:
+    style, _ = options.take(Direction()).target_style, options.take(StyleNames())
+    return None if style is None else StyleNames.number(style, options.resolved)
+
+
+_PREDICTING = (modes.predict_files, TextReader(), Direction(), Controls(), _rewriting)
+_MODES = {
+    "train": Mode("task:train", _train),
+    "search": modes.SEARCH,
+    "evaluate": Mode("task:evaluate", modes.open_run, _search, JudgeSettings()),
+    "predict": Mode("task:predict", modes.open_run, *_PREDICTING),
+    "prepare_data": Mode("task:prepare_data", _source, modes.prepared_folder),
+    "score": Mode(
+        "evaluation.comparing:score", _scored, ScoreFiles(), _target_style, JudgeSettings()
+    ),
+    "compare": Mode("evaluation.comparing:compare", CompareSettings(), _systems, JudgeSettings()),
+    "rating_sheet": Mode("evaluation.comparing:rating_sheet", SheetSettings(), _systems),
+    "rating_summary": modes.RATING_SUMMARY,
+    "export": modes.EXPORT,
+}
+TASK = Task(
+    "Rewrite sentences in another style, learning from two unpaired piles of them.",
+    METHODS,
+    _MODES,
+    (NamedData(), OwnText(), Source.limits, StyleNames(), Architecture(), Search()),
+    {"validation_score": True},
+    ("accuracy", "reference_bleu", "source_bleu"),
+    (
+        "--flagfile=style_transfer_demo --output_dir=runs/styles",
+        "--mode=predict --output_dir=runs/styles --target_style=1 --input_file=sentences.txt",
+        "--task=style_transfer --style0_file=formal.txt --style1_file=casual.txt",
+    ),
+    {
+        "The text": [
+            (NamedData(), "dataset data_dir"),
+            (OwnText(), "style0_file style1_file tokenizer lowercase"),
+            (StyleNames(), "style_names"),
+            (Source.limits, "vocab_size"),
+            (TextReader(), "encoding text_column"),
+        ],
+        "Training (the defaults are fm_gan's)": [
+            (_FM_GAN, "train_steps train_minutes batch_size learning_rate hidden_size"),
+            (_FM_GAN, "adversarial_weight marker_threshold"),
+        ],
+        "Rewriting": [
+            (Direction(), "target_style"),
+            (Search(), "strength edit_search beam_size"),
+            (Controls(), "keep num_candidates confidence"),
+            (PredictFiles(), "input_file output_file detokenize"),
+        ],
+        "Scoring": [
+            (ScoreFiles(), "reference_file"),
+            (CompareSettings(), "inputs"),
+            (JudgeSettings(), "judge_dir judge_model"),
+        ],
+    },
+)

@@ -8,13 +8,12 @@ from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import note
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES
-from fm_gan_tf.tasks.style_transfer.data.settings import StyleNames
 from fm_gan_tf.tasks.style_transfer.data.typed_line import TypedLine
 from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
 from fm_gan_tf.tasks.style_transfer.editing.edits import applied
 from fm_gan_tf.tasks.style_transfer.editing.search import Found
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
-from fm_gan_tf.tasks.style_transfer.evaluation.settings import STRENGTH, Controls, Search
+from fm_gan_tf.tasks.style_transfer.settings import STRENGTH, Controls, Search, StyleNames
 from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
 from fm_gan_tf.training.run_folder import RunFolder
 
@@ -40,7 +39,7 @@ class Predictor:
         return Tables.fit([self._run.read_rows(f"data/sentiment.train.{s}") for s in STYLES])
 
     def settled(self, search: Search) -> Search:
-        """What a caller left open is as in training. Runs from before the edit search lack it."""
+        """What a caller left open is as in training."""
         stored, edits, strength = (
             Search.pick(self._run.settings),
             search.edit_search,

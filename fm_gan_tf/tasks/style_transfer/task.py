@@ -1,77 +1,79 @@
 """The modes of the style_transfer task that train or apply one model."""
 
+import functools
+
 import tensorflow as tf
 
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
-from fm_gan_tf.data.text_files import write_lines
-from fm_gan_tf.tasks.style_transfer.config import (
-    METHODS,
-    EvaluateConfig,
-    PredictConfig,
-    PrepareConfig,
-    TransferConfig,
-)
+from fm_gan_tf.data.text_files import TextReader, write_lines
+from fm_gan_tf.messages import Report
+from fm_gan_tf.tasks.style_transfer.config import METHODS, TransferConfig
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.tasks.style_transfer.data.sources import load_text
+from fm_gan_tf.tasks.style_transfer.evaluation.comparing import FILE
 from fm_gan_tf.tasks.style_transfer.evaluation.judging import Judge
-from fm_gan_tf.tasks.style_transfer.evaluation.settings import COPY, Controls, JudgeSettings, Search
-from fm_gan_tf.tasks.style_transfer.evaluation.transfers import FILE
+from fm_gan_tf.tasks.style_transfer.methods.mle import DevMonitor
 from fm_gan_tf.tasks.style_transfer.predictor import TABLES_FILE, Predictor, Rewrite
+from fm_gan_tf.tasks.style_transfer.settings import (
+    COPY,
+    Controls,
+    Direction,
+    JudgeSettings,
+    Search,
+    Source,
+    StyleNames,
+)
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint
-from fm_gan_tf.training.config import ExportConfig
+from fm_gan_tf.training.config import ExportSettings, PredictFiles
 from fm_gan_tf.training.export import export_model
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import METRICS_FILE, RunFolder
 from fm_gan_tf.training.running import train_run
 
 load = Predictor
 
 
-def train(config: TransferConfig) -> RunFolder:
+def train(config: TransferConfig) -> Report | None:
     def fit(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
-        objective, settings = METHODS[config.method].load(), config.settings
-        loop.train(lambda: objective(corpus, settings, config.run.seed), run, settings, strategy)
+        objective, settings, seed = METHODS[config.method].load(), config.settings, config.run.seed
+        loop.train(lambda: objective(corpus, settings, seed), run, settings.loop, strategy)
 
-    def report(run: RunFolder, _: Corpus) -> None:
-        _report(run, config.search, config.judge)
-        print()
-
-    return train_run(config, lambda: load_text(config.source), fit, report)
+    report = functools.partial(evaluate, search=config.search, judging=config.judge)
+    return train_run(config, lambda: load_text(config.source), Corpus.load, fit, report)
 
 
-def _report(run: RunFolder, search: Search, judging: JudgeSettings) -> None:
+def evaluate(run: RunFolder, search: Search, judging: JudgeSettings) -> Report:
     predictor, corpus = load(run), Corpus.load(run)
     search = predictor.settled(search)
     if search.edit_search and not run.has(TABLES_FILE):
         run.write_arrays(TABLES_FILE, predictor.tables.to_arrays())
-    outputs = {s: predictor.transfer(corpus.test[s], 1 - s, search) for s in STYLES}
-    for style, rows in outputs.items():
-        run.write(f"{FILE}.{style}", to_text(rows))
+    transfer = functools.partial(predictor.transfer, search=search)
+    outputs = {style: transfer(corpus.test[style], 1 - style) for style in STYLES}
+    run.write_all({f"{FILE}.{style}": to_text(rows) for style, rows in outputs.items()})
     judge = Judge(corpus, judging)
-    metrics = judge(outputs)
-    print(judge.table({run.config["method"]: metrics, COPY: judge(dict(enumerate(corpus.test)))}))
+    metrics, copying = judge(outputs), judge(dict(enumerate(corpus.test)))
+    lines = [judge.table({run.config["method"]: metrics, COPY: copying})]
     for style in STYLES:
         for before, after in zip(corpus.test[style][:3], outputs[style], strict=False):
-            print(f"\n{style}: {' '.join(before)}\n{1 - style}: {' '.join(after)}")
-    run.write_json(
-        "metrics.json", metrics | judge.facts | vars(search) | Checkpoint.latest(run).progress
-    )
+            lines.append(f"\n{style}: {' '.join(before)}\n{1 - style}: {' '.join(after)}")
+    metrics["validation_score"] = DevMonitor(corpus, transfer).measure()[0]["selection_score"]
+    progress = Checkpoint.latest(run).progress
+    run.write_json(METRICS_FILE, metrics | judge.facts | search.values | progress)
+    return Report("\n".join(lines))
 
 
-def evaluate(config: EvaluateConfig) -> None:
-    _report(config.run, config.search, config.judge)
-
-
-def predict(config: PredictConfig) -> None:
-    predictor, files, search, controls = (
-        load(config.run),
-        config.files,
-        config.search,
-        config.controls,
-    )
-    lines = config.reader.lines(files.input_file, "input_file")
-    style, arguments = config.target_style, (search.beam_size, files.detokenize)
+def predict(
+    run: RunFolder,
+    files: PredictFiles,
+    reader: TextReader,
+    direction: Direction,
+    controls: Controls,
+    search: Search,
+) -> None:
+    style = StyleNames.number(direction.target_style, run.settings)
+    predictor, lines = load(run), reader.lines(files.input_file, "input_file")
+    arguments = (search.beam_size, files.detokenize)
     if predictor.settled(search).edit_search:
         count = controls.num_candidates
         found = predictor.rewrites(lines, style, count, *arguments, search.strength, controls.keep)
@@ -88,11 +90,10 @@ def _columns(rewrites: list[Rewrite], controls: Controls) -> str:
     return "\t".join(cell for pair in cells for cell in pair[: 1 + controls.confidence])
 
 
-def prepare_data(config: PrepareConfig) -> None:
+def prepare_data(source: Source, folder: str) -> Report:
     """Writes the tokenised splits, as --data_dir reads them."""
-    files = load_text(config.source).files()
-    print(*storage.write_folder(config.output_dir, files, replace=False), sep="\n")
+    return storage.write_new(folder, load_text(source).files())
 
 
-def export(config: ExportConfig) -> None:
-    export_model(load(config.run).model, config)
+def export(run: RunFolder, settings: ExportSettings) -> Report:
+    return export_model(load(run).model, run, settings)

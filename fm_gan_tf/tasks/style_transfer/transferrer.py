@@ -13,9 +13,9 @@ from fm_gan_tf.data.vocabulary import END, UNKNOWN, Vocabulary
 from fm_gan_tf.messages import note
 from fm_gan_tf.models.rewriter import Rewriter
 from fm_gan_tf.nn import sampler
-from fm_gan_tf.nn.beam_search import beam_search
+from fm_gan_tf.nn.sampler import beam_search
 from fm_gan_tf.tasks.style_transfer.data import markers, raw_text
-from fm_gan_tf.tasks.style_transfer.methods.settings import ModelSettings
+from fm_gan_tf.tasks.style_transfer.settings import ModelSettings
 from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 

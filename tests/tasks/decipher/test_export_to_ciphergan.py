@@ -8,11 +8,11 @@ import tensorflow as tf
 from etils import epath
 
 import fm_gan_tf
-from fm_gan_tf.cli.flags import parse
-from fm_gan_tf.cli.program import configure
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.training.checkpoints import read_tensors
+
+pytestmark = pytest.mark.usefixtures("few_steps")
 
 
 def generate_in_numpy(tensors, name, ids):
@@ -68,7 +68,7 @@ def test_exported_weights_translate_as_the_run_does_and_can_be_read_back(cli, st
     ids = np.array([5, 2, 9, 7, 0, 0])
     ported = generate_in_numpy(tensors, "G", ids)
     np.testing.assert_allclose(ported, tf.nn.softmax(ours.model(ids[None]))[0], atol=1e-5)
-    enciphered = ours.translate(Side.CIPHER, Sentences.of([ids[:4]])).ids
+    enciphered = ours.predictor.translate(Side.CIPHER, Sentences.of([ids[:4]])).ids
     assert generate_in_numpy(tensors, "F", ids).argmax(-1)[:4].tolist() == enciphered.tolist()
     Path("lines").write_text("\n".join(run["arguments"]["lines"]))
     data = "--corpus_file=short0.txt --vocab_size=12 --period=3 --input_file=lines"
@@ -98,6 +98,6 @@ def test_a_checkpoint_without_learned_timing_is_refused_until_its_timing_is_give
     assert "Warning" not in told.err and f"{accuracy:.2%}" in told.out
 
 
-def test_simple_cipher_ignores_timing_type_as_the_original_does():
+def test_simple_cipher_ignores_timing_type_as_the_original_does(config_of):
     flags = "--task=decipher --hparam_sets=simple_cipher --hparams=timing_type=concat"
-    assert configure(parse(flags.split()))[1].generator.timing_type == "none"
+    assert config_of(flags).generator.timing_type == "none"

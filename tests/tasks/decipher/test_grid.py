@@ -10,15 +10,13 @@ import tensorflow as tf
 from tensorboard.plugins.hparams import metadata as hparams
 
 import fm_gan_tf
-from fm_gan_tf.cli.flags import parse
-from fm_gan_tf.cli.program import configure
 from fm_gan_tf.data.ciphers import shift_key, substitute
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.main import main
 from fm_gan_tf.models.ciphergan import CipherGanGenerator
-from fm_gan_tf.reports.curves import read_scalar
+from fm_gan_tf.reports.figures import read_scalar
 from fm_gan_tf.tasks.decipher.data.positions import PositionCounts
-from fm_gan_tf.tasks.decipher.evaluation.key_display import Readings
+from fm_gan_tf.tasks.decipher.evaluation.pictures import Readings
 
 W10 = "--task=decipher --vocab_size=10 --vigenere_key=271 --percentage_training=0.995"
 SMALL = (
@@ -58,6 +56,7 @@ def test_both_generators_learn_the_key_and_tensorboard_shows_it(trained, tags_of
     assert read_scalar(trained, "final/accuracy") == {1200: pytest.approx(scores["accuracy"])}
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_a_curve_is_scored_on_the_same_lines_at_every_step_with_the_baselines_beside_it(cli):
     still = "--learning_rate=1e-30 --generator=table --batch_size=8 --feature_size=2 --eval_steps=2"
     cli("--task=decipher --nojit_compile --train_steps=2 --output_dir=run", still)
@@ -67,8 +66,8 @@ def test_a_curve_is_scored_on_the_same_lines_at_every_step_with_the_baselines_be
     assert levels.pop("paper_published") == pytest.approx({0: 0.772, 2: 0.772})
     assert levels["constant"][2] < levels["frequency"][2] < levels["word_fmd"][2]
 
-    (events,) = Path("run").glob("events.*")
-    logged = (v for e in tf.compat.v1.train.summary_iterator(str(events)) for v in e.summary.value)
+    events = (tf.compat.v1.train.summary_iterator(str(x)) for x in Path("run").glob("events.*"))
+    logged = (value for file in events for event in file for value in event.summary.value)
     (start,) = (v.metadata.plugin_data.content for v in logged if "session_start" in v.tag)
     assert hparams.parse_session_start_info_plugin_data(start).group_name == "run"
 
@@ -76,12 +75,14 @@ def test_a_curve_is_scored_on_the_same_lines_at_every_step_with_the_baselines_be
     assert not list(Path("run").glob("baselines/paper_published/*"))
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_f_learns_however_early_training_is_stopped(cli, weights_of):
     cli(TINY, "--train_steps=100000 --train_minutes=0.001 --output_dir=run")
     weights = weights_of("run")
     assert weights["step"] < 1000 and weights["adam:transforms:F-c1:kernel:v"].any()
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_text_is_enciphered_as_people_type_it(cli):
     cli("--task=decipher --method=word_fmd --vigenere_key=271 --output_dir=run")
     Path("typed").write_text("He was about two years old.\n")
@@ -98,7 +99,7 @@ def test_a_line_of_any_length_is_enciphered_and_read_back(cli, trained):
     Path("plain").write_text(" ".join(words))
     predict = f"--mode=predict --output_dir={trained}"
     cli(predict, "--direction=encipher --input_file=plain --output_file=secret")
-    run = fm_gan_tf.load(trained)
+    run = fm_gan_tf.load(trained).predictor
     plain = run.alphabets.plain.encode([words], unknown=1)
     secret = run.alphabets.cipher.encode([Path("secret").read_text().split()])
     assert np.mean(secret.ids == substitute(plain, shift_key([2, 7, 1], 12)).ids) > 0.9
@@ -127,7 +128,7 @@ def test_windows_are_drawn_by_their_discounted_counts():
     np.testing.assert_allclose(seen / 3000, expected / expected.sum(), atol=1e-3)
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("few_steps")
 def test_training_never_uses_the_period_and_resumes_exactly(cli, weights_of):
     cli(TINY, "--train_blocks --train_steps=7 --checkpoint_every=1 --period=3 --output_dir=whole")
     shutil.copytree("whole", "broken")
@@ -155,6 +156,7 @@ def test_training_never_uses_the_period_and_resumes_exactly(cli, weights_of):
         "--critic=ciphergan --window_length=8 --critic_layers=2 --critic_filters=2 --debiased",
     ],
 )
+@pytest.mark.usefixtures("few_steps")
 def test_other_critics_train_on_own_files_whose_vocabularies_differ(
     cli, own_cipher, weights_of, flags
 ):
@@ -180,19 +182,19 @@ def test_other_critics_train_on_own_files_whose_vocabularies_differ(
         )),
     ],
 )  # fmt: skip
-def test_the_network_is_the_default_only_on_the_included_data(flags, generator):
-    assert configure(parse(["--task=decipher", *flags.split()]))[1].networks.generator == generator
+def test_the_network_is_the_default_only_on_the_included_data(config_of, flags, generator):
+    assert config_of("--task=decipher", flags).networks.generator == generator
 
 
 def test_a_flag_of_the_table_is_refused_with_the_network(cli):
     assert "--generator=table" in cli.error("--task=decipher --init=uniform")
 
 
-def test_the_bare_command_resumes_a_table_run_as_a_table(stored):
+def test_the_bare_command_resumes_a_table_run_as_a_table(config_of, stored):
     stored("decipher")
     command = ["--task=decipher", "--output_dir=decipher"]
-    assert configure(parse(command))[1].networks.generator == "table"
-    assert configure(parse([*command, "--overwrite_output"]))[1].networks.generator == "ciphergan"
+    assert config_of(command).networks.generator == "table"
+    assert config_of(command, "--overwrite_output").networks.generator == "ciphergan"
 
 
 def test_compare_sets_runs_side_by_side(cli, trained):

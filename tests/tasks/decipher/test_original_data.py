@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
+pytestmark = pytest.mark.usefixtures("few_steps")
+
 PREPARE = "--task=decipher --mode=prepare_data --output_dir=data"
 SKEWED = "--plain_vocab=a,b,c,d --distribution=0.4,0.3,0.2,0.1 --num_train=600 --num_test=30"
 READ = "--task=decipher --method=frequency --data_dir=data --output_dir=run"

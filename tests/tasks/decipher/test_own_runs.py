@@ -9,7 +9,10 @@ import pytest
 import fm_gan_tf
 from fm_gan_tf.data import plaintext
 from fm_gan_tf.metrics.fluency import FluencyJudge
-from fm_gan_tf.tasks.decipher.methods import settings, word_fmd_blocks
+from fm_gan_tf.tasks.decipher import settings
+from fm_gan_tf.tasks.decipher.methods import word_fmd_blocks
+
+pytestmark = pytest.mark.usefixtures("few_steps")
 
 
 def metrics():
@@ -66,7 +69,7 @@ def test_a_plan_in_blocks_reads_a_cipher_whose_table_is_too_large(cli, monkeypat
     monkeypatch.setattr(word_fmd_blocks, "_CANDIDATES", 50)
     command = "--task=decipher --vocab_size=99 --max_table_size=1000 --output_dir=run"
     assert "--method=word_fmd" in cli.error(command, "--method=mle")
-    cli(command, "--method=word_fmd --sweeps=3")
+    cli(command, "--method=word_fmd")
     assert metrics()["accuracy"] > 0.98 and metrics()["frequency_accuracy"] < 0.8
 
 

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import fm_gan_tf
 from fm_gan_tf.data import demo
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.tasks.decipher.config import SolveSettings
+from fm_gan_tf.tasks.decipher.settings import SolveSettings
 from fm_gan_tf.tasks.decipher.solver import solving
 
 ROOT = Path(__file__).parents[3]

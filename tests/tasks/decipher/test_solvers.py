@@ -7,11 +7,10 @@ from fm_gan_tf.data import ciphers, demo, plaintext
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.metrics.decipherment import accuracy
 from fm_gan_tf.tasks.decipher.config import METHODS
-from fm_gan_tf.tasks.decipher.data.period import estimate_period
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
-from fm_gan_tf.tasks.decipher.data.settings import BROWN_W200, Recipe
 from fm_gan_tf.tasks.decipher.data.sources import load_text
-from fm_gan_tf.tasks.decipher.data.statistics import Statistics
+from fm_gan_tf.tasks.decipher.data.statistics import Statistics, estimate_period
+from fm_gan_tf.tasks.decipher.settings import BROWN_W200, Recipe
 
 
 def period_of(text, key):
@@ -24,7 +23,7 @@ def solved(method, **recipe):
     period = estimate_period(data.training)
     sizes = dict.fromkeys(Side, len(data.alphabets.plain))
     statistics = Statistics.count(data.training, period, sizes, 0)
-    key = statistics.key(METHODS[method].load()(statistics, METHODS[method].settings()))
+    key = statistics.key(METHODS[method].load()(statistics, METHODS[method].settings))
     return accuracy(ciphers.substitute(data.held_out.cipher, key), data.held_out.plain)
 
 
@@ -74,5 +73,5 @@ def test_order_of_ids_gives_nothing_away():
     symbols = plaintext.Sentences.of([[i] for i in range(1, 51)])
     statistics = Statistics.count(Unpaired(symbols, symbols), 1, dict.fromkeys(Side, 51), 0)
     for method in ("frequency", "word_fmd", "mle"):
-        key = statistics.key(METHODS[method].load()(statistics, METHODS[method].settings()))
+        key = statistics.key(METHODS[method].load()(statistics, METHODS[method].settings))
         assert np.mean(key[0, 1:] == np.arange(1, 51)) < 0.2

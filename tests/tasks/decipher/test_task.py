@@ -31,6 +31,7 @@ def test_adversaries_learn_a_key_from_a_uniform_start(cli, tags_of, method):
     assert expected | {f"cycle_gan/{tag}" for tag in original} <= tags_of("run")
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_hidden_halves_of_training_pairs_change_nothing(cli, weights_of):
     cli("--task=decipher --mode=prepare_data --num_train=300 --sample_length=8 --output_dir=data")
     shutil.copytree("data", "scrambled")
@@ -52,6 +53,7 @@ def test_hidden_halves_of_training_pairs_change_nothing(cli, weights_of):
     assert weights_of("data-run")["adam:generator:plain:logits:m"].any()
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_own_files_are_read_by_a_moved_run_in_a_new_process(cli, own_cipher):
     cli(own_cipher, "--method=word_fmd --test_cipher_file=secret --test_plain_file=truth")
     trained = metrics()

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import fm_gan_tf
-from fm_gan_tf.cli.flags import parse
-from fm_gan_tf.cli.program import configure
+from fm_gan_tf.language_modeling.mle import SampleMonitor
 
 # Each has a few steps of pretraining and then no likelihood loss, so only the critic can teach it.
 # With no pretraining at all, some seeds get stuck at short sentences.
@@ -54,11 +53,11 @@ CRITICS = {
     "irl": "--method=irl",
     "cot": "--method=cot",
 }
-SLOW = ("leak", "sinkhorn", "textgan", "gsgan", "seqgan")
+QUICK = ("reinforce", "soft-argmax", "rl_gan")  # test_policy_losses.py checks the others' losses
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n in SLOW)) for n in CRITICS]
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n not in QUICK)) for n in CRITICS]
 )
 def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
     assert "its start" in cli(BY_THE_CRITIC, CRITICS[name]).out
@@ -70,6 +69,7 @@ def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
     )
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_straight_through_alone_moves_every_weight_of_the_generator(cli, weights_of):
     """It says nothing of where a sentence should end, so it cannot teach the grammar reliably."""
     cli(BY_THE_CRITIC, FM_GAN, "--relaxation=straight_through --pretrain_steps=0 --train_steps=1")
@@ -79,6 +79,7 @@ def test_straight_through_alone_moves_every_weight_of_the_generator(cli, weights
     assert len(moments) == 5 and all(np.abs(x).max() > 1e-6 for x in moments)
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_tau_changes_the_adversarial_loss_and_leaves_the_likelihood_alone(cli, scalars_of):
     flags = f"--method=gsgan --hidden_size=8 --filters=2 --pretrain_steps=0 --train_steps=1 {TINY}"
     for tau in ("0.01", "2"):
@@ -90,7 +91,7 @@ def test_tau_changes_the_adversarial_loss_and_leaves_the_likelihood_alone(cli, s
 
 def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
     flags = "--hidden_size=16 --latent_size=4 --learning_rate=0.02 --dropout=0 --kl_weight=0.3"
-    cli(TINY, flags, "--method=vae --train_steps=200 --kl_warmup_steps=100 --output_dir=run")
+    cli(TINY, flags, "--method=vae --train_steps=500 --output_dir=run")
     assert share_in_grammar("run") > 0.8
     assert len(set(fm_gan_tf.load("run").predict(300))) >= 6
     assert (
@@ -113,12 +114,12 @@ def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
 
 
 @pytest.mark.parametrize(("relaxation", "warned"), [("reinforce", True), ("soft", False)])
-def test_a_tau_that_would_be_ignored_gets_a_warning(capsys, relaxation, warned):
-    configure(parse(f"{TINY} --relaxation={relaxation} --relaxation_temperature=0.3".split()))
+def test_a_tau_that_would_be_ignored_gets_a_warning(capsys, config_of, relaxation, warned):
+    config_of(TINY, f"--relaxation={relaxation} --relaxation_temperature=0.3")
     assert ("--relaxation_temperature has no effect" in capsys.readouterr().err) == warned
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("few_steps")
 def test_resumes_exactly_from_a_reused_run_that_is_then_deleted(cli, weights_of):
     cli(TINY, "--method=vae --hidden_size=8 --latent_size=2 --train_steps=3 --output_dir=vae")
     gan = f"{TINY} --filters=2 --critic_warmup_steps=1 --init_checkpoint=vae"
@@ -134,6 +135,7 @@ def test_resumes_exactly_from_a_reused_run_that_is_then_deleted(cli, weights_of)
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["maligan", "rankgan", "leakgan", "irl", "cot"])
+@pytest.mark.usefixtures("few_steps")
 def test_a_demo_resumes_exactly_and_is_swept(cli, weights_of, method):
     demo = f"--flagfile=generate_demo_{method} --pretrain_steps=2 --critic_warmup_steps=1"
     for folder, steps in (("broken", 2), ("broken", 4), ("whole", 4)):
@@ -144,6 +146,30 @@ def test_a_demo_resumes_exactly_and_is_swept(cli, weights_of, method):
     assert cold["nll_test"] != warm["nll_test"]
 
 
+@pytest.mark.parametrize(
+    ("select", "step"), [("last", 4), ("quality", 2), ("quality_and_diversity", 3)]
+)
+@pytest.mark.usefixtures("few_steps")
+def test_select_keeps_the_best_weights_after_the_warm_up(
+    cli, monkeypatch, weights_of, select, step
+):
+    scores = {1: (0.99, 0.0), 2: (0.9, 0.9), 3: (0.7, 0.2), 4: (0.1, 0.1)}
+    averages = {}
+
+    def monitor(self, now, _):
+        averages[now] = self._generator.model.words.bias.numpy()
+        return dict(zip(("bleu_4", "self_bleu_4"), scores[now], strict=True))
+
+    monkeypatch.setattr(SampleMonitor, "__call__", monitor)
+    flags = (
+        "--method=maligan --hidden_size=4 --filters=1 --pretrain_steps=0 --critic_warmup_steps=1"
+    )
+    cli(TINY, flags, f"--select={select} --train_steps=4 --eval_every=1 --output_dir=run")
+    kept = weights_of("run")["kept:words:bias"]
+    assert [now for now, bias in averages.items() if np.array_equal(bias, kept)] == [step]
+
+
+@pytest.mark.usefixtures("few_steps")
 def test_cot_trains_a_mediator_that_is_wider_than_its_generator(cli, weights_of):
     flags = "--method=cot --hidden_size=4 --pretrain_steps=0 --train_steps=1 --output_dir=run"
     cli(TINY, flags, "--mediator_scale=2")

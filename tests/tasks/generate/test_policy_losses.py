@@ -2,16 +2,21 @@
 
 import itertools
 import math
+import types
 
 import numpy as np
 import pytest
+import scipy.spatial
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD
 from fm_gan_tf.models import HierarchicalModel, LstmModel
 from fm_gan_tf.nn import reinforce
+from fm_gan_tf.nn.critic_losses import mmd_witness, squared_mmd
+from fm_gan_tf.nn.likelihood import surprisal
+from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.tasks.generate.methods import cot, irl, leakgan, rankgan
-from fm_gan_tf.tasks.generate.methods.policy_gan import batch_baseline
+from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline
 
 RNG = np.random.default_rng(0)
 
@@ -91,6 +96,45 @@ def test_leakgan_starts_as_its_language_model_and_samples_as_it_scores():
     for time in range(ids.shape[1]):
         logits, memory = model.step(ids[:, time], memory)
         np.testing.assert_allclose(logits, whole[:, time], rtol=1e-4, atol=1e-5)
+
+
+def test_rollouts_estimate_the_exact_value_of_each_prefix():
+    model, ids = LstmModel(5, 4, ends=False), tf.constant([[3, 4, 3]])
+    model.words.bias.assign([0, 0, 0, 0, 1.0])
+    every = np.array(list(itertools.product((3, 4), repeat=3)), np.int32)
+    chances = np.exp(
+        -np.sum(surprisal(model.teacher_forced(tf.constant(every)), tf.constant(every)), -1)
+    )
+
+    def fours(rows):
+        return tf.reduce_sum(tf.cast(rows == 4, tf.float32), -1, keepdims=True)
+
+    sharing = [(every[:, :n] == ids.numpy()[0, :n]).all(1) for n in (1, 2, 3)]
+    exact = [np.average((every[s] == 4).sum(1), weights=chances[s]) for s in sharing]
+    gan = types.SimpleNamespace(model=model, temperature=1.0)
+    np.testing.assert_allclose(
+        PolicyGan.rolled_out(gan, ids, fours, 4000, Rng(0))[0], exact, atol=0.03
+    )
+
+
+def test_the_mmd_witness_is_the_slope_of_the_loss_in_a_samples_mass():
+    real, fake = np.random.default_rng(1).normal(size=(2, 5, 3))
+
+    def kernel(left, right):
+        costs = scipy.spatial.distance.cdist(left, right, "cosine")
+        return np.mean([np.exp(-costs / width) for width in (0.03, 0.1, 0.3, 1)], 0)
+
+    def loss(mass):
+        return (
+            kernel(real, real).mean()
+            + mass @ kernel(fake, fake) @ mass
+            - 2 * kernel(real, fake).mean(0) @ mass
+        )
+
+    even = np.full(5, 0.2)
+    slopes = [(loss(even + nudge) - loss(even - nudge)) / 2e-5 for nudge in 1e-5 * np.eye(5)]
+    assert float(squared_mmd(floats(real), floats(fake))) == pytest.approx(loss(even), abs=1e-5)
+    np.testing.assert_allclose(mmd_witness(floats(real), floats(fake)), slopes, atol=1e-4)
 
 
 def test_the_baseline_leaves_out_sentences_that_have_ended():

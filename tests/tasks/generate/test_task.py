@@ -12,7 +12,7 @@ from fm_gan_tf.data import demo
 from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.main import main
-from fm_gan_tf.tasks.generate.data import oracle
+from fm_gan_tf.tasks.generate import oracle
 
 MLE = "--task=generate --method=mle --num_samples=300 --nojit_compile"
 TINY = f"{MLE} --hidden_size=8 --train_steps=2 --output_dir=run"
@@ -52,7 +52,7 @@ def test_predict_is_seeded_and_greedy_at_zero(cli, run):
 
 
 def test_samples_are_as_frequent_as_their_likelihood_says(run):
-    generator = fm_gan_tf.load(run)
+    generator = fm_gan_tf.load(run).predictor
     lines, counts = np.unique(generator.predict(4000, 0.2), return_counts=True)
     commonest = np.argsort(-counts)[:5]
     nats = generator.likelihood([line.split() for line in lines[commonest]], [0.2]).nats[0]
@@ -111,6 +111,7 @@ def test_early_stopping_keeps_the_best_model(cli):
     assert read_json("short/metrics.json")["nll_test"] == stopped["nll_test"]
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_three_sentences_train_and_test_words_stay_out_of_the_vocabulary(cli):
     Path("text").write_text("One <pad>, two.\n\nOne <script>!\nOne =1+1\n")
     assert "No --test_file" in cli(TINY, "--train_file=text").err
@@ -138,6 +139,7 @@ def test_mistakes_get_one_message_and_leave_no_run(cli, flags, message):
     assert not Path("run").exists()
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_prepared_data_trains_as_its_source_does(cli, run):
     cli("--task=generate --mode=prepare_data --dataset=demo --output_dir=data")
     cli(TINY, "--train_file=data/train.txt --test_file=data/test.txt --output_dir=again")
@@ -178,7 +180,7 @@ def test_every_sample_goes_on_from_the_prompt(cli, run):
 
 
 def test_score_reads_raw_lines_as_the_run_does_and_charges_unknown_words(run):
-    generator, line = fm_gan_tf.load(run), "we found the cafe lovely today ."
+    generator, line = fm_gan_tf.load(run).predictor, "we found the cafe lovely today ."
     lines = [line, "We found the cafe lovely today.", line.replace("cafe", "zebra"), ""]
     clean, raw, unknown, empty = generator.score(lines)
     ids = np.array([[END, *generator.vocabulary.encode([line.split()]).ids, END]])
@@ -196,7 +198,7 @@ def test_fine_tuning_learns_new_words_and_keeps_the_old_ones(cli, run, method):
     Path("new").write_text("\n".join(demo.sentences(300, None, 7)).replace("hotel", "hostel"))
     command = f"{MLE} --init_checkpoint=run --train_file=new --output_dir=tuned --method={method}"
     assert "with 1 new words" in cli(command, "--dropout=0").err
-    before, tuned = fm_gan_tf.load(run), fm_gan_tf.load("tuned")
+    before, tuned = fm_gan_tf.load(run).predictor, fm_gan_tf.load("tuned").predictor
     assert tuned.vocabulary.tokens == (*before.vocabulary.tokens, "hostel")
     assert any("hostel" in line for line in tuned.predict(300))
     line = ["we found the cafe lovely today ."]

@@ -7,18 +7,17 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.vocabulary import END, HIDDEN
 from fm_gan_tf.metrics.transfer import corpus_bleu
 from fm_gan_tf.models.rewriter import Rewriter
-from fm_gan_tf.nn.beam_search import beam_search
 from fm_gan_tf.nn.layers import previous_tokens
 from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.nn.sampler import beam_search
+from fm_gan_tf.tasks.style_transfer.config import METHODS
 from fm_gan_tf.tasks.style_transfer.data import markers, raw_text
-from fm_gan_tf.tasks.style_transfer.data.settings import Limits, NamedData, Source
 from fm_gan_tf.tasks.style_transfer.data.sources import load_text
 from fm_gan_tf.tasks.style_transfer.methods.fm_gan import FmGan
-from fm_gan_tf.tasks.style_transfer.methods.settings import FmGanSettings
+from fm_gan_tf.tasks.style_transfer.settings import NamedData, Source
 
 
 @given(st.lists(st.sampled_from("ab.,")), st.integers(1, 6))
@@ -80,12 +79,12 @@ def test_reference_bleu_of_published_outputs(real_data, system, bleu):
 
 
 def test_the_papers_model_has_one_extractor_and_sums_its_loss_over_sentences():
-    corpus = load_text(Source(NamedData("demo"), TextReader(), Limits()))
+    corpus = load_text(Source(NamedData("demo")))
     losses = {}
     for scale in ("token", "sentence"):
         keras.utils.set_random_seed(0)
         paper = {"shared_extractor": True, "likelihood_scale": scale, "back_translation_weight": 0}
-        settings = FmGanSettings(hidden_size=4, filters=1, batch_size=2, **paper)
+        settings = METHODS["fm_gan"].settings.but(hidden_size=4, filters=1, batch_size=2, **paper)
         method = FmGan(corpus, settings, 0)
         batch = method.draw(next(iter(method.batches(0))), Rng(0))
         losses[scale] = method.likelihood_losses(batch, None, Rng(0))[0]["generator/reconstruction"]

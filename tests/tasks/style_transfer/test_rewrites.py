@@ -3,11 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.tasks.style_transfer.data.rewrites import RewriteReader
-from fm_gan_tf.tasks.style_transfer.data.settings import Limits, NamedData, Source
 from fm_gan_tf.tasks.style_transfer.data.sources import load_text
+from fm_gan_tf.tasks.style_transfer.settings import NamedData, Source
 
 PUBLISHED = Path(__file__).parents[2] / "fixtures" / "inputs" / "references_two_columns.0"
 SOURCES = ["the soup was cold .", "our waiter ignored us ."]
@@ -15,7 +14,7 @@ REWRITES = ["the soup was hot .", "our waiter looked after us ."]
 
 
 def load(folder="."):
-    return load_text(Source(NamedData(data_dir=folder), TextReader(), Limits()))
+    return load_text(Source(NamedData(data_dir=folder)))
 
 
 @pytest.fixture(autouse=True)

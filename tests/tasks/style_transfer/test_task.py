@@ -47,7 +47,12 @@ def test_the_demo_changes_style_and_keeps_content(cli, run, small_judge, tags_of
     ("critic", "least", "most"),
     [
         ("--method=cae --adversarial_weight=1", 50, 100),
-        ("--method=fm_gan --critic_input=words --adversarial_weight=2", 50, 100),
+        pytest.param(
+            "--method=fm_gan --critic_input=words --adversarial_weight=2",
+            50,
+            100,
+            marks=pytest.mark.in_ci,
+        ),
         ("--method=fm_gan --critic_input=words --adversarial_weight=0", 0, 2),
     ],
 )
@@ -92,7 +97,7 @@ def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     assert kept[0] == lines[2] and float(kept[1]) < 0.5 and "transferred: line 3." in streams.err
     assert cli(command, "--strength=0").out.splitlines() == lines
     assert "no effect with --noedit_search" in cli.error(command, "--keep=a --noedit_search")
-    assert "0 (negative) or 1 (positive), not 2" in cli.error(command, "--target_style=2")
+    assert "0 (negative) or 1 (positive), not '2'" in cli.error(command, "--target_style=2")
 
 
 def test_a_run_of_the_first_release_edits_only_when_asked(stored):
@@ -174,6 +179,7 @@ def test_a_blind_sheet_is_summarised_as_a_spreadsheet_saves_it(cli, run):
     assert "already holds" in cli.error(TASK, "--mode=rating_sheet --inputs=run")
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_own_piles_may_be_tiny_and_unequal(cli):
     Path("sad").write_text("\n".join(demo.sentences(3, 0, seed=1)))
     Path("glad").write_text("\n".join(demo.sentences(50, 1, seed=2)))
@@ -189,7 +195,7 @@ def test_own_piles_may_be_tiny_and_unequal(cli):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("few_steps")
 def test_the_autoencoders_critic_starts_after_pretraining(cli, small_judge, scalars_of):
     command = (
         "--flagfile=style_transfer_autoencoder --dataset=demo --hidden_size=4 --filters=1 "

@@ -1,14 +1,17 @@
 """Translates CipherGAN's hyperparameters into our settings."""
 
-import dataclasses
 import re
 from typing import Any
 
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, setting
-from fm_gan_tf.tasks.decipher.data.settings import RecordFolder
-from fm_gan_tf.tasks.decipher.methods.settings import CipherGanSettings
-from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.tasks.decipher.settings import (
+    ARCHITECTURES,
+    CipherGanSettings,
+    GanSettings,
+    RecordFolder,
+    ResidualSettings,
+)
 
 # Each set as it differs from the defaults of --architecture=ciphergan.
 _SETS: dict[str, dict[str, Any]] = {
@@ -25,7 +28,7 @@ _SETS: dict[str, dict[str, Any]] = {
         "lr_scheme": "delay_lin",
     },
 }
-_GROUPS = (CipherGanSettings, ResidualSettings, RecordFolder)
+_FLAGS = GanSettings(CipherGanSettings()).flags | ResidualSettings().flags | RecordFolder().flags
 _SAME_NAME = (
     "batch_size", "beta1", "beta2", "hidden_size", "learning_rate", "lr_scheme", "timing_type",
     "warmup_steps",
@@ -54,7 +57,7 @@ def parse_hparams(text: str) -> dict[str, Any]:
                 f"--hparams: {match[1]} is not supported. These are: {', '.join(sorted(HPARAMS))}."
             )
         flag = HPARAMS[match[1]]
-        kind = next(group for group in _GROUPS if flag in group.declarations()).value_type(flag)
+        kind = _FLAGS[flag].kinds[0]
         try:
             parsed[flag] = kind(match[2])
         except ValueError:
@@ -69,18 +72,15 @@ def presets_of(hparam_sets: str | None) -> dict[str, Any]:
             raise UserError(f"--hparam_sets: {name} is not supported; {' and '.join(_SETS)} are.")
         # Both sets are complete, so the first replaces the rest but for the file it may lack.
         kept = {flag: presets[flag] for flag in presets.keys() & {"vocab_filename"}}
-        presets = {**kept, **_SETS[name], "architecture": "ciphergan"}
+        presets = kept | _SETS[name] | ARCHITECTURES["ciphergan"]
     return presets
 
 
-@dataclasses.dataclass(frozen=True)
 class OriginalSettings(Settings):
     """CipherGAN's training flags"""
 
     hparam_sets: str | None = setting(
-        None,
-        "vigenere_brown_vocab_200 or simple_cipher; the first of several wins.",
-        may_change=True,
+        None, "vigenere_brown_vocab_200 or simple_cipher; the first of several wins."
     )
     hparams: str | None = setting(None, "Its settings, as name=value,...", may_change=True)
     model: str | None = setting(

@@ -1,7 +1,6 @@
 """Makes ciphers with known answers, as CipherGAN's data generator does."""
 
 import numpy as np
-from etils import epath
 
 from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records, ciphers, plaintext
@@ -9,9 +8,9 @@ from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.text_files import TextReader, normalise
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import Vocabulary
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import Report, UserError
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets
-from fm_gan_tf.tasks.decipher.data.settings import Recipe, RecordNames
+from fm_gan_tf.tasks.decipher.settings import Recipe, RecordNames
 
 Pairs = tuple[Sentences, Sentences]
 
@@ -77,7 +76,7 @@ def make_pairs(recipe: Recipe, reader: TextReader, seed: int) -> tuple[Alphabets
     return alphabets, (train, ciphers.substitute(train, key)), (test, ciphers.substitute(test, key))
 
 
-def write_records(recipe: Recipe, names: RecordNames, reader: TextReader) -> list[epath.Path]:
+def write_records(recipe: Recipe, names: RecordNames, reader: TextReader) -> Report:
     folder, count = storage.path_of(names.output_dir), names.num_shards
     splits = (names.train_name, names.test_name)
     shards = [f"{name}-{shard + 1}of{count}" for name in splits for shard in range(count)]
@@ -93,4 +92,4 @@ def write_records(recipe: Recipe, names: RecordNames, reader: TextReader) -> lis
     ]
     vocabulary = ciphergan_records.format_vocabulary(alphabets.plain, recipe.separate_domains)
     files = dict(zip(shards, contents, strict=True)) | {names.vocab_filename: vocabulary.encode()}
-    return storage.write_folder(names.output_dir, files, replace=False)
+    return storage.write_new(names.output_dir, files)

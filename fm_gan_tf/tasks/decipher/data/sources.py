@@ -17,13 +17,18 @@ from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.tasks.decipher.config import DecipherConfig
 from fm_gan_tf.tasks.decipher.data import recipes
-from fm_gan_tf.tasks.decipher.data.period import estimate_period
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
-from fm_gan_tf.tasks.decipher.data.settings import OwnFiles, Recipe, RecordFolder
-from fm_gan_tf.tasks.decipher.data.statistics import Statistics
-from fm_gan_tf.tasks.decipher.methods.settings import needs_blocks
+from fm_gan_tf.tasks.decipher.data.statistics import Statistics, estimate_period
+from fm_gan_tf.tasks.decipher.settings import (
+    NetworkChoice,
+    OwnFiles,
+    Recipe,
+    RecordFolder,
+    needs_blocks,
+)
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
+_FILE = "training_data.npz"
 _NOT_IN_VOCABULARY = -1
 
 
@@ -35,30 +40,44 @@ class CipherText:
 
 
 @dataclasses.dataclass(frozen=True)
-class CipherData(CipherText):
+class CipherData:
+    """A run keeps the counts, and the text too only if its networks read that."""
+
+    alphabets: Alphabets
     statistics: Statistics
-    on_grid: bool = False
+    training: Unpaired
+    facts: dict[str, int]  # what reading a long line needs to know
+    fingerprint: str
+    keeps_text: bool
+    held_out: HeldOut | None = None  # a run keeps this with its `Evaluation`
 
     @property
-    def fingerprint(self) -> str:
-        tokens = self.alphabets.plain.tokens + self.alphabets.cipher.tokens
-        return fingerprint([self.training.plain, self.training.cipher], tokens)
-
-    @property
-    def facts(self) -> dict[str, int]:
-        """What reading a long line needs to know."""
-        facts, lengths = {"period": self.statistics.period}, self.training.cipher.lengths
-        if self.on_grid:
-            longest = min(np.quantile(x, 0.98) for x in (lengths, self.training.plain.lengths))
-            facts |= {"longest_line": int(longest), "typical_line": math.ceil(np.mean(lengths))}
-        return facts
-
-    @property
-    def plain_counts(self) -> np.ndarray:
-        return np.bincount(self.training.plain.ids, minlength=len(self.alphabets.plain))
+    def raw_hash(self) -> str:
+        return self.fingerprint
 
     def save(self, run: RunFolder) -> None:
         run.write_json(VOCABULARY_FILE, self.alphabets.to_json())
+        arrays = self.statistics.to_arrays()
+        for side in Side:
+            text = getattr(self.training, side).take(slice(None if self.keeps_text else 0))
+            arrays |= {f"{side}_text": text.ids, f"{side}_lengths": text.lengths}
+        run.write_arrays(_FILE, arrays)
+
+    @classmethod
+    def load(cls, run: RunFolder) -> "CipherData | None":
+        if not run.has(_FILE):
+            return None
+        alphabets, arrays = (
+            Alphabets.from_json(run.read_json(VOCABULARY_FILE)),
+            run.read_arrays(_FILE),
+        )
+        statistics = Statistics.from_arrays(arrays, _sizes(alphabets))
+        text = Unpaired(*(Sentences(arrays[f"{s}_text"], arrays[f"{s}_lengths"]) for s in Side))
+        return cls(alphabets, statistics, text, run.config["facts"], run.config["data_hash"], True)
+
+
+def _sizes(alphabets: Alphabets) -> dict[Side, int]:
+    return {side: len(getattr(alphabets, side)) for side in Side}
 
 
 def load_problem(config: DecipherConfig) -> CipherData:
@@ -69,9 +88,11 @@ def load_problem(config: DecipherConfig) -> CipherData:
         note(f"The ciphertext shows a period of {period}; --period overrides it.")
     if period > text.training.cipher.lengths.max():
         raise UserError(f"--period={period} is longer than every line of ciphertext.")
-    sizes = {side: len(getattr(text.alphabets, side)) for side in Side}
-    statistics = Statistics.count(text.training, period, sizes, seed)
+    statistics = Statistics.count(text.training, period, _sizes(text.alphabets), seed)
+    facts, (plain, cipher) = {"period": period}, (text.training.plain, text.training.cipher)
     if config.grid:  # a step holds a table for each of its positions
+        longest = min(np.quantile(side.lengths, 0.98) for side in (cipher, plain))
+        facts |= {"longest_line": int(longest), "typical_line": math.ceil(np.mean(cipher.lengths))}
         period = max(period, config.grid.window_length + 4)
     in_blocks = config.method == "word_fmd" and needs_blocks(period, statistics.size)
     if period * statistics.size**2 > limit and not in_blocks:
@@ -80,7 +101,13 @@ def load_problem(config: DecipherConfig) -> CipherData:
             f"is {int(np.sqrt(limit / period)):,} (--max_table_size). --vocab_size trims the "
             "plaintext's, and --method=word_fmd takes far more."
         )
-    return CipherData(text.alphabets, text.training, text.held_out, statistics, bool(config.grid))
+    digest = fingerprint(
+        [plain, cipher], text.alphabets.plain.tokens + text.alphabets.cipher.tokens
+    )
+    reads_text = bool(config.networks) and config.networks != NetworkChoice("table", "windows")
+    return CipherData(
+        text.alphabets, statistics, text.training, facts, digest, reads_text, text.held_out
+    )
 
 
 def load_alphabets(config: DecipherConfig) -> Alphabets:

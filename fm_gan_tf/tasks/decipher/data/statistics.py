@@ -1,6 +1,7 @@
 """Counts of adjacent symbols: all that the table-based methods read of the text."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -39,6 +40,43 @@ class Statistics:
         }
         pairs = {side: _count_pairs(getattr(text, side), ids[side], sizes[side]) for side in Side}
         return cls(ids, pairs, sizes)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], sizes: dict[Side, int]) -> Self:
+        ids, pairs = {side: arrays[f"{side}_ids"] for side in Side}, {}
+        period, edge = ids[Side.PLAIN].shape
+        for side in Side:
+            rows, columns, counts = arrays[f"{side}_pairs"]
+            shape = (period * (edge + 1), edge + 1)
+            stacked = scipy.sparse.csr_array((counts.astype(float), (rows, columns)), shape)
+            pairs[side] = [stacked[p * (edge + 1) : (p + 1) * (edge + 1)] for p in range(period)]
+        return cls(ids, pairs, sizes)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        stacked = {side: scipy.sparse.vstack(self.pairs[side]).tocoo() for side in Side}
+        pairs = {
+            f"{s}_pairs": np.array([x.row, x.col, x.data], np.int64) for s, x in stacked.items()
+        }
+        return pairs | {f"{side}_ids": self.ids[side] for side in Side}
+
+    def counts_by_id(self, side: Side) -> np.ndarray:
+        """[period, vocabulary]"""
+        slots = self.slots(side)
+        return (np.take_along_axis(self.counts(side), slots, 1) * (slots >= 0)).astype(np.int64)
+
+    def pair_match(self, key: np.ndarray) -> float:
+        """From 0 to 1: how alike the pairs of the plaintext and of `key`'s reading are in their
+        frequencies (the Bhattacharyya coefficient). It needs no answers."""
+        shares, size = [], self.vocabulary_sizes[Side.PLAIN]
+        read = np.take_along_axis(key, self.ids[Side.CIPHER], 1)
+        for side, words in ((Side.PLAIN, self.ids[Side.PLAIN]), (Side.CIPHER, read)):
+            words = np.pad(words, [(0, 0), (0, 1)])  # the edge of a sentence
+            total = scipy.sparse.csr_array((size, size))
+            for phase, pairs in enumerate(each.tocoo() for each in self.pairs[side]):
+                places = words[phase][pairs.row], words[(phase + 1) % self.period][pairs.col]
+                total += scipy.sparse.csr_array((pairs.data, places), total.shape)
+            shares.append(total / total.sum())
+        return float((shares[0] * shares[1]).sqrt().sum())
 
     @property
     def period(self) -> int:
@@ -106,3 +144,51 @@ def _count_pairs(
         scipy.sparse.csr_array((np.ones(chosen.sum()), (first[chosen], second[chosen])), shape)
         for chosen in (phases == phase for phase in range(period))
     ]
+
+
+MAX_PERIOD = 32
+_LAGS = 4 * MAX_PERIOD + 1
+_MIN_PAIRS = 300  # fewer pairs of tokens than this say too little about a lag
+_NEAR_BEST = 0.9
+
+
+def _coincidences(text: Sentences) -> tuple[np.ndarray, np.ndarray]:
+    """For each lag from 0: equal pairs of tokens that many positions apart, and all pairs.
+
+    Pairs are counted across sentences as well as within them, which lets short sentences work.
+    """
+    histograms = scipy.sparse.csr_array((np.ones(len(text.ids)), (text.positions, text.ids)))
+    totals, matches, pairs = histograms.sum(axis=1), np.zeros(_LAGS), np.zeros(_LAGS)
+    for lag in range(min(_LAGS, len(totals))):
+        early, selves = slice(len(totals) - lag), 0 if lag else len(text.ids)
+        matches[lag] = histograms[early].multiply(histograms[lag:]).sum() - selves
+        pairs[lag] = totals[early] @ totals[lag:] - selves
+    return matches, pairs
+
+
+def _rates(text: Sentences) -> np.ndarray:
+    """How often tokens coincide at each lag, with thin lags drawn toward the overall rate."""
+    matches, pairs = _coincidences(text)
+    overall = (matches.sum() + 1) / (pairs.sum() + 1)
+    return (matches + 10 * _MIN_PAIRS * overall) / (pairs + 10 * _MIN_PAIRS)
+
+
+def estimate_period(text: Unpaired) -> int:
+    """Tokens a whole number of periods apart share a substitution, so they coincide as often
+    as in plaintext, where formulaic sentences can make that rate vary with the lag.
+
+    The period's multiples fit as well as it does, so the least near the best is taken.
+    """
+    (matches, pairs), rates = _coincidences(text.cipher), _rates(text.plain)
+    # Lag 0 is within one phase, so it shows how much more repetitive the hidden text is.
+    expected = pairs * rates * (matches[0] + 30) / (pairs[0] * rates[0] + 30)
+    scores = np.zeros(MAX_PERIOD + 1)
+    for period in range(1, MAX_PERIOD + 1):
+        multiples = slice(period, None, period)
+        if pairs[multiples].sum() >= _MIN_PAIRS:
+            shared, either = (
+                f(matches, expected)[multiples].sum() for f in (np.minimum, np.maximum)
+            )
+            # Two standard errors off, so that a thinly supported period cannot win by luck.
+            scores[period] = (shared - 2 * np.sqrt(shared)) / either
+    return max(1, int(np.argmax(scores >= _NEAR_BEST * scores.max())))

@@ -1,12 +1,14 @@
 """--mode=compare: decipher runs side by side."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from fm_gan_tf import storage
 from fm_gan_tf.data.tables import records_to_csv
-from fm_gan_tf.messages import UserError, format_table, note
-from fm_gan_tf.reports.curves import plot_scalar
-from fm_gan_tf.tasks.decipher.config import SCORE_TITLES, CompareConfig, tag_of
+from fm_gan_tf.messages import Report, format_table, note
+from fm_gan_tf.reports.figures import plot_scalar
+from fm_gan_tf.tasks.decipher.config import SCORE_TITLES, tag_of
+from fm_gan_tf.tasks.modes import CompareSettings
 from fm_gan_tf.training.run_folder import RunFolder
 
 _COLUMNS = {
@@ -19,10 +21,8 @@ _COLUMNS = {
 }
 
 
-def compare(config: CompareConfig) -> None:
-    runs = {
-        name: RunFolder.open(path, "decipher", "inputs") for name, path in config.systems.items()
-    }
+def compare(settings: CompareSettings, systems: Mapping[str, str]) -> Report:
+    runs = {name: RunFolder.open(path, "decipher", "inputs") for name, path in systems.items()}
     records = {name: _record(run) for name, run in runs.items()}
     first, *others = runs
     for name in others:
@@ -34,22 +34,15 @@ def compare(config: CompareConfig) -> None:
     for name, record in records.items():
         cells = (format(record[c], _COLUMNS[c][1]) if c in record else "" for c in shown)
         rows.append([name, record["method"], *cells])
-    files: dict[str, storage.Content] = {
-        "compare.txt": format_table(rows) + "\n",
-        "compare.csv": records_to_csv(
-            [{"run": name, **record} for name, record in records.items()]
-        ),
-        "compare.png": plot_scalar({name: run.path for name, run in runs.items()}, tag_of(curve)),
-    }
-    storage.write_folder(config.compare.output_dir, files)
-    print(f"{format_table(rows)}\n\nThe plot and compare.csv are in {config.compare.output_dir}.")
+    named = [{"run": name, **record} for name, record in records.items()]
+    plot = plot_scalar({name: run.path for name, run in runs.items()}, tag_of(curve))
+    files: dict[str, storage.Content] = {"compare.csv": records_to_csv(named), "compare.png": plot}
+    return settings.finish(Report(format_table(rows), named, files), runs)
 
 
 def _record(run: RunFolder) -> dict[str, Any]:
-    if not run.has("metrics.json"):
-        raise UserError(f"--inputs: {run.root} has no scores yet. Run --mode=evaluate on it.")
     run.protect("inputs")
-    metrics = run.read_json("metrics.json")
+    metrics = run.metrics
     networks = [run.settings[part] for part in ("generator", "critic") if part in run.settings]
     method = run.config["method"] + (f" ({', '.join(networks)})" if networks else "")
     return {"method": method, **{name: metrics[name] for name in _COLUMNS if name in metrics}}

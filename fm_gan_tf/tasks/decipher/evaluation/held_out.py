@@ -18,7 +18,7 @@ from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpa
 from fm_gan_tf.tasks.decipher.data.sources import CipherData
 from fm_gan_tf.tasks.decipher.decipherer import spell
 from fm_gan_tf.tasks.decipher.methods import frequency, word_fmd
-from fm_gan_tf.tasks.decipher.methods.settings import WordFmdSettings
+from fm_gan_tf.tasks.decipher.settings import WordFmdSettings
 from fm_gan_tf.training.run_folder import RunFolder
 
 _FILE = "held_out.npz"
@@ -49,6 +49,7 @@ class Evaluation:
 
     @classmethod
     def prepare(cls, data: CipherData, method: str) -> Self:
+        assert data.held_out
         plain, statistics = data.training.plain, data.statistics
         commonest = np.bincount(plain.ids).argmax()
         solvers: dict[str, Callable[[], np.ndarray]] = {
@@ -83,7 +84,7 @@ class Evaluation:
         names = [name for side in Side if (name := f"judged_{side}") in stored]
         samples = [Sentences(stored[name], stored[f"{name}_lengths"]) for name in names]
         judged = Unpaired(*samples) if samples else None
-        rare = float(stored["rare_share"]) if "rare_share" in stored else 0.0
+        rare = float(stored["rare_share"])
         return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"], judged, rare)
 
     def sample(self, sentences: int) -> Self:

@@ -10,7 +10,7 @@ from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.sources import CipherData
 from fm_gan_tf.tasks.decipher.evaluation import pictures
 from fm_gan_tf.tasks.decipher.evaluation.held_out import Evaluation
-from fm_gan_tf.tasks.decipher.evaluation.key_display import Readings
+from fm_gan_tf.tasks.decipher.evaluation.pictures import Readings
 from fm_gan_tf.tasks.decipher.networks.base import Generators
 from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
 from fm_gan_tf.training.summaries import Summaries
@@ -24,8 +24,8 @@ class HeldOutMonitor:
     def __init__(
         self, evaluation: Evaluation, data: CipherData, published: float | None = None
     ) -> None:
-        self._evaluation, self._plain_counts = evaluation, data.plain_counts
-        self._period = data.statistics.period
+        self._evaluation, self._period = evaluation, data.statistics.period
+        self._plain_counts = data.statistics.counts_by_id(Side.PLAIN).sum(0)
         self._levels = {
             name: evaluation.score(substitute(evaluation.held_out.cipher, key))
             for name, key in evaluation.baselines.items()

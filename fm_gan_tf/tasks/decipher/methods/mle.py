@@ -7,7 +7,7 @@ import scipy.sparse
 
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
-from fm_gan_tf.tasks.decipher.methods.settings import LikelihoodSettings
+from fm_gan_tf.tasks.decipher.settings import LikelihoodSettings
 
 
 def bigram_log_probabilities(counts: np.ndarray) -> np.ndarray:

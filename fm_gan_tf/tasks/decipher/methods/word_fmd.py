@@ -9,7 +9,7 @@ from fm_gan_tf.ot.costs import cosine_cost
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 from fm_gan_tf.tasks.decipher.methods import frequency, word_fmd_blocks
-from fm_gan_tf.tasks.decipher.methods.settings import WordFmdSettings, needs_blocks
+from fm_gan_tf.tasks.decipher.settings import WordFmdSettings, needs_blocks
 
 
 def _features(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -25,7 +25,7 @@ def solve(statistics: Statistics, settings: WordFmdSettings) -> np.ndarray:
     plain = sum(statistics.pairs[Side.PLAIN], scipy.sparse.csr_array((size + 1,) * 2)).toarray()
     plain_features = _features(plain.T, plain)
     pairs, gaps = statistics.pairs[Side.CIPHER], statistics.frequency_gaps()
-    ipot = IPOT(settings.ipot_beta, settings.ipot_iterations, settings.ipot_inner_iterations, None)
+    ipot = IPOT(*settings.transport.arguments, None)
     key = frequency.solve(statistics)
     for _ in range(settings.sweeps):
         before = key.argmax(axis=-1)

@@ -13,7 +13,7 @@ import scipy.sparse
 from fm_gan_tf.ot import IPOT
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
-from fm_gan_tf.tasks.decipher.methods.settings import WordFmdSettings
+from fm_gan_tf.tasks.decipher.settings import WordFmdSettings
 
 _BLOCK = 500  # symbols in one transport problem
 _CANDIDATES = 2000  # the words that they choose from: the commonest that no earlier block took
@@ -54,7 +54,7 @@ def _transport(cost: np.ndarray, ipot: IPOT) -> np.ndarray:
 def solve(statistics: Statistics, settings: WordFmdSettings) -> np.ndarray:
     """The plain slot of each cipher slot, [period, size]."""
     period, size, pairs = statistics.period, statistics.size, statistics.pairs[Side.CIPHER]
-    ipot = IPOT(settings.ipot_beta, settings.ipot_iterations, settings.ipot_inner_iterations, None)
+    ipot = IPOT(*settings.transport.arguments, None)
     plain = sum(statistics.pairs[Side.PLAIN], scipy.sparse.csr_array((size + 1,) * 2))
     word_counts = statistics.counts(Side.PLAIN)[:, :-1].sum(0)
     symbol_counts = statistics.counts(Side.CIPHER)[:, :-1]

@@ -12,8 +12,8 @@ from typing import TypeVar
 import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.tasks.decipher.data.period import MAX_PERIOD, estimate_period
 from fm_gan_tf.tasks.decipher.data.problem import Unpaired
+from fm_gan_tf.tasks.decipher.data.statistics import MAX_PERIOD, estimate_period
 from fm_gan_tf.tasks.decipher.solver.ciphertext import Cipher
 from fm_gan_tf.tasks.decipher.solver.confidence import SOLVED, confidence, cost_without_a_key
 from fm_gan_tf.tasks.decipher.solver.kernels import ORDER

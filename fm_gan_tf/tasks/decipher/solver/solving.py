@@ -11,9 +11,9 @@ import numpy as np
 from tqdm import tqdm
 
 from fm_gan_tf import storage
-from fm_gan_tf.data.text_files import write_lines
+from fm_gan_tf.data.text_files import TextReader, write_lines
 from fm_gan_tf.messages import note
-from fm_gan_tf.tasks.decipher.config import SolveConfig, SolveSettings
+from fm_gan_tf.tasks.decipher.settings import SolveFiles, SolveSettings
 from fm_gan_tf.tasks.decipher.solver import kernels
 from fm_gan_tf.tasks.decipher.solver.ciphertext import Layout
 from fm_gan_tf.tasks.decipher.solver.confidence import SOLVED
@@ -86,32 +86,31 @@ def _show_key(key: Any) -> str:
     return " ".join(map("=".join, key.items())) if isinstance(key, dict) else str(key)
 
 
-def _verdict(solution: Solution, cipher: str, config: SolveConfig) -> str:
+def _verdict(solution: Solution, cipher: str, files: SolveFiles, settings: SolveSettings) -> str:
     confidence = f"confidence {min(solution.confidence, 0.99):.0%}"
     if solution.solved:
         return f"Solved, with {confidence}. Kind: {solution.kind}. Key: {_show_key(solution.key)}"
     lines = [f"Not solved ({confidence}). The reading is only the best guess, and likely wrong."]
     signs = "".join(cipher.split())
-    if config.settings.symbols == "letters" and sum(map(str.isalpha, signs)) < 0.85 * len(signs):
+    if settings.symbols == "letters" and sum(map(str.isalpha, signs)) < 0.85 * len(signs):
         lines.append(
             "If its other signs stand for letters too, use --symbols=characters or tokens."
         )
-    if not config.files.plain_file:
+    if not files.plain_file:
         lines.append("If it does not hide English, give a book in its language as --plain_file.")
     if solution.out_of_time:
         lines.append("The search ran out of time; a longer --time_limit may help.")
     return "\n".join(lines)
 
 
-def solve_file(config: SolveConfig) -> None:
-    files, reader = config.files, config.reader
+def solve_file(files: SolveFiles, reader: TextReader, settings: SolveSettings) -> None:
     cipher = "\n".join(reader.lines(files.input_file, "input_file"))
     plain = "\n".join(reader.lines(files.plain_file, "plain_file")) if files.plain_file else None
     for path in filter(None, (files.output_file, files.report_file)):
         storage.check_not_input(storage.path_of(path))  # before the search, which takes a while
-    solution = solve(cipher, plain, config.settings, progress=True)
+    solution = solve(cipher, plain, settings, progress=True)
     write_lines(files.output_file, [solution.text])
-    note(_verdict(solution, cipher, config))
+    note(_verdict(solution, cipher, files, settings))
     if files.report_file:
         report = json.dumps(dataclasses.asdict(solution), indent=1, ensure_ascii=False)
         write_lines(files.report_file, [report])

@@ -7,37 +7,44 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from fm_gan_tf import storage
 from fm_gan_tf.data.rows import Rows, hold_out
 from fm_gan_tf.data.tables import records_to_csv
+from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.language_modeling.corpus import Corpus
-from fm_gan_tf.messages import UserError, format_table, note
+from fm_gan_tf.messages import Report, UserError, format_table, note
 from fm_gan_tf.metrics import curves
 from fm_gan_tf.metrics.curves import Curve, Estimate, Plane
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
-from fm_gan_tf.tasks.generate.config import CompareConfig, Judges
 from fm_gan_tf.tasks.generate.evaluation import display
-from fm_gan_tf.tasks.generate.evaluation.model_scores import ModelScorer
-from fm_gan_tf.tasks.generate.evaluation.scoring import TextFiles
-from fm_gan_tf.tasks.generate.evaluation.settings import REAL
-from fm_gan_tf.tasks.generate.evaluation.systems import System, load_systems
+from fm_gan_tf.tasks.generate.evaluation.scoring import ModelScorer, TextFiles
+from fm_gan_tf.tasks.generate.evaluation.systems import System, read_system, systems_of_run
+from fm_gan_tf.tasks.generate.settings import REAL, BleuOrder, Judges, ReferenceSettings
+from fm_gan_tf.tasks.modes import CompareSettings, run_at
 
 _COUNT_TOLERANCE = 0.01  # a smaller gap in the sample count moves Self-BLEU by under 0.002
 _BEST = {"frechet_distance": min, "mauve": max}
 
 
-def compare(config: CompareConfig) -> None:
-    settings, files, inputs = config.compare, TextFiles(config), config.systems
-    systems: dict[str, System] = {}
+def compare(
+    settings: CompareSettings,
+    order: BleuOrder,
+    references: ReferenceSettings,
+    reader: TextReader,
+    judges: Judges,
+    inputs: Mapping[str, str],
+) -> Report:
+    files, systems = TextFiles(references, reader), dict[str, System]()
+    runs = {name: run for name, path in inputs.items() if (run := run_at(path, "generate"))}
     for name, path in inputs.items():
-        systems |= load_systems(name, path, files, config.reader)
-    scores, real = _score(systems, files, config.judges)
+        run = runs.get(name)
+        systems |= systems_of_run(name, run, files) if run else {name: read_system(path, files)}
+    scores, real = _score(systems, files, judges)
     points = {name: [point.summary() for point in each] for name, each in scores.items()}
     report = [display.score_table(_one_row_each(points | real), "system")]
     report += _nearest_to_real_text(points)
     outputs: dict[str, bytes] = {}
     drawn: set[str] = set()
-    for title, plane in display.planes([settings.bleu_order]).items():
+    for title, plane in display.planes([order.bleu_order]).items():
         usable = {name: list(filter(plane.holds, each)) for name, each in scores.items()}
         if usable := {name: each for name, each in usable.items() if each}:
             rng = np.random.default_rng(0)
@@ -51,9 +58,7 @@ def compare(config: CompareConfig) -> None:
         raise UserError(f"--inputs: {inputs[name]} lacks a pair of headings such as in sweep.csv.")
     records = [{"system": name, **p} for name, each in (points | real).items() for p in each]
     outputs["compare.csv"] = records_to_csv(records).encode()
-    outputs["compare.txt"] = "".join(line + "\n" for line in report).encode()
-    storage.write_folder(settings.output_dir, outputs)
-    print(*report, "", f"The plots and compare.csv are in {settings.output_dir}.", sep="\n")
+    return settings.finish(Report("\n".join(report), records, outputs), runs)
 
 
 def _real_text(

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.generator import Generator
-from fm_gan_tf.metrics.text_scores import Scores, TextScorer
-from fm_gan_tf.tasks.generate.data import oracle
+from fm_gan_tf.metrics.text_scores import Scores, TextScorer, quality_and_diversity
+from fm_gan_tf.tasks.generate import oracle
 from fm_gan_tf.training.run_folder import RunFolder
 
 
@@ -35,6 +35,16 @@ class Judge:
         if self._oracle:
             (scores.overall["nll_test"],) = self._oracle.likelihood(self.corpus.test).per_token()
         return rows, scores
+
+    def validation_scores(self, samples: Rows, by_likelihood: bool) -> dict[str, float]:
+        """What a search chooses by. A GAN would be at its best by likelihood if it never moved."""
+        scores, validation = {}, self.corpus.validation
+        if by_likelihood:
+            (scores["validation_nll"],) = self.generator.likelihood(validation).per_token()
+        if len(samples) > 1:
+            summary = TextScorer(validation)(samples).summary()
+            scores["validation_quality_and_diversity"] = quality_and_diversity(summary)
+        return scores
 
     def test_likelihoods(self, temperatures: Sequence[float]) -> dict[float, dict[str, float]]:
         """Greedy decoding gives the test text no likelihood, and with z it is intractable."""

@@ -1,35 +1,61 @@
 """--mode=score: any system's text, with no run. Only --lm_scores imports TensorFlow."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from fm_gan_tf.data.limits import TextLimits
-from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.rows import Rows, TextLimits
+from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.language_modeling.corpus import Corpus
-from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.metrics.text_scores import TextScorer
-from fm_gan_tf.tasks.generate.config import ScoreConfig, ScoringConfig
-from fm_gan_tf.tasks.generate.evaluation.model_scores import ModelScorer
+from fm_gan_tf.messages import UserError, import_code, note
+from fm_gan_tf.metrics.embedding_scores import EmbeddingScorer
+from fm_gan_tf.metrics.text_scores import Scores, TextScorer
+from fm_gan_tf.tasks.generate.settings import Judges, ReferenceSettings, ScoreFile
+
+
+class ModelScorer:
+    """Loads only the models that were asked for. `corpus` is called only for LM scores."""
+
+    def __init__(
+        self, judges: Judges, references: Iterable[list[str]], corpus: Callable[[], Corpus]
+    ) -> None:
+        self.embedding = self.lm = None
+        self.names: dict[str, str] = {}  # scores can be compared only where these agree
+        if name := judges.embedding_model:
+            self.embedding = EmbeddingScorer(name, list(references))
+            self.names["embedding_model"] = name
+        if judges.lm.lm_scores:
+            self.lm = import_code("fm_gan_tf.language_modeling.scoring:LmScorer")(
+                corpus(), judges.lm
+            )
+            self.names["scoring_model"] = self.lm.identity
+
+    def add_to(self, scores: Scores, samples: Rows) -> Scores:
+        if self.names and len(samples) < 2:
+            raise UserError("--lm_scores and --embedding_model need at least two samples.")
+        for scorer in (self.embedding, self.lm):
+            if scorer:
+                scorer.add_to(scores, samples)
+        return scores
 
 
 class TextFiles:
     """Reads samples and real text by one rule."""
 
-    def __init__(self, config: ScoringConfig) -> None:
-        self.settings, self._reader = config.references, config.reader
+    def __init__(self, settings: ReferenceSettings, reader: TextReader) -> None:
+        self.settings, self.reader = settings, reader
         self.tokenizer = Tokenizer(self.settings.tokenizer, self.settings.lowercase)
 
     def samples(self, path: str, flag: str) -> Iterator[list[str]]:
         """A blank line is a sample that says nothing."""
-        lines = self._reader.lines(path, flag)
+        lines = self.reader.lines(path, flag)
         if blank := sum(not line.strip() for line in lines):
             note(f"Blank lines in {path}, each scored as an empty sample: {blank:,}.")
         return map(self.tokenizer, lines)
 
     def real(self, flag: str) -> Iterator[list[str]] | None:
         path = getattr(self.settings, flag)
-        return filter(None, map(self.tokenizer, self._reader.lines(path, flag))) if path else None
+        return filter(None, map(self.tokenizer, self.reader.lines(path, flag))) if path else None
 
     def retokenised(self, rows: Rows) -> Rows:
         """A run's text, split by the same rule as the files."""
@@ -44,13 +70,15 @@ class TextFiles:
         return Corpus.split(list(train), list(test), TextLimits(), "--train_file")
 
 
-def score(config: ScoreConfig) -> None:
-    files = TextFiles(config)
+def score(
+    file: ScoreFile, references: ReferenceSettings, reader: TextReader, judges: Judges
+) -> dict[str, Any]:
+    files = TextFiles(references, reader)
     scorer = TextScorer(files.real("reference_file"), files.real("train_file"))
     if not files.settings.reference_file:
         note("With no --reference_file, BLEU is left out.")
-    samples = files.samples(config.file.input_file, "input_file")
-    models = ModelScorer(config.judges, files.real("reference_file") or (), files.corpus)
+    samples = files.samples(file.input_file, "input_file")
+    models = ModelScorer(judges, files.real("reference_file") or (), files.corpus)
     if models.names:
         rows = list(samples)
         scores = models.add_to(scorer(rows), rows)
@@ -58,4 +86,4 @@ def score(config: ScoreConfig) -> None:
         scores = scorer(samples)
     if scores.overall["num_samples"] < 2:
         note("With a single sample, Self-BLEU is left out.")
-    print(json.dumps(scores.summary() | models.names, indent=1))
+    return scores.summary() | models.names

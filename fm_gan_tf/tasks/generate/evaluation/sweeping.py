@@ -1,5 +1,6 @@
 """--mode=sweep: a generator's quality against its diversity, over a range of temperatures."""
 
+import itertools
 from typing import Any
 
 from tqdm import tqdm
@@ -7,44 +8,46 @@ from tqdm import tqdm
 from fm_gan_tf.data.rows import Rows, to_text
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.language_modeling.settings import Sampling
+from fm_gan_tf.messages import Report
 from fm_gan_tf.metrics import bleu
 from fm_gan_tf.metrics.curves import crossing
 from fm_gan_tf.storage import Content
-from fm_gan_tf.tasks.generate.config import Judges, SweepConfig
 from fm_gan_tf.tasks.generate.evaluation import display
 from fm_gan_tf.tasks.generate.evaluation.judging import Judge
-from fm_gan_tf.tasks.generate.evaluation.model_scores import ModelScorer
-from fm_gan_tf.tasks.generate.evaluation.settings import REAL, SweepSettings
-from fm_gan_tf.tasks.generate.evaluation.sweep_files import (
+from fm_gan_tf.tasks.generate.evaluation.scoring import ModelScorer
+from fm_gan_tf.tasks.generate.evaluation.systems import (
     FOLDER,
     RESULTS,
     curve_name,
     samples_file,
 )
+from fm_gan_tf.tasks.generate.settings import REAL, Judges, SweepSettings
 from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.run_folder import RunFolder, to_json
 from fm_gan_tf.training.summaries import Summaries
 
 
-def sweep(config: SweepConfig) -> None:
-    run = config.run
-    results = _measure(run, Judge(run), config.sweep, config.judges)
+def sweep(run: RunFolder, settings: SweepSettings, judges: Judges) -> Report:
+    results, lines = _measure(run, Judge(run), settings, judges), []
     for knob, points in results["curves"].items():
         rows = {f"{point[knob]:g}": point for point in points}
-        print(display.score_table(rows | {REAL: results["real"]}, knob), "", sep="\n")
+        lines += [display.score_table(rows | {REAL: results["real"]}, knob), ""]
     for metric, temperature in results["temperature_matching_real"].items():
         where = "no temperature swept" if temperature is None else f"temperature {temperature:.3f}"
-        print(f"{display.label(metric)} equals real text's at {where}.")
-    print(f"Plots, sweep.csv and samples are in {run.path / FOLDER}.")
+        lines.append(f"{display.label(metric)} equals real text's at {where}.")
+    lines.append(f"Plots, sweep.csv and samples are in {run.path / FOLDER}.")
+    plots = (name for name in run.files() if name.startswith(FOLDER) and name.endswith(".png"))
+    files = {name.removeprefix(f"{FOLDER}/"): (run.path / name).read_bytes() for name in plots}
+    return Report("\n".join(lines), itertools.chain(*results["curves"].values()), files)
 
 
 def _measure(
     run: RunFolder, judge: Judge, settings: SweepSettings, judges: Judges
 ) -> dict[str, Any]:
-    temperatures = settings.values("temperatures")
+    temperatures = settings.numbers("temperatures")
     places = [("temperature", value) for value in temperatures]
     if judge.generator.model.latent_size:
-        places += [("latent_scale", value) for value in settings.values("latent_scales")]
+        places += [("latent_scale", value) for value in settings.numbers("latent_scales")]
     models = ModelScorer(judges, judge.corpus.test, lambda: judge.corpus)
     likelihoods = judge.test_likelihoods(temperatures)
     drawn: dict[tuple[str, float], Rows] = {}

@@ -8,32 +8,27 @@ import tensorflow as tf
 
 from fm_gan_tf.data import batches
 from fm_gan_tf.language_modeling.corpus import Corpus
-from fm_gan_tf.language_modeling.monitor import SampleMonitor
-from fm_gan_tf.language_modeling.objective import LanguageObjective
+from fm_gan_tf.language_modeling.mle import LanguageObjective
+from fm_gan_tf.language_modeling.settings import GeneratorShape
+from fm_gan_tf.metrics.text_scores import quality_and_diversity
 from fm_gan_tf.models.language_model import LanguageModel
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.random import Rng
-from fm_gan_tf.tasks.generate.methods.settings import AdversarialSettings
+from fm_gan_tf.tasks.generate.settings import GanSettings
 from fm_gan_tf.training.checkpoints import Checkpoint
-from fm_gan_tf.training.objective import Player, Tensors
+from fm_gan_tf.training.objective import Player, Tensors, critic_optimizer
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.summaries import Summaries
 
-# About the slope of an MLE model's curve, so that cooling a model alone earns it little.
-_PRICE_OF_SELF_BLEU = {"quality": 0.0, "quality_and_diversity": 0.65}
-
 
 class Adversarial(LanguageObjective):
-    settings: AdversarialSettings
     temperature = 1.0  # of the samples that `draw` gives
 
-    def __init__(
-        self, corpus: Corpus, settings: AdversarialSettings, seed: int, start: RunFolder
-    ) -> None:
-        super().__init__(corpus, settings, seed)
+    def __init__(self, corpus: Corpus, settings: GanSettings, seed: int, start: RunFolder) -> None:
+        super().__init__(corpus, settings.training, GeneratorShape.pick(settings.values), seed)
+        self.settings, self.own, adam = settings, settings.own, settings.training.optimizer
         # The few longest sentences are cut, since every step pays for the full length.
         self.length = int(np.quantile(self.text.lengths, 0.98, method="higher"))
-        self._monitor = SampleMonitor(corpus, self.averaged, self.shape.own_temperature)
         weights = self.average.weights
         added = [weight for layer in self.model.additions() for weight in layer.weights]
         pretrained = _without(weights, added).items()
@@ -44,11 +39,12 @@ class Adversarial(LanguageObjective):
         own = _without(weights, (w for critic in critics.values() for w in critic.values()))
 
         def rate(step: tf.Tensor) -> tf.Tensor:
-            return tf.where(step < settings.critic_warmup_steps, 0.0, settings.learning_rate)
+            return tf.where(step < settings.critic_warmup_steps, 0.0, adam.learning_rate)
 
+        of_critics = critic_optimizer(adam, settings.critic)
         self.players = {
-            "generator": Player.of(own, settings, rate, 0.0),
-            **{name: Player.critic(critic, settings) for name, critic in critics.items()},
+            "generator": Player.of(own, adam.but(weight_decay=0.0), rate),
+            **{name: Player.of(critic, of_critics) for name, critic in critics.items()},
         }
 
     def prepare(self) -> Mapping[str, Any]:
@@ -68,7 +64,8 @@ class Adversarial(LanguageObjective):
         return model
 
     def batches(self, first: int) -> tf.data.Dataset:
-        return batches.uniform(self.text, self.settings.batch_size, self.length, self.seed, first)
+        size = self.training.optimizer.batch_size
+        return batches.uniform(self.text, size, self.length, self.seed, first)
 
     def generate(self, rng: Rng, batch: int, temperature: float, latent: Any = None) -> tf.Tensor:
         uniform = rng.named("tokens").uniform([batch, self.length])
@@ -82,7 +79,7 @@ class Adversarial(LanguageObjective):
         losses = {"generator/adversarial": adversarial}
         if weight := self.settings.likelihood_weight:
             nats, divergence = self.likelihood_terms(real, rng)
-            bound = nats + getattr(self.settings, "kl_weight", 0.0) * divergence
+            bound = nats + getattr(self.training.latent, "kl_weight", 0.0) * divergence
             losses["generator/likelihood"] = weight * bound
         return losses
 
@@ -92,8 +89,9 @@ class Adversarial(LanguageObjective):
             (nll,) = self.averaged.likelihood(self.corpus.validation).per_token()
             summaries.scalars({"validation/nll": nll}, step)
         if self.settings.select != "last" and step > self.settings.critic_warmup_steps:
-            price = _PRICE_OF_SELF_BLEU[self.settings.select]
-            self.average.keep_if_best(price * scores["self_bleu_4"] - scores["bleu_4"], step)
+            both = self.settings.select == "quality_and_diversity"
+            score = quality_and_diversity(scores) if both else scores["bleu_4"]
+            self.average.keep_if_best(-score, step)
         return {name: scores[name] for name in ("bleu_4", "self_bleu_4")}
 
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 from fm_gan_tf.nn.likelihood import predicted, surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.tasks.generate.methods.adversarial import Adversarial
-from fm_gan_tf.tasks.generate.methods.settings import CoTSettings
+from fm_gan_tf.tasks.generate.settings import CoTSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Staged, Tensors
 
@@ -21,13 +21,13 @@ def generator_loss(logits: tf.Tensor, mediator_logits: tf.Tensor, fake: tf.Tenso
 
 
 class CoT(Adversarial):
-    settings: CoTSettings
+    own: CoTSettings
 
     def prepare(self) -> Mapping[str, Any]:
-        self._mediator = self.like_generator("mediator", self.settings.mediator_scale)
+        self._mediator = self.like_generator("mediator", self.own.mediator_scale)
         mediator = Staged(self.draw, self._mediator_update)
         last = Staged(self._draw_and_mediate, self._generator_update)
-        self.updates = [*[mediator] * self.settings.critic_steps, last]
+        self.updates = [*[mediator] * self.settings.critic.critic_steps, last]
         return named_weights(critic=[self._mediator])
 
     def _draw_and_mediate(self, real: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, ...]:

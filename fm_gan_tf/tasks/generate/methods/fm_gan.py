@@ -1,19 +1,130 @@
-"""FM-GAN: the critic is the feature-mover's distance (Algorithm 2 of Chen et al.)."""
+"""FM-GAN: Algorithm 2 of Chen et al. (2018). The comments give its line numbers.
 
+TextGAN and GSGAN are the same algorithm with another critic.
+"""
+
+import functools
+from collections.abc import Mapping
 from typing import Any
 
-from fm_gan_tf.models.critics import Critic, FeatureCritic, SinkhornCritic
+import tensorflow as tf
+
+from fm_gan_tf.models.critics import (
+    Critic,
+    Discriminator,
+    FeatureCritic,
+    MmdCritic,
+    SinkhornCritic,
+    users_critic,
+)
+from fm_gan_tf.nn import reinforce
+from fm_gan_tf.nn.critic_losses import Losses
+from fm_gan_tf.nn.layers import dense, present
+from fm_gan_tf.nn.likelihood import surprisal
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.nn.relaxations import (
+    Embedded,
+    embed_tokens,
+    soft_argmax,
+    straight_through_tokens,
+)
+from fm_gan_tf.nn.replicas import gather
 from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.ot import IPOT
-from fm_gan_tf.tasks.generate.methods.feature_gan import FeatureGan
-from fm_gan_tf.tasks.generate.methods.settings import FmGanSettings
+from fm_gan_tf.tasks.generate.methods.adversarial import Adversarial
+from fm_gan_tf.tasks.generate.settings import FeatureSettings
+from fm_gan_tf.training.checkpoints import named_weights
+from fm_gan_tf.training.objective import Staged, Tensors
 
 
-class FmGan(FeatureGan):
-    settings: FmGanSettings
+class FmGan(Adversarial):
+    own: FeatureSettings
+
+    def prepare(self) -> Mapping[str, Any]:
+        cnn, centre = self.own.cnn, self.own.centre_features
+        make = functools.partial(users_critic, cnn.critic) if cnn.critic else self.make_critic
+        extractor = TextCnn(self.model.size, cnn.filters, cnn.features, name="cnn")
+        self.critic = make(extractor, centre=centre)
+        # One iteration (lines 2 to 10). Each update gets a new batch of real text.
+        self.updates = [
+            *[Staged(self.sample_texts, self.update_extractor)] * self.settings.critic.critic_steps,
+            Staged(self.sample, self.update_generator),
+        ]
+        return named_weights(critic=[self.critic])
+
+    def sample(self, real: tf.Tensor, rng: Rng) -> tuple[Any, ...]:
+        """Line 4: real text and z. If the critic is to see words, they are drawn here too."""
+        batch, size, ids = real.shape[0], self.model.latent_size, None
+        latent = rng.named("prior").normal([batch, size]) if size else None
+        if self.own.relaxation != "soft":
+            ids = self.generate(rng, batch, self.shape.own_temperature, latent)
+        return real, latent, ids
+
+    def sample_texts(self, real: tf.Tensor, rng: Rng) -> tuple[Embedded, Embedded]:
+        """W_e x and G(z), where no gradient has to reach the generator."""
+        _, latent, ids = self.sample(real, rng)
+        return self._embed(real), self._soft(real, latent, rng) if ids is None else self._embed(ids)
+
+    def distance(self, real: Embedded, fake: Embedded) -> tuple[Losses, Tensors]:
+        """Line 5: the features F and F'. Then FMD between them (Eq. 3), by IPOT (Algorithm 1)."""
+        features = self.critic.features(real), self.critic.features(fake)
+        return self.critic.compare(*self.critic.whole_batch(*features))
+
+    def update_extractor(self, texts: Any, rng: Rng) -> tuple[Tensors, Tensors]:
+        """Line 6: the extractor maximises the distance."""
+        return {"critic": self.distance(*texts)[0].critic}, {}
+
+    def update_generator(self, drawn: Any, rng: Rng) -> tuple[Tensors, Tensors]:
+        """Lines 8 and 9: the generator minimises it. The paper's relaxation is `soft`."""
+        real, latent, ids = drawn
+        if self.own.relaxation == "reinforce":
+            loss, logs = self._policy_loss(real, latent, ids)
+        else:
+            fake = self._soft(real, latent, rng) if ids is None else self._through(ids, latent)
+            (loss, _), logs = self.distance(self._embed(real), fake)
+        return self.generator_losses(loss, real, rng), logs
 
     def make_critic(self, extractor: TextCnn, **common: Any) -> Critic:
-        beta, iterations, _ = self.settings.ipot
-        if self.settings.solver == "sinkhorn":
-            return SinkhornCritic(extractor, beta, iterations, **common)
-        return FeatureCritic(extractor, IPOT(*self.settings.ipot), **common)
+        transport = self.own.transport
+        assert transport
+        if transport.solver == "sinkhorn":
+            return SinkhornCritic(extractor, *transport.arguments[:2], **common)
+        return FeatureCritic(extractor, IPOT(*transport.arguments), **common)
+
+    def _embed(self, ids: tf.Tensor) -> Embedded:
+        return embed_tokens(self.model.words, ids)
+
+    def _soft(self, real: tf.Tensor, latent: Any, rng: Rng) -> Embedded:
+        """G(z) by soft-argmax (Eq. 7)."""
+        gumbel = rng.named("gumbel") if self.shape.decoding == "sample" else None
+        model, tau = self.model, self.own.cnn.relaxation_temperature
+        memory = model.begin(real.shape[0], latent)
+        return soft_argmax(model.words, model.advance, memory, real.shape, tau, gumbel).embedded
+
+    def _through(self, ids: tf.Tensor, latent: Any) -> Embedded:
+        logits = self.model.teacher_forced(ids, latent)
+        return straight_through_tokens(self.model.words, ids, logits)
+
+    def _policy_loss(self, real: tf.Tensor, latent: Any, ids: Any) -> tuple[tf.Tensor, Tensors]:
+        features = (self.critic.features(self._embed(text)) for text in (real, ids))
+        costs, logs = self.critic.sample_costs(*self.critic.whole_batch(*features))
+        # Short sentences are cheap to match, so a generator that is paid for that says little.
+        lengths = gather(tf.reduce_sum(present(ids), -1))
+        expected = reinforce.linear_baseline(costs, lengths * float(self.own.length_neutral))
+        nats = gather(surprisal(self.model.teacher_forced(ids, latent), ids))
+        loss = reinforce.policy_loss(nats, -costs[:, None], -expected[:, None])
+        return tf.reduce_mean(loss), logs
+
+
+class TextGan(FmGan):
+    """Zhang et al. (2017): the critic is the maximum mean discrepancy."""
+
+    def make_critic(self, extractor: TextCnn, **common: Any) -> Critic:
+        return MmdCritic(extractor, **common)
+
+
+class GsGan(FmGan):
+    """Kusner and Hernández-Lobato (2016): a discriminator that reads Gumbel-softmax samples."""
+
+    def make_critic(self, extractor: TextCnn, **common: Any) -> Critic:
+        return Discriminator(extractor, dense(extractor.output_size, 1, "head"), **common)

@@ -13,7 +13,7 @@ from fm_gan_tf.nn.layers import Linear, previous_tokens
 from fm_gan_tf.nn.likelihood import predicted, surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline
-from fm_gan_tf.tasks.generate.methods.settings import IrlSettings
+from fm_gan_tf.tasks.generate.settings import IrlSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
 
@@ -31,7 +31,7 @@ def soft_returns(rewards: tf.Tensor, nats: tf.Tensor, entropy_weight: float) -> 
 
 
 class Irl(PolicyGan):
-    settings: IrlSettings
+    own: IrlSettings
 
     def make_critic(self) -> Mapping[str, Any]:
         self._reward = self.like_generator("reward")
@@ -55,7 +55,7 @@ class Irl(PolicyGan):
 
     def values(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, Any]:
         def returns(ids: tf.Tensor) -> tf.Tensor:
-            return soft_returns(self._rewards(ids), self._nats(ids), self.settings.entropy_bonus)
+            return soft_returns(self._rewards(ids), self._nats(ids), self.own.entropy_bonus)
 
-        values = self.rolled_out(fake, returns, self.settings.rollouts, rng)
+        values = self.rolled_out(fake, returns, self.own.rollouts, rng)
         return values, batch_baseline(values, fake)

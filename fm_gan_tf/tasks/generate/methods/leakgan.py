@@ -11,7 +11,7 @@ from fm_gan_tf.nn.layers import delayed, present, with_start
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.replicas import gather
 from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline, weighted_mean
-from fm_gan_tf.tasks.generate.methods.settings import LeakGanSettings
+from fm_gan_tf.tasks.generate.settings import LeakSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
 
@@ -47,7 +47,7 @@ def intrinsic_rewards(features: tf.Tensor, goals: tf.Tensor) -> tf.Tensor:
 
 
 class LeakGan(PolicyGan):
-    settings: LeakGanSettings
+    own: LeakSettings
     model: HierarchicalModel
 
     def make_critic(self) -> Mapping[str, Any]:
@@ -73,7 +73,7 @@ class LeakGan(PolicyGan):
         def verdict(ids: tf.Tensor) -> tf.Tensor:
             return tf.sigmoid(self._logits(ids))[:, None]
 
-        return rescaled(self.rolled_out(fake, verdict, self.settings.rollouts, rng)), 0.0
+        return rescaled(self.rolled_out(fake, verdict, self.own.rollouts, rng)), 0.0
 
     def generator_update(self, drawn: Any, rng: Rng) -> tuple[Tensors, Tensors]:
         real, fake, values, _ = drawn

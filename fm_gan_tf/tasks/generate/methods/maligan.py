@@ -10,16 +10,16 @@ from fm_gan_tf.nn.critic_losses import logistic
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.reinforce import importance_weights
 from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan
-from fm_gan_tf.tasks.generate.methods.settings import MaliGanSettings
+from fm_gan_tf.tasks.generate.settings import MaliSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
 
 
 class MaliGan(PolicyGan):
-    settings: MaliGanSettings
+    own: MaliSettings
 
     def make_critic(self) -> Mapping[str, Any]:
-        self.discriminator = Classifier(self.model.symbols, self.model.size, self.settings.filters)
+        self.discriminator = Classifier(self.model.symbols, self.model.size, self.own.filters)
         self.discriminator.embedding.kernel.assign(self.model.words.embedding)
         return named_weights(critic=[self.discriminator])
 

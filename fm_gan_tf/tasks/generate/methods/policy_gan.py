@@ -45,7 +45,7 @@ class PolicyGan(Adversarial):
     def prepare(self) -> Mapping[str, Any]:
         critic = Staged(self.draw, lambda drawn, rng: self.critic_losses(drawn[0], drawn[1], rng))
         last = Staged(self._draw_and_value, self.generator_update)
-        self.updates = [*[critic] * self.settings.critic_steps, last]
+        self.updates = [*[critic] * self.settings.critic.critic_steps, last]
         return self.make_critic()
 
     def rolled_out(

@@ -11,7 +11,7 @@ from fm_gan_tf.nn.replicas import gather
 from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.ot.costs import cosine_cost
 from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline
-from fm_gan_tf.tasks.generate.methods.settings import RankGanSettings
+from fm_gan_tf.tasks.generate.settings import RankSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
 
@@ -31,14 +31,14 @@ def ranker_loss(references: tf.Tensor, real: tf.Tensor, fake: tf.Tensor, gamma: 
 
 
 class RankGan(PolicyGan):
-    settings: RankGanSettings
+    own: RankSettings
 
     def make_critic(self) -> Mapping[str, Any]:
         size = self.model.size
         self._embedding = Linear("ranker", "embedding", (self.model.symbols, size))
         self._embedding.kernel.assign(self.model.words.embedding)
-        self._cnn = TextCnn(size, self.settings.filters, "relu", name="cnn")
-        self._project = Linear("ranker", "project", (self._cnn.output_size, self.settings.filters))
+        self._cnn = TextCnn(size, self.own.filters, "relu", name="cnn")
+        self._project = Linear("ranker", "project", (self._cnn.output_size, self.own.filters))
         return named_weights(critic=[self._embedding, self._cnn, self._project])
 
     def _features(self, ids: tf.Tensor) -> tf.Tensor:
@@ -50,13 +50,13 @@ class RankGan(PolicyGan):
 
     def critic_losses(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
         sets = (*self._references_and_rivals(real), gather(self._features(fake)))
-        return {"critic": ranker_loss(*sets, self.settings.ranking_gamma)}, {}
+        return {"critic": ranker_loss(*sets, self.own.ranking_gamma)}, {}
 
     def values(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, Any]:
-        sets, gamma = self._references_and_rivals(real), self.settings.ranking_gamma
+        sets, gamma = self._references_and_rivals(real), self.own.ranking_gamma
 
         def rank(ids: tf.Tensor) -> tf.Tensor:
             return tf.exp(log_rank(self._features(ids), *sets, gamma))[:, None]
 
-        values = self.rolled_out(fake, rank, self.settings.rollouts, rng)
+        values = self.rolled_out(fake, rank, self.own.rollouts, rng)
         return values, batch_baseline(values, fake)

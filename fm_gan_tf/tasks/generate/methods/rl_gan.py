@@ -10,7 +10,7 @@ from fm_gan_tf.nn import reinforce
 from fm_gan_tf.nn.layers import dense, present, with_start
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, weighted_mean
-from fm_gan_tf.tasks.generate.methods.settings import RlGanSettings
+from fm_gan_tf.tasks.generate.settings import RlSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
 
@@ -18,10 +18,10 @@ from fm_gan_tf.training.objective import Tensors
 class RlGan(PolicyGan):
     """The discriminator is a network like the generator, with a score after every token."""
 
-    settings: RlGanSettings
+    own: RlSettings
 
     def make_critic(self) -> Mapping[str, Any]:
-        model, settings = self.model, self.settings
+        model, settings = self.model, self.own
         self.temperature = settings.train_temperature
         if isinstance(model, LeakedModel):
             self._discriminator, owner = model.discriminator, "generator"
@@ -50,7 +50,7 @@ class RlGan(PolicyGan):
     def _scored(self, ids: tf.Tensor) -> tf.Tensor:
         """1 at each token that gets a score: all of them, or a sentence's last."""
         inside = present(ids)
-        if self.settings.step_rewards:
+        if self.own.step_rewards:
             return inside
         return inside - tf.pad(inside[:, 1:], [[0, 0], [0, 1]])
 
@@ -59,7 +59,7 @@ class RlGan(PolicyGan):
         return (2 * tf.sigmoid(logits) - 1) * self._scored(ids)
 
     def _returns(self, ids: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
-        discount = self.settings.discount if self.settings.step_rewards else 1.0
+        discount = self.own.discount if self.own.step_rewards else 1.0
         return reinforce.returns(self._rewards(ids, logits), discount)
 
     def values(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, Any]:
@@ -67,11 +67,11 @@ class RlGan(PolicyGan):
             return self._returns(ids, self._discriminate(ids)[0])
 
         logits, baselines = self._discriminate(fake)
-        if count := self.settings.rollouts:
+        if count := self.own.rollouts:
             values = self.rolled_out(fake, returns, count, rng)
         else:
             values = self._returns(fake, logits)
-        return values, baselines * float(self.settings.learned_baseline)
+        return values, baselines * float(self.own.learned_baseline)
 
     def critic_losses(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
         real_logits, (fake_logits, baselines) = (
@@ -86,6 +86,6 @@ class RlGan(PolicyGan):
 
     def policy_loss(self, fake: tf.Tensor, logits: tf.Tensor, values: Any, baselines: Any) -> Any:
         loss = super().policy_loss(fake, logits, values, baselines)
-        if bonus := self.settings.entropy_bonus:
+        if bonus := self.own.entropy_bonus:
             loss -= bonus * weighted_mean(reinforce.entropy(logits), present(fake))
         return loss

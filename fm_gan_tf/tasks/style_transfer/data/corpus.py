@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from typing import Any, Self
 
-from fm_gan_tf.data.rows import Rows, digest, to_text
+from fm_gan_tf.data.rows import Rows, digest, raw_digest, to_text
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
@@ -53,6 +53,10 @@ class Corpus:
     @property
     def fingerprint(self) -> str:
         return digest([self.vocabulary.tokens, [self.text_hash]])
+
+    @property
+    def raw_hash(self) -> str:
+        return "".join(raw_digest([*self.train[s], *self.dev[s], *self.test[s]]) for s in STYLES)
 
     @functools.cached_property
     def length(self) -> int:

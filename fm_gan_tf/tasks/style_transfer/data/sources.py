@@ -4,16 +4,15 @@ import dataclasses
 import itertools
 
 from fm_gan_tf.data import demo
-from fm_gan_tf.data.corpora import CORPORA
-from fm_gan_tf.data.corpus_folders import find_files
+from fm_gan_tf.data.corpora import CORPORA, find_files
 from fm_gan_tf.data.corpus_loading import load_corpus
-from fm_gan_tf.data.rows import hold_out, tokenised
+from fm_gan_tf.data.rows import TextLimits, hold_out, tokenised
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.tasks.style_transfer.data.corpus import RESERVED, SPLITS, STYLES, ByStyle, Corpus
 from fm_gan_tf.tasks.style_transfer.data.rewrites import RewriteReader
-from fm_gan_tf.tasks.style_transfer.data.settings import Limits, NamedData, OwnText, Source
+from fm_gan_tf.tasks.style_transfer.settings import NamedData, OwnText, Source
 
 _DEMO_SIZES = {"train": 1000, "dev": 100, "test": 100}
 
@@ -56,7 +55,7 @@ def _named(data: NamedData, source: Source) -> Corpus:
     if data.dataset == "shakespeare":
         lines = _unpaired(lines)
     splits = [[tokenised(lines[f"{name}_{s}"], split) for s in STYLES] for name in SPLITS]
-    corpus = _corpus(source.limits, splits, Tokenizer(source.raw_rule), f"--dataset={data.dataset}")
+    corpus = _corpus(source.limits, splits, Tokenizer("words"), f"--dataset={data.dataset}")
     rewrites = RewriteReader(corpus)
     references = [
         [
@@ -105,7 +104,7 @@ def _own(files: OwnText, source: Source) -> Corpus:
     return _corpus(source.limits, splits, tokenizer, "The text")
 
 
-def _corpus(limits: Limits, splits: list[ByStyle], tokenizer: Tokenizer, source: str) -> Corpus:
+def _corpus(limits: TextLimits, splits: list[ByStyle], tokenizer: Tokenizer, source: str) -> Corpus:
     train, dev, test = splits
     limits.check_lengths([row for split in splits for row in split[0] + split[1]], source)
     vocabulary = limits.vocabulary(train[0] + train[1], RESERVED, source)

@@ -18,11 +18,11 @@ from fm_gan_tf.training.config import TrainConfig
 from fm_gan_tf.training.objective import Objective, Player, Tensors
 from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.running import train_once
-from fm_gan_tf.training.settings import LoopSettings, RunSettings
+from fm_gan_tf.training.settings import LoopSettings, OptimizerSettings
 from fm_gan_tf.training.summaries import Summaries
 
 _SIZE, _FILTERS, _DROPOUT, _WORDS = 48, 48, 0.4, 20_000
-_RECIPE = {"batch_size": 96, "learning_rate": 4e-3, "eval_every": 250, "jit_compile": False}
+_ADAM = OptimizerSettings(batch_size=96, learning_rate=4e-3, weight_decay=0.05)
 _SENTENCES_AT_ONCE = 256
 
 
@@ -45,22 +45,21 @@ class StyleClassifier:
 class _Training(Objective):
     average: WeightAverage
 
-    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, settings: LoopSettings) -> None:
-        self._corpus, self._vocabulary, self._settings = corpus, vocabulary, settings
+    def __init__(self, corpus: Corpus, vocabulary: Vocabulary) -> None:
+        self._corpus, self._vocabulary = corpus, vocabulary
         self.average = WeightAverage(lambda: [_build(vocabulary)], 0.995, name="live")
         (self._model,), self.updates = self.average.live, [self._update]
-        player = Player.of(self.average.weights, settings, settings.learning_rate, 0.05)
-        self.players = {"classifier": player}
+        self.players = {"classifier": Player.of(self.average.weights, _ADAM)}
 
     def batches(self, first: int) -> tf.data.Dataset:
-        shape = (self._settings.batch_size, self._corpus.length + 1)
+        shape = (_ADAM.batch_size, self._corpus.length + 1)
         texts = (self._vocabulary.encode(r, UNKNOWN) for r in self._corpus.train)
         each = (batches.uniform(t.ending_with(END), *shape, s, first) for s, t in enumerate(texts))
         return tf.data.Dataset.zip(*each).map(lambda *both: tf.concat(both, 0))
 
     def _update(self, ids: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
         kept = rng.dropout_mask([ids.shape[0], self._model.cnn.output_size], _DROPOUT)
-        signs = tf.repeat([1.0, -1.0], self._settings.batch_size)
+        signs = tf.repeat([1.0, -1.0], _ADAM.batch_size)
         return {"classifier": tf.reduce_mean(tf.nn.softplus(signs * self._model(ids, kept)))}, {}
 
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
@@ -79,6 +78,7 @@ class _Text:
     """The run keeps no copy of it."""
 
     fingerprint: str
+    raw_hash: str = ""
     facts: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     def save(self, run: RunFolder) -> None:
@@ -87,19 +87,11 @@ class _Text:
 
 def trained_classifier(corpus: Corpus, steps: int, parent: str) -> tuple[StyleClassifier, str]:
     """The one kept under `parent` for this text, trained now if need be, and its name."""
-    settings = LoopSettings.pick(_RECIPE | {"train_steps": steps})
-    name = "classifier-" + digest([[corpus.text_hash, str(vars(settings))]])[:12]
+    settings = LoopSettings(train_steps=steps, eval_every=250, jit_compile=False)
+    name = "classifier-" + digest([[corpus.text_hash, str(steps), str(_ADAM)]])[:12]
     vocabulary = Vocabulary.from_text(corpus.train[0] + corpus.train[1], SPECIAL, _WORDS)
-    config = TrainConfig(
-        task="judge",
-        method="cnn",
-        output_dir=f"{parent}/{name}",
-        run=RunSettings(),
-        settings=settings,
-    )
-    run = train_once(
-        config, _Text(corpus.text_hash), lambda: _Training(corpus, vocabulary, settings)
-    )
+    config = TrainConfig("judge", "cnn", f"{parent}/{name}", settings)
+    run = train_once(config, _Text(corpus.text_hash), lambda: _Training(corpus, vocabulary))
     model = _build(vocabulary)
     Checkpoint.latest(run).restore(named_weights(kept=[model]))
     return StyleClassifier(model, vocabulary), name

@@ -12,11 +12,10 @@ from fm_gan_tf.language_modeling.corpus import Corpus as OneStyle
 from fm_gan_tf.language_modeling.scoring import LmScorer
 from fm_gan_tf.language_modeling.settings import LmScoreSettings
 from fm_gan_tf.messages import format_table, note
-from fm_gan_tf.metrics.pretrained_classifier import PretrainedClassifier
-from fm_gan_tf.metrics.transfer import corpus_bleu
+from fm_gan_tf.metrics.transfer import PretrainedClassifier, corpus_bleu
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.tasks.style_transfer.evaluation.classifier import StyleClassifier, trained_classifier
-from fm_gan_tf.tasks.style_transfer.evaluation.settings import JudgeSettings
+from fm_gan_tf.tasks.style_transfer.settings import JudgeSettings
 
 Transfers = Mapping[int, Rows]  # by the style of the source; one of the two may be missing
 _COLUMNS = ("accuracy", "reference_bleu", "geometric_mean", "source_bleu", "perplexity")

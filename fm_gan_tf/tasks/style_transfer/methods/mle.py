@@ -1,24 +1,54 @@
 """Transfer learned by likelihood alone: reconstruction (Eq. 9) and back-translation."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.data import batches
+from fm_gan_tf.data.rows import Rows, hold_out
 from fm_gan_tf.data.sentences import PAD
+from fm_gan_tf.metrics.transfer import NaiveBayes, corpus_bleu
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.layers import previous_tokens
 from fm_gan_tf.nn.likelihood import cross_entropy
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.tasks.style_transfer.data import markers
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
-from fm_gan_tf.tasks.style_transfer.evaluation.monitor import DevMonitor
-from fm_gan_tf.tasks.style_transfer.methods.settings import MleSettings
+from fm_gan_tf.tasks.style_transfer.settings import TransferSettings
 from fm_gan_tf.tasks.style_transfer.transferrer import SALIENCE, Transferrer, build_rewriter
 from fm_gan_tf.training.averaging import WeightAverage
 from fm_gan_tf.training.objective import Objective, Player, Staged, Tensors
 from fm_gan_tf.training.summaries import Summaries
+
+_SENTENCES_OF_A_STYLE = 500
+
+
+class DevMonitor:
+    """Scores transfers of dev text, with no references and not by the final judge."""
+
+    def __init__(self, corpus: Corpus, transfer: Callable[[Rows, int], Rows]) -> None:
+        self._transfer, self._classifier = transfer, NaiveBayes(*corpus.train)
+        self._sources = [hold_out(rows, 1.0, _SENTENCES_OF_A_STYLE)[1] for rows in corpus.dev]
+
+    def measure(self) -> tuple[dict[str, float], list[Rows]]:
+        sources = self._sources
+        outputs = [self._transfer(sources[style], 1 - style) for style in STYLES]
+        accuracy = 50 * sum((self._classifier(outputs[s]) != s).mean() for s in STYLES)
+        bleu = corpus_bleu(outputs[0] + outputs[1], [sources[0] + sources[1]])
+        # Accuracy counts twice, because merely copying gets full marks for BLEU.
+        chosen_by = (accuracy**2 * bleu) ** (1 / 3)
+        return {"accuracy": accuracy, "source_bleu": bleu, "selection_score": chosen_by}, outputs
+
+    def __call__(self, step: int, summaries: Summaries) -> dict[str, float]:
+        scores, outputs = self.measure()
+        summaries.scalars({f"dev/{name}": value for name, value in scores.items()}, step)
+        for style in STYLES:
+            pairs = zip(self._sources[style][:8], outputs[style], strict=False)
+            lines = (f"{' '.join(before)}  ->  {' '.join(after)}" for before, after in pairs)
+            summaries.text(f"transfers/to_style_{1 - style}", lines, step)
+        return scores
 
 
 class Batch(NamedTuple):
@@ -33,7 +63,7 @@ class Batch(NamedTuple):
 class Mle(Objective):
     average: WeightAverage
 
-    def __init__(self, corpus: Corpus, settings: MleSettings, seed: int) -> None:
+    def __init__(self, corpus: Corpus, settings: TransferSettings, seed: int) -> None:
         self.settings, self._seed, self._width = settings, seed, corpus.length + 1
         self._texts, symbols = list(map(corpus.encode, corpus.train)), len(corpus.vocabulary)
         self._salience = tf.constant(markers.salience(self._texts, symbols))
@@ -41,25 +71,25 @@ class Mle(Objective):
         self._divisor = mean_length if settings.likelihood_scale == "token" else 1 / len(STYLES)
         ids = np.concatenate([text.ids for text in self._texts])
         self.average = WeightAverage(
-            lambda: [build_rewriter(settings, symbols)],
+            lambda: [build_rewriter(settings.model, symbols)],
             settings.average_decay,
             lambda parts: parts[0].words.favour_common_words(ids),
         )
         (self.model,), (averaged,) = self.average.live, self.average.averaged
         self.state = {SALIENCE: tf.Variable(self._salience, False)}
         text = (corpus.vocabulary, corpus.length)
-        transferrer = Transferrer(averaged, self._salience, settings.marker_threshold, *text)
-        self._monitor, rate = DevMonitor(corpus, transferrer), self.learning_rate
-        generator = Player.of(self.average.weights, settings, rate, settings.weight_decay)
+        transferrer = Transferrer(averaged, self._salience, settings.model.marker_threshold, *text)
+        self._monitor = DevMonitor(corpus, transferrer.transfer)
+        generator = Player.of(self.average.weights, settings.optimizer, self.learning_rate)
         self.players = {"generator": generator}
         self.updates = [Staged(self._draw_with_transfers, self._update)]
 
     def learning_rate(self, step: tf.Tensor) -> Any:
-        return self.settings.learning_rate
+        return self.settings.optimizer.learning_rate
 
     def batches(self, first: int) -> tf.data.Dataset:
         """[batch, 2, time]: as many sentences of each style, however unequal the piles."""
-        size = self.settings.batch_size
+        size = self.settings.optimizer.batch_size
         each = (
             batches.uniform(self._texts[style], size, self._width, 2 * self._seed + style, first)
             for style in STYLES

@@ -1,0 +1,159 @@
+"""Reproduces the style transfer tables of docs/results.md."""
+
+import argparse
+import json
+import re
+from collections.abc import Mapping
+
+import fm_gan_tf
+from fm_gan_tf import storage
+from fm_gan_tf.data.rows import Rows, to_text
+from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
+from fm_gan_tf.tasks.style_transfer.editing.edits import applied
+from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
+from fm_gan_tf.tasks.style_transfer.settings import STRENGTH
+from run_scripts.experiments import arguments, command, print_table, train_all
+
+JUDGE_MODEL = "--judge_model=distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def shared_flags(options: argparse.Namespace) -> list[str]:
+    data = [f"--data_dir={options.data}"] if options.data else []
+    return ["--task=style_transfer", f"--judge_dir={options.runs}", *data]
+
+
+def compare(systems: Mapping[str, object], name: str, options: argparse.Namespace) -> None:
+    inputs = ",".join(f"{system}={path}" for system, path in systems.items())
+    flags = ["--mode=compare", f"--inputs={inputs}", f"--output_dir={options.runs / name}"]
+    command(*shared_flags(options), JUDGE_MODEL, *flags)
+
+
+def ablations(options: argparse.Namespace) -> dict[str, object]:
+    """The default run's transfers with a part of the edit search left out, or another strength."""
+    folder, files = options.runs / "yelp-default", {}
+    run = fm_gan_tf.load(folder).predictor
+    train, test = (
+        [list(map(str.split, (folder / f"data/sentiment.{n}.{s}").open())) for s in (0, 1)]
+        for n in ("train", "test")
+    )
+    variants = {
+        "nearest neighbours": (Tables.fit(train, "nearest"), STRENGTH),
+        "no lexicon": (Tables.fit(train, "none"), STRENGTH),
+        "strength 0.25": (run.tables, 0.25),
+        "strength 0.75": (run.tables, 0.75),
+    }
+    for style, rows in enumerate(test):
+
+        def network(rows: Rows, target: int = 1 - style) -> Rows:
+            return run.network.transfer(rows, target)
+
+        found = {
+            name: edit_rows(rows, tables, network, 1 - style, strength)
+            for name, (tables, strength) in variants.items()
+        }
+        found["no network"] = edit_rows(rows, run.tables, list, 1 - style, STRENGTH)
+        files[f"network alone.{style}"] = to_text(network(rows))
+        for name, each in found.items():
+            pairs = zip(rows, each, strict=True)
+            files[f"{name}.{style}"] = to_text(applied(row, best.edits) for row, (best,) in pairs)
+    storage.write_folder(str(options.runs / "yelp-ablations"), files)
+    return {name[:-2]: options.runs / "yelp-ablations" / name[:-2] for name in files}
+
+
+def published(options: argparse.Namespace) -> dict[str, object]:
+    """Others' outputs. Some write `it ' s` and `do n ' t`, which BLEU would hold against them."""
+    files = {}
+    for path in sorted(options.data.glob("published/yelp_outputs/*")) if options.data else []:
+        text = re.sub(r" ?n ' t\b", " n't", path.read_text())
+        files[path.name] = re.sub(r" ' (s|m|d|re|ve|ll)\b", r" '\1", text).replace(
+            "_ num _", "_num_"
+        )
+    storage.write_folder(str(options.runs / "yelp-published"), files)
+    return {name[:-2]: options.runs / "yelp-published" / name[:-2] for name in files}
+
+
+def yelp(options: argparse.Namespace) -> None:
+    train_all({"yelp-default": shared_flags(options)}, options)
+    ours = {"our default": options.runs / "yelp-default"}
+    compare(ours | published(options), "yelp-compared", options)
+    compare(ours | ablations(options), "yelp-ablated", options)
+
+
+def autoencoder(options: argparse.Namespace) -> None:
+    """The paper's model. Each critic's weight was chosen on dev text."""
+    critics = {
+        "fm_gan": [],
+        "cae": ["--method=cae", "--adversarial_weight=4"],
+        "none": ["--pretrain_steps=4200"],
+    }
+    flags = ["--flagfile=style_transfer_autoencoder", *shared_flags(options)]
+    runs = {f"autoencoder-{name}": flags + more for name, more in critics.items()}
+    train_all(runs, options)
+    compare({name: options.runs / name for name in runs}, "autoencoder-compared", options)
+
+
+def shakespeare(options: argparse.Namespace) -> None:
+    flags, folder = shared_flags(options), options.runs / "shakespeare"
+    train_all({folder.name: ["--flagfile=style_transfer_shakespeare", *flags]}, options)
+    flags += [
+        "--mode=score",
+        "--dataset=shakespeare",
+        "--classifier_steps=500",
+        "--scoring_steps=100",
+    ]
+    systems = {"ours": "transfers", "copy": "data/sentiment.test", "people": "data/reference0"}
+    rows = [["Into", "System", "accuracy", "reference_bleu"]]
+    for style in ("modern", "shakespeare"):
+        for name, file in systems.items():
+            more = [f"--input_file={folder / file}", f"--target_style={style}"]
+            scores = json.loads(command(*flags, *more, capture_output=True).stdout)
+            rows.append([style, name, *(f"{scores[column]:.1f}" for column in rows[0][2:])])
+    print_table(rows)
+
+
+def fmd_alone(options: argparse.Namespace) -> None:
+    """No word is hidden and nothing is back-translated, so only the critic teaches style."""
+    flags = ["--flagfile=style_transfer_demo", f"--judge_dir={options.runs}", "--filters=8"]
+    flags += ["--marker_noise=0", "--marker_threshold=2", "--word_noise=0"]
+    flags += ["--back_translation_weight=0", "--noedit_search"]
+    flags += ["--adversarial_weight=2", "--train_steps=600"]  # tuned on seeds 11 to 14
+    runs = {
+        f"demo-{read}-{seed}": [*flags, f"--critic_input={read}", f"--seed={seed}"]
+        for read in ("words", "both")
+        for seed in (0, 1, 2)
+    }
+    print_scores(runs, "source_bleu", options)
+
+
+def network_critics(options: argparse.Namespace) -> None:
+    """The default network under each critic, with no edit search."""
+    flags = [
+        *shared_flags(options),
+        "--noedit_search",
+        "--train_minutes=30",
+        "--train_steps=1000000",
+    ]
+    runs = {f"yelp-{method}": [*flags, f"--method={method}"] for method in ("fm_gan", "cae", "mle")}
+    print_scores(runs, "reference_bleu", options)
+
+
+def yelp_words(options: argparse.Namespace) -> None:
+    """The default network, with a critic that reads the words alone."""
+    runs = {
+        "yelp-fm_gan-words": [*shared_flags(options), "--noedit_search", "--critic_input=words"]
+    }
+    print_scores(runs, "reference_bleu", options)
+
+
+def print_scores(runs: Mapping[str, list[str]], bleu: str, options: argparse.Namespace) -> None:
+    results = train_all(runs, options)
+    rows = ([name, f"{m['accuracy']:.1f}", f"{m[bleu]:.1f}"] for name, m in results.items())
+    print_table([["Run", "accuracy", bleu], *rows])
+
+
+if __name__ == "__main__":
+    every = (yelp, autoencoder, shakespeare, network_critics, fmd_alone, yelp_words)
+    parts = {part.__name__: part for part in every}
+    chosen = arguments(__doc__, parts)
+    for part in chosen.parts:
+        parts[part](chosen)
