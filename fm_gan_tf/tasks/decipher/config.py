@@ -12,7 +12,26 @@ from fm_gan_tf.tasks import modes
 from fm_gan_tf.tasks.decipher import settings as own
 from fm_gan_tf.tasks.decipher.compat import hparams
 from fm_gan_tf.tasks.decipher.compat.hparams import OriginalSettings
-from fm_gan_tf.tasks.decipher.settings import GanSettings, OwnFiles, Recipe, RecordFolder
+from fm_gan_tf.tasks.decipher.data.settings import (
+    BROWN_W200,
+    OwnFiles,
+    ProblemSettings,
+    Recipe,
+    RecordFolder,
+    RecordNames,
+)
+from fm_gan_tf.tasks.decipher.networks.settings import (
+    ARCHITECTURES,
+    UNIFORM_START,
+    Architecture,
+    ConvolutionSettings,
+    GridSettings,
+    NetworkChoice,
+    ResidualSettings,
+    TableSettings,
+    WindowSettings,
+)
+from fm_gan_tf.tasks.decipher.settings import GanSettings
 from fm_gan_tf.tasks.modes import CompareSettings, Mode, Task
 from fm_gan_tf.training.config import Method, PredictFiles, TrainConfig
 from fm_gan_tf.training.run_folder import RunFolder, check_outside_runs
@@ -52,13 +71,13 @@ def tag_of(score: str) -> str:
 class DecipherConfig(TrainConfig):
     source: OwnFiles | RecordFolder | Recipe = Recipe()
     reader: TextReader = TextReader()
-    problem: own.ProblemSettings = own.ProblemSettings()
+    problem: ProblemSettings = ProblemSettings()
     original: OriginalSettings = OriginalSettings()
     # For the adversarial methods only.
-    networks: own.NetworkChoice | None = None
-    generator: own.TableSettings | own.ResidualSettings | None = None
-    critic: own.WindowSettings | own.ConvolutionSettings | None = None
-    grid: own.GridSettings | None = None
+    networks: NetworkChoice | None = None
+    generator: TableSettings | ResidualSettings | None = None
+    critic: WindowSettings | ConvolutionSettings | None = None
+    grid: GridSettings | None = None
     checkpoint: Any = None  # an `OriginalCheckpoint` to start from
 
     @property
@@ -71,7 +90,7 @@ class DecipherConfig(TrainConfig):
 
 
 def _recipe(options: Options, presets: Mapping[str, Any] | None = None) -> Recipe:
-    recipe = options.take(Recipe(), own.BROWN_W200 if options.any_given("dataset") else presets)
+    recipe = options.take(Recipe(), BROWN_W200 if options.any_given("dataset") else presets)
     # CipherGAN lets these pass, so its users' commands must not be refused.
     for flag in filter(options.any_given, recipe.unused):
         note(f"--{flag} has no effect with this corpus and cipher.")
@@ -83,7 +102,7 @@ def _source(options: Options, presets: Mapping[str, Any]) -> OwnFiles | RecordFo
         return options.take(OwnFiles())
     if kind == "records":
         return options.take(RecordFolder(), presets)
-    return _recipe(options, own.BROWN_W200)
+    return _recipe(options, BROWN_W200)
 
 
 def _add_hparams(options: Options, original: OriginalSettings) -> dict[str, Any]:
@@ -117,23 +136,23 @@ def _checkpoint(options: Options, presets: dict[str, Any]) -> Any:
 def _adversarial_fields(
     options: Options, defaults: Settings, presets: dict[str, Any]
 ) -> dict[str, Any]:
-    if name := options.take(own.Architecture()).architecture:
-        options.implied |= own.ARCHITECTURES[name]
-    choice, grid = options.take(own.NetworkChoice(), presets), None
+    if name := options.take(Architecture()).architecture:
+        options.implied |= ARCHITECTURES[name]
+    choice, grid = options.take(NetworkChoice(), presets), None
     table, windows = choice.generator == "table", choice.critic == "windows"
     if not table:
         options.refuse(["init"], "CipherGAN's generator; it needs --generator=table")
     if not table and (windows or options.value("window_length")):
         unused = ["pool_size", "cycle_norm", "keep_padding"]
         options.refuse(unused, "--generator=ciphergan on windows")
-        grid = options.take(own.GridSettings())
+        grid = options.take(GridSettings())
         presets = presets | own.GRID_TRAINING | grid.values
     elif windows:
-        presets = own.UNIFORM_START if options.value("init") == "uniform" else {}
+        presets = UNIFORM_START if options.value("init") == "uniform" else {}
     else:
         presets = own.NETWORK_TRAINING | presets
-    generator = own.TableSettings() if table else own.ResidualSettings()
-    critic = own.WindowSettings() if windows else own.ConvolutionSettings()
+    generator = TableSettings() if table else ResidualSettings()
+    critic = WindowSettings() if windows else ConvolutionSettings()
     networks = {
         "generator": options.take(generator, presets),
         "critic": options.take(critic, presets),
@@ -163,7 +182,7 @@ def _train(options: Options) -> DecipherConfig:
         context += " --generator={generator} --critic={critic}".format(**options.resolved)
     else:
         fields["settings"] = options.take(defaults)
-    reader, problem = options.take(TextReader()), options.take(own.ProblemSettings())
+    reader, problem = options.take(TextReader()), options.take(ProblemSettings())
     # Named as the user wrote it, before the general check names its flag.
     for name, flag in hparams.HPARAMS.items():
         if flag in added and flag not in options.resolved:
@@ -205,7 +224,7 @@ _MODES = {
     "solve": Mode("solver.solving:solve_file", _solve_files, TextReader(), own.SolveSettings()),
     "evaluate": Mode("task:evaluate", _model),
     "predict": Mode("task:predict", modes.predict_files, TextReader(), own.Direction(), _model),
-    "prepare_data": Mode("task:prepare_data", _recipe, own.RecordNames(), TextReader()),
+    "prepare_data": Mode("task:prepare_data", _recipe, RecordNames(), TextReader()),
     "compare": Mode("evaluation.comparing:compare", CompareSettings(), modes.named_systems),
     "export": modes.EXPORT,
 }
@@ -214,9 +233,9 @@ TASK = Task(
     METHODS,
     _MODES,
     (
-        *(OwnFiles(), RecordFolder(), Recipe(), own.ProblemSettings(), OriginalSettings()),
-        *(own.NetworkChoice(), own.Architecture(), own.TableSettings(), own.ResidualSettings()),
-        *(own.WindowSettings(), own.ConvolutionSettings(), own.GridSettings(), own.SolveFiles()),
+        *(OwnFiles(), RecordFolder(), Recipe(), ProblemSettings(), OriginalSettings()),
+        *(NetworkChoice(), Architecture(), TableSettings(), ResidualSettings()),
+        *(WindowSettings(), ConvolutionSettings(), GridSettings(), own.SolveFiles()),
     ),
     {"validation_pair_match": True},
     ("accuracy", "fluency"),
@@ -236,19 +255,19 @@ TASK = Task(
                 OwnFiles(),
                 "plain_file cipher_file test_plain_file test_cipher_file char_level lowercase",
             ),
-            (own.ProblemSettings(), "period"),
+            (ProblemSettings(), "period"),
             (TextReader(), "encoding text_column"),
         ],
         "A cipher that the program makes": [
-            (Recipe(**own.BROWN_W200), "cipher vigenere_key key_period vocab_size corpus_file")
+            (Recipe(**BROWN_W200), "cipher vigenere_key key_period vocab_size corpus_file")
         ],
         "CipherGAN's files": [
             (RecordFolder(), "data_dir train_name test_name"),
             (OriginalSettings(), "hparam_sets hparams"),
-            (own.ResidualSettings(), "init_checkpoint"),
+            (ResidualSettings(), "init_checkpoint"),
         ],
         "Training (the defaults are those of CipherGAN's generator on windows)": [
-            (own.NetworkChoice("ciphergan"), "generator critic"),
+            (NetworkChoice("ciphergan"), "generator critic"),
             (
                 METHODS["fm_gan"].settings.updated(own.GRID_TRAINING),
                 "train_steps batch_size learning_rate cycle_weight",

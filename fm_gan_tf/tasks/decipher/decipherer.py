@@ -17,7 +17,8 @@ from fm_gan_tf.messages import note
 from fm_gan_tf.models.table import TableGenerator
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
-from fm_gan_tf.tasks.decipher.settings import Direction, ResidualSettings
+from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.tasks.decipher.settings import Direction
 from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 

@@ -19,6 +19,7 @@ from fm_gan_tf.tasks.decipher.compat.checkpoint import original_checkpoint
 from fm_gan_tf.tasks.decipher.config import METHODS, TWO_WAY, DecipherConfig
 from fm_gan_tf.tasks.decipher.data import recipes
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
+from fm_gan_tf.tasks.decipher.data.settings import BROWN_W200, Recipe
 from fm_gan_tf.tasks.decipher.data.sources import CipherData, load_alphabets, load_problem
 from fm_gan_tf.tasks.decipher.decipherer import Decipherer
 from fm_gan_tf.tasks.decipher.evaluation.held_out import Evaluation
@@ -27,13 +28,8 @@ from fm_gan_tf.tasks.decipher.evaluation.pictures import Readings
 from fm_gan_tf.tasks.decipher.methods.adversarial import rate_factor
 from fm_gan_tf.tasks.decipher.networks.assembly import build_grid, build_networks
 from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
-from fm_gan_tf.tasks.decipher.settings import (
-    BROWN_W200,
-    Direction,
-    GanSettings,
-    Recipe,
-    ResidualSettings,
-)
+from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.tasks.decipher.settings import Direction, GanSettings
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint, save_checkpoint
 from fm_gan_tf.training.config import ExportSettings, PredictFiles
@@ -54,10 +50,8 @@ def _is_the_papers(source: object) -> bool:
 
 
 def train(config: DecipherConfig) -> Report | None:
-    settings, published = (
-        config.settings,
-        _PAPERS_ACCURACY if _is_the_papers(config.source) else None,
-    )
+    settings = config.settings
+    published = _PAPERS_ACCURACY if _is_the_papers(config.source) else None
 
     def build_parts(data: CipherData) -> tuple[Any, ...]:
         return build_grid(config, data) if config.grid else (build_networks(config, data),)

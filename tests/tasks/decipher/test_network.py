@@ -13,7 +13,7 @@ from fm_gan_tf.tasks.decipher.compat.checkpoint import OriginalCheckpoint, origi
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
 from fm_gan_tf.tasks.decipher.networks.sentences import ConvolutionalCritics
-from fm_gan_tf.tasks.decipher.settings import ConvolutionSettings, ResidualSettings
+from fm_gan_tf.tasks.decipher.networks.settings import ConvolutionSettings, ResidualSettings
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 

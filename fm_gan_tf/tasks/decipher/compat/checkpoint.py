@@ -16,7 +16,7 @@ from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets
 from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
 from fm_gan_tf.tasks.decipher.networks.sentences import ConvolutionalCritics
-from fm_gan_tf.tasks.decipher.settings import (
+from fm_gan_tf.tasks.decipher.networks.settings import (
     ARCHITECTURES,
     ConvolutionSettings,
     Positions,

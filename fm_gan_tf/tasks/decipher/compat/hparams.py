@@ -5,13 +5,9 @@ from typing import Any
 
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, setting
-from fm_gan_tf.tasks.decipher.settings import (
-    ARCHITECTURES,
-    CipherGanSettings,
-    GanSettings,
-    RecordFolder,
-    ResidualSettings,
-)
+from fm_gan_tf.tasks.decipher.data.settings import RecordFolder
+from fm_gan_tf.tasks.decipher.networks.settings import ARCHITECTURES, ResidualSettings
+from fm_gan_tf.tasks.decipher.settings import CipherGanSettings, GanSettings
 
 # Each set as it differs from the defaults of --architecture=ciphergan.
 _SETS: dict[str, dict[str, Any]] = {

@@ -10,7 +10,7 @@ from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import Report, UserError
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets
-from fm_gan_tf.tasks.decipher.settings import Recipe, RecordNames
+from fm_gan_tf.tasks.decipher.data.settings import Recipe, RecordNames
 
 Pairs = tuple[Sentences, Sentences]
 

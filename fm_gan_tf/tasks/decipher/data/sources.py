@@ -18,14 +18,10 @@ from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.tasks.decipher.config import DecipherConfig
 from fm_gan_tf.tasks.decipher.data import recipes
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
+from fm_gan_tf.tasks.decipher.data.settings import OwnFiles, Recipe, RecordFolder
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics, estimate_period
-from fm_gan_tf.tasks.decipher.settings import (
-    NetworkChoice,
-    OwnFiles,
-    Recipe,
-    RecordFolder,
-    needs_blocks,
-)
+from fm_gan_tf.tasks.decipher.networks.settings import NetworkChoice
+from fm_gan_tf.tasks.decipher.settings import needs_blocks
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 _FILE = "training_data.npz"

@@ -9,13 +9,13 @@ from fm_gan_tf.tasks.decipher.networks.base import Critics, Generators, Networks
 from fm_gan_tf.tasks.decipher.networks.grid import Grid
 from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators, new_embedding
 from fm_gan_tf.tasks.decipher.networks.sentences import ConvolutionalCritics, SentenceBatches
-from fm_gan_tf.tasks.decipher.networks.table import TableGenerators
-from fm_gan_tf.tasks.decipher.networks.windows import WindowBatches, WindowCritics
-from fm_gan_tf.tasks.decipher.settings import (
+from fm_gan_tf.tasks.decipher.networks.settings import (
     ResidualSettings,
     TableSettings,
     WindowSettings,
 )
+from fm_gan_tf.tasks.decipher.networks.table import TableGenerators
+from fm_gan_tf.tasks.decipher.networks.windows import WindowBatches, WindowCritics
 
 _GRID_EMBEDDING = 64  # the width of the critics' own
 

@@ -17,8 +17,8 @@ from fm_gan_tf.nn.relaxations import sample_rows, straight_through
 from fm_gan_tf.tasks.decipher.data.positions import PositionCounts
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
 from fm_gan_tf.tasks.decipher.networks.residual import ResidualGenerators
+from fm_gan_tf.tasks.decipher.networks.settings import GridSettings
 from fm_gan_tf.tasks.decipher.networks.table import with_padding
-from fm_gan_tf.tasks.decipher.settings import GridSettings
 
 _WINDOW_STARTS = 4  # consecutive positions at which a step's windows start
 _FIRST_SHARE = 0.15  # of the steps, which take the first stretch: fewer others cover position 0

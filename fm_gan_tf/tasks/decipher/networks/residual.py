@@ -12,7 +12,7 @@ from fm_gan_tf.messages import UserError
 from fm_gan_tf.models.ciphergan import CipherGanGenerator
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.networks.base import Generators
-from fm_gan_tf.tasks.decipher.settings import ResidualSettings
+from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
 from fm_gan_tf.training.checkpoints import named_weights
 
 _SENTENCES_AT_ONCE = 128

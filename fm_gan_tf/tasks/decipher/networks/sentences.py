@@ -10,7 +10,7 @@ from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxations import sample_rows, straight_through
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
 from fm_gan_tf.tasks.decipher.networks.base import Batches, Critics, Generators, RoundTrip
-from fm_gan_tf.tasks.decipher.settings import ConvolutionSettings
+from fm_gan_tf.tasks.decipher.networks.settings import ConvolutionSettings
 from fm_gan_tf.training.checkpoints import named_weights
 
 

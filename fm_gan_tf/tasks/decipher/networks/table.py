@@ -10,7 +10,8 @@ from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 from fm_gan_tf.tasks.decipher.methods import word_fmd
 from fm_gan_tf.tasks.decipher.networks.base import Generators
-from fm_gan_tf.tasks.decipher.settings import TableSettings, WordFmdSettings
+from fm_gan_tf.tasks.decipher.networks.settings import TableSettings
+from fm_gan_tf.tasks.decipher.settings import WordFmdSettings
 from fm_gan_tf.training.checkpoints import named_weights
 
 

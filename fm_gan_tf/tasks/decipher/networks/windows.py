@@ -13,8 +13,8 @@ from fm_gan_tf.nn.relaxations import sample_rows, straight_through
 from fm_gan_tf.tasks.decipher.data.problem import Side
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 from fm_gan_tf.tasks.decipher.networks.base import Batches, Critics, RoundTrip
+from fm_gan_tf.tasks.decipher.networks.settings import WindowSettings
 from fm_gan_tf.tasks.decipher.networks.table import TableGenerators
-from fm_gan_tf.tasks.decipher.settings import WindowSettings
 from fm_gan_tf.training.checkpoints import named_weights
 
 

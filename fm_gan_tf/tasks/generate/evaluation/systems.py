@@ -15,7 +15,7 @@ from fm_gan_tf.messages import Report, UserError, note
 from fm_gan_tf.reports.rating import SAMPLE_CRITERIA, Item, SheetSettings, write_sheet
 from fm_gan_tf.tasks.generate.evaluation.scoring import TextFiles
 from fm_gan_tf.tasks.modes import run_at
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.run_folder import METRICS_FILE, RunFolder
 
 FOLDER = "sweep"
 RESULTS = f"{FOLDER}/sweep.json"
@@ -106,7 +106,7 @@ def systems_of_run(name: str, run: RunFolder, files: TextFiles) -> dict[str, Sys
         samples = files.retokenised(run.read_rows("samples.txt"))
         return {name: System([samples], [given], Corpus.load(run))}
     results = run.read_json(RESULTS)
-    measured = run.read_json("metrics.json") if (run.path / "metrics.json").exists() else results
+    measured = run.metrics if (run.path / METRICS_FILE).exists() else results
     if measured["step"] != results["step"]:
         note(f"Warning: {run.path} has trained further since its sweep.")
     corpus = Corpus.load(run)
