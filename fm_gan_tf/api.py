@@ -100,6 +100,7 @@ def load(run_folder: Folder) -> Run:
     """
     run = Run(run_folder)
     _ = run.predictor  # a run that cannot predict says so now
+    run._run.note_if_unfinished()
     return run
 
 

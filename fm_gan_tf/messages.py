@@ -4,9 +4,11 @@ import os
 import pkgutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from tqdm import tqdm
+
+Item = TypeVar("Item")
 
 
 class Report(list[dict[str, Any]]):
@@ -47,6 +49,12 @@ class Interrupted(KeyboardInterrupt):
 def note(message: str) -> None:
     """Writes a message to stderr, above any progress bar."""
     tqdm.write(message, file=sys.stderr)
+
+
+def progress(items: Iterable[Item], unit: str) -> Iterable[Item]:
+    """Shows a bar once the work has taken two seconds. A log file gets a few lines a minute."""
+    pause = 0.2 if sys.stderr.isatty() else 10
+    return tqdm(items, unit=f" {unit}", delay=2, leave=False, mininterval=pause)
 
 
 def import_code(name: str) -> Any:

@@ -56,7 +56,7 @@ def search(flags: Mapping[str, Any]) -> Report:
             run = RunFolder.open(folder)
             trials.append(Trial(values, folder, run.config["data_hash"], run.metrics))
     report = _report(trials, TASKS[flags["task"]])
-    storage.write_folder(root, report.files)
+    storage.write_report(root, report.files)
     return report
 
 

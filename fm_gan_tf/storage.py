@@ -5,14 +5,15 @@ A file is replaced whole or not at all, an input is never an output, and a path 
 
 import contextlib
 import contextvars
+import dataclasses
 import errno
 import fnmatch
+import hashlib
 import json
 import os
 import pathlib
 import re
 import secrets
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -23,8 +24,19 @@ from fm_gan_tf.messages import Report, UserError
 OUR_PREFIX = ".fm_gan_tf-"  # of temporary files and folders, which hold nothing of the user's
 Content = str | bytes
 
-# What the running command has read, by device and inode, which no spelling changes.
-_INPUTS = contextvars.ContextVar[dict[tuple[int, int], str] | None]("inputs", default=None)
+_REPORTS = f"{OUR_PREFIX}reports.json"
+
+
+@dataclasses.dataclass
+class _Inputs:
+    """What the command has read. Files go by device and inode, which no spelling changes."""
+
+    flags: dict[tuple[int, int], str] = dataclasses.field(default_factory=dict)
+    folders: set[pathlib.Path] = dataclasses.field(default_factory=set)
+    barred: int = 0  # the permissions that its outputs must lack
+
+
+_INPUTS = contextvars.ContextVar[_Inputs | None]("inputs", default=None)
 
 
 def path_of(name: str | os.PathLike[str]) -> epath.Path:
@@ -67,12 +79,37 @@ def contents(folder: str) -> dict[str, bytes]:
 
 @contextlib.contextmanager
 def protecting_inputs() -> Iterator[None]:
-    """Within it, a file given to `protect` can be neither replaced nor deleted."""
-    token = _INPUTS.set({})
+    """Within it, a file given to `protect` can be neither replaced nor deleted, and whoever may
+    not read it may not read what is written either."""
+    token, usual = _INPUTS.set(_Inputs()), _narrow_umask(0)
     try:
         yield
     finally:
         _INPUTS.reset(token)
+        os.umask(usual)
+
+
+def _narrow_umask(bits: int) -> int:
+    """The umask also holds for the files that TensorFlow writes. Returns the old one."""
+    os.umask((old := os.umask(0o077)) | bits)
+    return old
+
+
+def keep_as_private_as(file: epath.Path | pathlib.Path | int, right: int = 0o4) -> None:
+    """Shuts out the group and others, where they lack that right to `file`."""
+    if (inputs := _INPUTS.get()) is not None and os.name == "posix" and os.path.exists(file):
+        status = os.stat(file)
+        if not status.st_mode & right:
+            is_shared = status.st_mode & right << 3 and status.st_gid == os.getegid()
+            inputs.barred |= 0o007 if is_shared else 0o077
+            _narrow_umask(inputs.barred)
+
+
+def keep_inputs_private_in(folder: epath.Path) -> None:
+    """A closed folder hides the inputs inside it, but not their copies in `folder`."""
+    above = {(place := pathlib.Path(folder).resolve()), *place.parents}
+    for parent in (_INPUTS.get() or _Inputs()).folders - above:
+        keep_as_private_as(parent, 0o1)
 
 
 def _identity(file: epath.Path | int) -> tuple[int, int] | None:
@@ -85,11 +122,16 @@ def _identity(file: epath.Path | int) -> tuple[int, int] | None:
 def protect(file: epath.Path | int, flag: str) -> None:
     """Marks a file, or an open one's descriptor, as read through `--flag`."""
     if (inputs := _INPUTS.get()) is not None and (identity := _identity(file)):
-        inputs.setdefault(identity, flag)
+        inputs.flags.setdefault(identity, flag)
+        if flag != "flagfile":
+            keep_as_private_as(file)
+            inputs.folders.update(
+                () if isinstance(file, int) else pathlib.Path(file).resolve().parents
+            )
 
 
 def check_not_input(path: epath.Path) -> None:
-    if (identity := _identity(path)) and (flag := (_INPUTS.get() or {}).get(identity)):
+    if (identity := _identity(path)) and (flag := (_INPUTS.get() or _Inputs()).flags.get(identity)):
         raise UserError(
             f"{path} is read through --{flag}, and this command would replace it. "
             "Write somewhere else, or read a copy of it."
@@ -114,7 +156,7 @@ def move(source: epath.Path, target: epath.Path) -> None:
         with open(source, "rb+") as file:
             os.fsync(file.fileno())
         if target.exists():
-            shutil.copymode(target, source)
+            os.chmod(source, os.stat(target).st_mode & ~(_INPUTS.get() or _Inputs()).barred)
     source.replace(target)
 
 
@@ -164,7 +206,26 @@ def write_output(path: epath.Path, content: bytes) -> None:
         write(epath.Path(os.path.realpath(path)) if os.path.islink(path) else path, content)
 
 
+def write_report(folder: str, files: Mapping[str, Content]) -> None:
+    """Replaces only what an earlier report wrote there, and nobody has edited since."""
+
+    def digest(content: Content) -> str:
+        return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+    ours = json_in((root := path_of(folder)) / _REPORTS)
+    for name in files:
+        check_not_input(root / name)
+        if (root / name).exists() and ours.get(name) != digest((root / name).read_bytes()):
+            raise UserError(
+                f"{root / name} is not as this program wrote it, so it is left alone. Move it, or "
+                "choose another --output_dir."
+            )
+    listed = json.dumps(ours | {name: digest(content) for name, content in files.items()})
+    write_folder(folder, {**files, _REPORTS: listed})
+
+
 def write_folder(folder: str, files: Mapping[str, Content]) -> None:
+    keep_inputs_private_in(path_of(folder))
     write_all({path_of(folder) / name: content for name, content in files.items()})
 
 

@@ -129,9 +129,10 @@ def test_three_lines_of_cipher_fill_a_large_batch(cli):
 
 
 def test_odd_words_stay_words_and_an_edited_file_is_read_anew(cli):
-    Path("text").write_text(f"{ODD_WORDS}\n" * 9, encoding="utf-8")
+    Path("text").write_text(f"{ODD_WORDS}\n" * 9 + f"{ODD_WORDS} café\n", encoding="utf-8")
     command = (
-        "--task=generate --method=mle --train_file=text --tokenizer=whitespace --output_dir=run "
+        "--task=generate --method=mle --train_file=text --test_file=text "
+        "--tokenizer=whitespace --output_dir=run "
         "--hidden_size=16 --learning_rate=0.05 --train_steps=60 --eval_every=60 --num_samples=2 "
         "--nojit_compile"
     )
@@ -139,7 +140,7 @@ def test_odd_words_stay_words_and_an_edited_file_is_read_anew(cli):
     assert fm_gan_tf.load("run").predict(1, temperature=0) == [ODD_WORDS]
     (events,) = Path("run").glob("events.*")
     assert f"    {ODD_WORDS}".encode() in events.read_bytes()  # Markdown's literal block
-    Path("text").write_text("other words\n" * 9)
+    Path("text").write_text("other words\n" * 9 + "more")
     assert "other data" in cli.error(command)
     cli(command, "--overwrite_output --train_steps=0")
     assert "other" in fm_gan_tf.load("run").predictor.vocabulary.tokens

@@ -315,6 +315,41 @@ def test_a_report_does_not_replace_its_input(cli):
     assert contents() == before
 
 
+def test_a_report_replaces_an_earlier_one_but_no_file_of_the_users(cli):
+    command = "--task=generate --mode=compare --inputs=short0.txt --reference_file=short1.txt"
+    for _ in range(2):
+        cli(command, "--output_dir=report")
+    mine = plant("report", ["compare.csv"])
+    assert "left alone" in cli.error(command, "--output_dir=report")
+    assert mine.items() <= contents("report").items()
+
+
+@pytest.mark.parametrize("closed", ["secret/text", "secret"])
+def test_a_run_is_as_private_as_its_input_and_stays_so(cli, closed):
+    def readable():
+        return [path for path in Path("run").rglob("*") if path.stat().st_mode & 0o044]
+
+    cli(MLE, "--output_dir=run --train_steps=0")
+    assert readable()
+    Path("secret").mkdir()
+    shutil.copy("short1.txt", "secret/text")
+    Path(closed).chmod(0o700)
+    cli(MLE, "--train_file=secret/text --output_dir=run --train_steps=0 --overwrite_output")
+    cli("--output_dir=run --train_steps=1")
+    assert [path.name for path in readable()] in ([], [".lock"])
+    Path("mine").touch()
+    assert Path("mine").stat().st_mode & 0o044
+
+
+def test_a_stopped_run_says_so_until_it_is_finished(cli, monkeypatch):
+    signal_at(monkeypatch, 2)
+    assert main(f"{MLE} --log_every=1 --train_steps=3 --output_dir=run".split()) == 130
+    for mode in ("evaluate --num_samples=2", "predict", "export --export_dir=out"):
+        assert "stopped at step 2 of 3" in cli(f"--output_dir=run --mode={mode}").err
+    cli("--output_dir=run --train_steps=9 --train_minutes=1e-9")
+    assert "unfinished" not in cli("--output_dir=run --mode=predict").err
+
+
 def test_a_sweep_replaces_only_the_last_sweep(cli, stored):
     stored("generate_mle")
     mine = plant("generate_mle/sweep", ["samples-mine.txt", "samples-temperature-0.7.txt"])

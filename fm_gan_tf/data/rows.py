@@ -3,14 +3,15 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from fm_gan_tf.data.sentences import split_off
-from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.data.tokenizer import SPACE, Tokenizer
 from fm_gan_tf.data.vocabulary import Vocabulary
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.settings import Settings, setting
 
 Rows = list[list[str]]
-SPLIT_SEED = 0  # not --seed, so that every run on a text holds out the same sentences
 
 
 def tokenised(lines: Iterable[str], tokenizer: Tokenizer) -> Rows:
@@ -26,15 +27,42 @@ def digest(rows: Iterable[Sequence[str]]) -> str:
     return hashlib.sha256(to_text(rows).encode()).hexdigest()
 
 
+def _spelling(row: Sequence[str]) -> str:
+    """The same for a line and its repeats, however they were cased and split into tokens."""
+    return "".join(row).replace(SPACE, "").casefold()
+
+
 def raw_digest(rows: Iterable[Sequence[str]]) -> str:
-    """The same for any order of the lines, and however they were split into tokens."""
-    return digest(sorted(["".join(row).casefold()] for row in rows))
+    """The same for any order of the lines."""
+    return digest(sorted([_spelling(row)] for row in rows))
 
 
 def hold_out(rows: Rows, share: float, most: int) -> tuple[Rows, Rows]:
+    """Those kept and those held out. It ignores --seed, so runs on one text can be compared."""
     count = min(max(int(share * len(rows)), 1), most)
-    kept, held = split_off(len(rows), count, SPLIT_SEED)
+    kept, held = split_off([_spelling(row).encode() for row in rows], count)
     return [rows[i] for i in kept], [rows[i] for i in held]
+
+
+def draw(rows: Rows, count: int) -> Rows:
+    """A fixed random sample, in its original order."""
+    return [rows[i] for i in np.sort(np.random.default_rng(0).permutation(len(rows))[:count])]
+
+
+def unseen(rows: Rows, training: Rows) -> Rows:
+    seen = set(map(_spelling, training))
+    return [row for row in rows if _spelling(row) not in seen]
+
+
+def note_overlap(test: Rows, training: Rows) -> None:
+    """For a split that was given to us, which stays as it is."""
+    if count := len(test) - len(unseen(test, training)):
+        note(f"{count:,} of the {len(test):,} test sentences are also in the training text.")
+
+
+def check_distinct(rows: Rows, needed: int, source: str) -> None:
+    if (count := len(set(map(_spelling, rows)))) < needed:
+        raise UserError(f"{source} has {count} different sentences; at least {needed} are needed.")
 
 
 class TextLimits(Settings):

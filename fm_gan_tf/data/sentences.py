@@ -76,7 +76,17 @@ def fingerprint(parts: Iterable[Sentences], tokens: Iterable[str]) -> str:
     return digest.hexdigest()
 
 
-def split_off(count: int, held_out: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Seeded indices, each set in its original order: those kept and those held out."""
-    order = np.random.default_rng(seed).permutation(count)
-    return np.sort(order[held_out:]), np.sort(order[:held_out])
+def split_off(keys: Sequence[bytes], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of those kept and of about `count` held out. Equal keys stay on one side.
+
+    The choice goes by a hash of each key, so their order does not matter.
+    """
+    hashes = b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys)
+    _, group, sizes = np.unique(np.frombuffer(hashes, "<u8"), False, True, True)
+    held = np.zeros(len(sizes), bool)
+    for number, size in enumerate(sizes.tolist()):
+        if size <= count:
+            held[number], count = True, count - size
+    if not held.any() or held.all():
+        held = (np.arange(len(sizes)) == sizes.argmin()) & (len(sizes) > 1)
+    return np.flatnonzero(~held[group]), np.flatnonzero(held[group])

@@ -39,6 +39,11 @@ def rows_of(lines: Sequence[str], delimiter: str, source: str, start: int = 0) -
         for number, row in enumerate(rows, start + 1):
             yield number, [cell.strip() for cell in row]
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise UserError(
+                f"{source}, row {number + 1}, has a cell of over {csv.field_size_limit():,} "
+                "characters, which is the limit."
+            ) from None
         raise UserError(
             f"{source}, row {number + 1}, has a quote that does not enclose a whole cell ({error})."
         ) from None
@@ -76,8 +81,8 @@ class Table:
             raise UserError(f"{self.source}, row {self.start + 1}, has the heading {name} twice.")
         return self.names.index(name)
 
-    def rows(self) -> Iterator[Row]:
-        """Without blank rows, or the headings again where files were joined."""
+    def rows(self, blank: bool = False) -> Iterator[Row]:
+        """Without the headings again where files were joined, or blank rows unless `blank`."""
         width = max(number for number, name in enumerate(self.names, 1) if name)
         rows = rows_of(self.lines, self.delimiter, self.source, self.start)
         _, headings = next(rows)
@@ -87,7 +92,7 @@ class Table:
                     f"{self.source}, row {number}, has more cells than headings. A cell that "
                     f"holds {self.delimiter!r} needs double quotes around it."
                 )
-            if any(cells) and cells != headings:
+            if (blank or any(cells)) and cells != headings:
                 yield number, cells
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -18,13 +19,14 @@ from fm_gan_tf.data.tables import (
 from fm_gan_tf.messages import UserError, note
 
 _SAMPLED_LINES = 200
+PACKED = r"\.(gz|bz2|xz|zst)$"
 
 
 def sentences_in(
     lines: list[str], path: str, source: str, text_column: str | None
 ) -> list[str] | None:
     """None if the file is no table. Its name says so, or else its first line."""
-    kind = path.lower().removesuffix(".gz").rpartition(".")[2]
+    kind = re.sub(PACKED, "", path.lower()).rpartition(".")[2]
     asked = [text_column, *text_column.split(",")] if text_column else ["text"]
     wanted, first = list(map(name_of, asked)), next(filter(str.strip, lines))
     if kind in ("json", "jsonl", "ndjson") or re.match(r'\s*\{\s*"[^"]+"\s*:', first):
@@ -60,15 +62,18 @@ def _from_table(table: Table, wanted: list[str]) -> list[str]:
     if any(map(str.strip, table.lines[: table.start])):
         note(f"{source} has its headings in row {table.start + 1}; what is above is left out.")
     index = table.column(next(name for name in wanted if name in table.names))
-    return _column(table.rows(), index, source)
+    return _column(table.rows(blank=True), index, source)
 
 
 def _column(rows: Iterable[Row], index: int, source: str) -> list[str]:
+    """An empty row counts, as a blank line of a text file does."""
     cells = []
     for number, row in rows:
+        if not (any(row) or cells):
+            continue
         if any(row) and len(row) <= index:
             raise UserError(f"{source}, row {number}, has no cell in column {index + 1}.")
-        cells += row[index : index + 1]
+        cells += row[index : index + 1] or [""]
     return _one_line_each(cells, source)
 
 
@@ -92,14 +97,14 @@ def _no_such_column(source: str, wanted: list[str], found: Iterable[str]) -> str
 
 def _from_lone_column(lines: list[str], source: str, wanted: list[str]) -> list[str]:
     start = int(lines[0].startswith("sep="))  # a hint that spreadsheets read
-    rows = [row for _, row in rows_of(lines, _delimiter(lines), source, start) if any(row)]
+    rows = [row for _, row in rows_of(lines, _delimiter(lines), source, start)]
     if any(any(row[1:]) for row in rows):
         raise UserError(
             _no_such_column(source, wanted, next(row for row in rows if any(row[1:])))
             + " If there are no headings, give its number, from 1. If each whole line is a "
             "sentence, give --whole_lines."
         )
-    cells = _one_line_each((row[0] for row in rows), source)
+    cells = _one_line_each(itertools.dropwhile(operator.not_, map("".join, rows)), source)
     if cells and re.fullmatch(r"\w+", cells[0], re.ASCII):
         note(f"{source}: {cells[0]!r} is taken as a heading. If it is text, give --text_column=1.")
         return cells[1:]

@@ -1,36 +1,36 @@
 """The one reader of text files, and lines written to a file or stdout."""
 
+import codecs
 import contextlib
-import gzip
 import io
 import os
 import re
 import sys
 import unicodedata
-import zlib
 from collections.abc import Iterable
 
+import xopen
+
 from fm_gan_tf import storage
+from fm_gan_tf.data import prose
 from fm_gan_tf.data.text_column import is_mostly_split, sentences_in
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.settings import Given, Settings, setting
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_GZIP = b"\x1f\x8b"
+_MOST_EXPANSION, _ANY_EXPANSION = 100, 2**22  # times a file's size; bytes. Text packs by 3 to 10
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods start, and .xls
 
 
 class TextReader(Settings, may_change=True):
     """Reading text files"""
 
-    encoding: str = setting("utf-8", "Encoding of the text files that are read.")
+    encoding: str = setting("utf-8", "Encoding of the text files that are not in UTF-8.")
     max_line_length: int = setting(1_000_000, "Longest line accepted, in characters.", at_least=1)
     text_column: str | None = setting(
         None, "The column of sentences in a CSV, TSV or JSON Lines file, unless it is named text."
     )
-    whole_lines: bool = setting(
-        False, "Read each line as a sentence, even in a file that looks like a table."
-    )
+    whole_lines: bool = setting(False, "Read each line as a sentence, even in a table or a book.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,10 +43,14 @@ class TextReader(Settings, may_change=True):
         `flag` names the file in messages; `-` is stdin.
         """
         lines = self.raw_lines(path, flag)
-        if isinstance(path, Given):
-            return lines
         if (column := self.column(lines, path, flag)) is not None:
             return column
+        self._note_columns(lines, path, flag)
+        return lines
+
+    def _note_columns(self, lines: list[str], path: str, flag: str) -> None:
+        if isinstance(path, Given):
+            return
         if not self.whole_lines and is_mostly_split(lines, "\t"):
             note(
                 f"Warning: --{flag}: {path} has tabs, which are read as spaces. If they divide "
@@ -54,7 +58,22 @@ class TextReader(Settings, may_change=True):
             )
         elif self.text_column:
             note(f"--{flag}: {path} is read line by line; it has no column {self.text_column!r}.")
-        return lines
+
+    def sentences(self, path: str, flag: str) -> list[str]:
+        """As `lines`, but running text is split into sentences, and blank lines at the end go."""
+        lines = self.raw_lines(path, flag)
+        if (sentences := self.column(lines, path, flag)) is None:
+            self._note_columns(lines, path, flag)
+            as_given = self.whole_lines or isinstance(path, Given)
+            if sentences := None if as_given else prose.sentences_of(lines):
+                note(
+                    f"--{flag}: {path} is running text, and is split into {len(sentences):,} "
+                    "sentences. --whole_lines keeps its lines."
+                )
+        sentences = list(sentences or lines)
+        while not sentences[-1].strip() and not isinstance(path, Given):
+            sentences.pop()
+        return sentences
 
     def column(self, lines: list[str], path: str, flag: str) -> list[str] | None:
         """The sentences in a file's `raw_lines`, if it is a table."""
@@ -82,7 +101,8 @@ class TextReader(Settings, may_change=True):
     def _decoded(self, path: str, flag: str, source: str) -> list[str]:
         content = _unpacked(_read_stdin(flag) if path == "-" else read_bytes(path, flag), source)
         try:
-            text = content.decode(self.encoding).removeprefix("\ufeff")
+            # A byte-order mark also stands wherever two files were joined.
+            text = content.decode(_encoding_of(content, self.encoding)).replace("\ufeff", "")
         except LookupError:
             raise UserError(f"--encoding: {self.encoding!r} is not a known encoding.") from None
         except UnicodeDecodeError as error:
@@ -102,16 +122,36 @@ def normalise(line: str) -> str:
     return unicodedata.normalize("NFC", line)
 
 
+def _encoding_of(content: bytes, named: str) -> str:
+    """One command may read files in UTF-8 beside files in the `named` encoding."""
+    if (named := codecs.lookup(named).name) == "utf-8":
+        return named
+    import charset_normalizer
+
+    only = {"cp_isolation": ["utf-8", named], "preemptive_behaviour": False, "threshold": 1.0}
+    return getattr(charset_normalizer.from_bytes(content, **only).best(), "encoding", named)
+
+
 def _unpacked(content: bytes, source: str) -> bytes:
     if content.startswith(_WORKBOOKS):
         raise UserError(
             f"{source} is a workbook or a zip archive. Save the sheet as CSV UTF-8, or "
             "unpack the archive."
         )
+    limit = max(_MOST_EXPANSION * len(content), _ANY_EXPANSION)
     try:
-        return gzip.decompress(content) if content.startswith(_GZIP) else content
-    except (OSError, EOFError, zlib.error) as error:
-        raise UserError(f"{source} is a damaged gzip file ({error}).") from None
+        with xopen.xopen(io.BytesIO(content), "rb", threads=0) as file:
+            content = file.read(limit + 1)
+    except MemoryError:
+        raise
+    except Exception as error:  # each format has its own
+        raise UserError(f"{source} is a damaged compressed file ({error}).") from None
+    if len(content) > limit:
+        raise UserError(
+            f"{source} unpacks to over {_MOST_EXPANSION} times its size, which is the limit. "
+            "If it is text, unpack it first."
+        )
+    return content
 
 
 def _read_stdin(flag: str) -> bytes:

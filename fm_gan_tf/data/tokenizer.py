@@ -4,13 +4,25 @@ import dataclasses
 import functools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from typing import Any
+
+import regex
 
 from fm_gan_tf.data.text_files import normalise
 from fm_gan_tf.messages import note
 
 RULES = ("words", "whitespace", "characters", "nltk")
 
+SPACE = "\N{LOWER ONE EIGHTH BLOCK}"  # the token between words, among characters
+CLITIC = re.compile(r"n't|'(?:s|m|d|re|ve|ll)")
+# The ways in which corpora divide a word: do n't, don 't, don ' t, and at every mark.
+_DIVISIONS = [re.compile(x) for x in (rf"({CLITIC.pattern})$", r"('\w+)$", "(')", r"(\W)")]
+# What people type with no space around it: emoji, and marks between words.
+_RUN_ON = regex.compile(
+    r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X|(?<=\p{L})(?:[,;!?]|\.{2,})(?=\p{L})"
+    r"|(?<=\p{Ll}{3})\.(?=\p{Lu}\p{Ll})"
+)
 _MARK = re.compile(r"\.+|.")
 _INITIALS = re.compile(r"([^\W\d]\.)+[^\W\d]")  # as in u.s.
 _TITLE = re.compile(r"mrs?|ms|dr|prof|st|vs", re.IGNORECASE)
@@ -27,13 +39,14 @@ def _spaced(match: re.Match[str]) -> str:
     return f" {match[0]} " if is_mark else match[0]
 
 
-def _split_words(chunks: list[str]) -> list[str]:
+def split_words(chunks: list[str]) -> list[str]:
     """Parts words from the punctuation around them. Text that is tokenised stays as it is."""
     tokens: list[str] = []
     for number, chunk in enumerate(chunks, 1):
         if chunk.isalnum() or not any(map(str.isalnum, chunk)):
             tokens.append(chunk)
             continue
+        chunk = chunk if "://" in chunk else _RUN_ON.sub(r" \g<0> ", chunk)
         for piece in _FOREIGN_SYMBOL.sub(_spaced, chunk).split():
             rest = piece.lstrip('("')
             word = rest.rstrip('.,!?;:)"')
@@ -57,9 +70,13 @@ def _split_words(chunks: list[str]) -> list[str]:
 class Tokenizer:
     rule: str = "whitespace"  # one of RULES
     lowercase: bool = False
+    spaces: bool = False  # whether the characters rule has a token between words
 
     def __call__(self, line: str) -> list[str]:
-        line = normalise(line.lower() if self.lowercase else line)
+        tokens = self._split(normalise(line))
+        return [token.lower() for token in tokens] if self.lowercase else tokens
+
+    def _split(self, line: str) -> list[str]:
         if self.rule != "characters" and not line.isascii():
             self._warn_if_unspaced(line)
         if self.rule == "nltk":
@@ -68,17 +85,27 @@ class Tokenizer:
             return nltk.word_tokenize(line, preserve_line=True)
         chunks = line.split()
         if self.rule == "characters":
-            return list("".join(chunks))
-        return _split_words(chunks) if self.rule == "words" else chunks
+            are_words = self.spaces and max(map(len, chunks), default=0) > 1
+            return list((SPACE * are_words).join(chunks))
+        return split_words(chunks) if self.rule == "words" else chunks
+
+    def spelled(self, line: str, known: Container[str]) -> list[str]:
+        """A line's tokens, divided as a corpus with the `known` tokens would have them."""
+        tokens: list[str] = []
+        for token, next_one in zip(row := self(line), [*row[1:], ""], strict=False):
+            tokens += [token] if self.rule != "words" else _divided(token, known)
+            if next_one and tokens[-1] == "." and len(tokens) > 1 and f"{tokens[-2]}." in known:
+                tokens[-2:] = [f"{tokens[-2]}."]  # an abbreviation
+        return tokens
 
     def join(self, tokens: Sequence[str]) -> str:
-        """As `detokenize`, and closes up the other punctuation that this rule parts."""
+        """The text as a person would type it."""
+        if self.rule == "characters":
+            return "".join(tokens).replace(SPACE, " ")
         text = detokenize(tokens)
         if self.rule != "words":
             return text
-        return re.sub(
-            rf"(?<=[¿¡]) | (?=[…،؟।]|{_FULL_WIDTH_MARK})|(?<={_FULL_WIDTH_MARK}) ", "", text
-        )
+        return re.sub(rf" (?=[…،؟।]|{_FULL_WIDTH_MARK})|(?<={_FULL_WIDTH_MARK}) ", "", text)
 
     @functools.cached_property
     def _warned_of(self) -> list[str]:
@@ -96,7 +123,26 @@ class Tokenizer:
             )
 
 
+def _divided(token: str, known: Container[str]) -> list[str]:
+    if token in known or token.isalnum():
+        return [token]
+    plain = token.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    ways = ([plain], *(list(filter(None, rule.split(plain))) for rule in _DIVISIONS))
+    return next((way for way in ways if all(part in known for part in way)), [token])
+
+
+@functools.cache
+def _moses() -> Any:
+    import sacremoses  # takes a second
+
+    return sacremoses.MosesDetokenizer()
+
+
 def detokenize(tokens: Sequence[str]) -> str:
-    """Joins tokens as English is written, with punctuation and clitics attached."""
-    text = re.sub(r" ([.,!?;:%)”]+|n't|'(?:s|m|d|re|ve|ll))(?= |$)", r"\1", " ".join(tokens))
-    return re.sub(r"(?<!\S)([($“]) ", r"\1", text)
+    """By Moses's rules, which lack the Penn Treebank's clitics and closing quotes."""
+    text = re.sub(r"(?<=\w) (?:' (?=(?:[stdm]|re|ve|ll)\b)|(?=n't\b))", _closed, " ".join(tokens))
+    return _moses().detokenize(text.split(), unescape=False).replace(" ”", "”")
+
+
+def _closed(match: re.Match[str]) -> str:
+    return match[0].strip()

@@ -4,12 +4,20 @@ import dataclasses
 import functools
 from typing import Self
 
-import numpy as np
-
-from fm_gan_tf.data.rows import SPLIT_SEED, Rows, TextLimits, digest, hold_out, raw_digest, to_text
-from fm_gan_tf.data.sentences import Sentences, split_off
+from fm_gan_tf.data.rows import (
+    Rows,
+    TextLimits,
+    check_distinct,
+    digest,
+    draw,
+    hold_out,
+    note_overlap,
+    raw_digest,
+    to_text,
+)
+from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.messages import note
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 SPLITS = ("train", "validation", "test")
@@ -26,13 +34,12 @@ class Corpus:
     @classmethod
     def split(cls, train: Rows, test: Rows | None, limits: TextLimits, source: str) -> Self:
         """Takes validation text, and test text if there is none, from the training text."""
-        needed = 2 if test else 3
-        if len(train) < needed:
-            raise UserError(f"{source} has {len(train)} sentences; at least {needed} are needed.")
+        check_distinct(train, 2 if test else 3, source)
         limits.check_lengths([*train, *(test or [])], source)
         if not test:
             train, test = hold_out(train, 0.1, 10_000)
             note(f"No --test_file, so {len(test):,} sentences are held out as test text.")
+        note_overlap(test, train)
         train, validation = hold_out(train, 0.05, 1000)
         return cls(train, validation, test, limits.vocabulary(train, SPECIAL, source))
 
@@ -62,12 +69,6 @@ class Corpus:
         text = self.vocabulary.encode(rows, UNKNOWN)
         return text.ending_with(END) if self.ends else text
 
-    def whole_training_text(self) -> Rows:
-        """As it was before validation text was taken from it, so that it splits alike again."""
-        rows = self.train + self.validation
-        places = np.concatenate(split_off(len(rows), len(self.validation), SPLIT_SEED))
-        return [rows[i] for i in np.argsort(places)]
-
     def real_samples(self, count: int) -> Rows:
         """Training sentences, as the samples that a perfect generator would give."""
-        return hold_out(self.train + self.validation, 1.0, count)[1]
+        return draw(self.train + self.validation, count)

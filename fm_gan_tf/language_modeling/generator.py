@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -11,10 +12,10 @@ import tensorflow as tf
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.data.tokenizer import SPACE, Tokenizer
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 from fm_gan_tf.language_modeling.settings import GeneratorShape, Sampling
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.messages import UserError, note, progress
 from fm_gan_tf.models.hierarchical_model import HierarchicalModel
 from fm_gan_tf.models.language_model import LanguageModel, LstmModel
 from fm_gan_tf.models.leaked_model import LeakedModel
@@ -26,6 +27,8 @@ from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
 
 _LOGITS_AT_ONCE = 4_000_000
 _SENTENCES_FOR_ENTROPY = 100
+# A guess among a million spellings. Were it free, nonsense and small vocabularies would score best.
+UNKNOWN_NATS = math.log(1e6)
 
 
 def build_model(shape: GeneratorShape, symbols: int, ends: bool) -> LanguageModel:
@@ -48,9 +51,8 @@ def _tokenizer_of(run: RunFolder, vocabulary: Vocabulary) -> Tokenizer:
         if max(map(len, words), default=0) == 1 and run.config["facts"]["ends"]
         else "words"
     )
-    return Tokenizer(
-        run.settings.get("tokenizer", rule), all(word == word.lower() for word in words)
-    )
+    lowercase = all(word == word.lower() for word in words)
+    return Tokenizer(run.settings.get("tokenizer", rule), lowercase, SPACE in words)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,13 +63,16 @@ class Likelihood:
     known: np.ndarray
     unknown: np.ndarray
 
-    def with_unknown_words(self, vocabulary_size: int) -> np.ndarray:
-        """Nats at the first temperature. An unknown word costs a blind guess: were it free,
-        nonsense would score best."""
-        return self.nats[0] + self.unknown * math.log(vocabulary_size)
+    def by_sentence(self) -> np.ndarray:
+        """Like `nats`, with a mean that is the nats per token. Unknown words are charged."""
+        return (self.nats + self.unknown * UNKNOWN_NATS) / (self.known + self.unknown).mean()
 
     def per_token(self) -> list[float]:
-        return (self.nats.sum(axis=1) / max(self.known.sum(), 1)).tolist()
+        return self.by_sentence().mean(1).tolist()
+
+    def per_known_token(self) -> float:
+        """What training can lower."""
+        return float(self.nats[0].sum() / max(self.known.sum(), 1))
 
 
 class Generator:
@@ -84,7 +89,11 @@ class Generator:
         self.model, self.vocabulary, self.length = model, vocabulary, length
         self._draw = tf.function(self._draw_batch, autograph=False)
         signature = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
-        self._nats = tf.function(self._batch_nats, signature, autograph=False)
+        self._nats = {
+            floor: tf.function(functools.partial(self._batch_nats, floor=floor), signature, False)
+            for floor in (False, True)
+        }
+        self._seeds = itertools.count()
 
     @classmethod
     def of_run(cls, run: RunFolder) -> Self:
@@ -142,7 +151,7 @@ class Generator:
         rows: Rows = []
         given = self.vocabulary.encode([prompt], UNKNOWN).padded(self.length + len(prompt))
         prefixes = tf.constant(np.repeat(given, size, 0)) if prompt else None
-        for number in range(-(-sampling.num_samples // size)):
+        for number in progress(range(-(-sampling.num_samples // size)), "batches"):
             if interpolate:
                 noise = self._along_an_arc(sampling, size, number * size, len(prompt))
             else:
@@ -161,28 +170,36 @@ class Generator:
         interpolate: bool = False,
         **more: Any,
     ) -> list[str]:
-        """New sentences. `more` may set `top_k`, `top_p`, `latent_scale` and `sample_seed`."""
+        """New sentences. `more` may set `top_k`, `top_p`, `latent_scale` and `sample_seed`.
+
+        Calls with no seed take the seeds 0, 1, 2 and so on.
+        """
+        if more.get("sample_seed") is None:
+            more["sample_seed"] = next(self._seeds)
         sampling = Sampling(num_samples, temperature=temperature, **more)
-        typed = (prompt or "").split()
-        rows = self.sample(sampling, self._tokenise([" ".join(typed)])[0], interpolate)
+        (given,) = self._tokenise([prompt or ""])
+        rows = self.sample(sampling, given, interpolate)
+        typed = given if self.tokenizer.rule == "characters" else (prompt or "").split()
         return [(self.tokenizer.join if detokenize else " ".join)([*typed, *row]) for row in rows]
 
     def _tokenise(self, lines: Iterable[str]) -> Rows:
-        rows = list(map(self.tokenizer, lines))
+        rows = [self.tokenizer.spelled(line, self.vocabulary.index) for line in lines]
         if unknown := sum(word not in self.vocabulary.index for row in rows for word in row):
             note(f"Words that the generator does not know: {unknown:,}.")
         return rows
 
     def score(self, lines: Iterable[str]) -> list[float]:
-        """Each line's negative log likelihood in nats, its end included."""
+        """Each line's negative log likelihood in nats, its end included.
+
+        An unknown word costs what the least likely word would in its place, and `UNKNOWN_NATS`.
+        """
         if isinstance(lines, str):
             raise TypeError("score takes a list of lines, not one string.")
         if self.model.latent_size:
             raise UserError("A generator with z has no exact likelihood, so it cannot score text.")
         rows = self._tokenise(lines)
-        return (
-            self.likelihood(rows).with_unknown_words(len(self.vocabulary)).tolist() if rows else []
-        )
+        found = self.likelihood(rows, floor=True)
+        return (found.nats[0] + found.unknown * UNKNOWN_NATS).tolist()
 
     def _mean_entropy(self) -> tf.Tensor:
         uniform, latent = self._noise(Rng(0), _SENTENCES_FOR_ENTROPY, 1.0)
@@ -195,17 +212,25 @@ class Generator:
         """Nats per token of its own samples at temperature 1, given z if it has one."""
         return float(self._entropy())
 
-    def _batch_nats(self, ids: tf.Tensor, temperatures: tf.Tensor) -> tf.Tensor:
+    def _batch_nats(
+        self, ids: tf.Tensor, temperatures: tf.Tensor, floor: bool = False
+    ) -> tf.Tensor:
         logits = self.model.teacher_forced(ids)
+        if floor:
+            rarest = FIRST_WORD + tf.argmin(logits[..., FIRST_WORD:], -1, tf.int32)
+            ids = tf.where(ids == UNKNOWN, rarest, ids)
         return tf.map_fn(lambda t: tf.reduce_sum(surprisal(logits / t, ids), -1), temperatures)
 
-    def likelihood(self, rows: Rows, temperatures: Sequence[float] = (1.0,)) -> Likelihood:
+    def likelihood(
+        self, rows: Rows, temperatures: Sequence[float] = (1.0,), floor: bool = False
+    ) -> Likelihood:
         text = self.vocabulary.encode(rows, UNKNOWN)
         text = text.ending_with(END) if self.model.ends else text
         nats = np.zeros((len(temperatures), len(text)))
-        for chosen in _like_lengths(text, _LOGITS_AT_ONCE // len(self.vocabulary)):
+        groups = _like_lengths(text, _LOGITS_AT_ONCE // len(self.vocabulary)) if rows else []
+        for chosen in progress(groups, "batches"):
             ids = text.take(chosen).padded(max(text.lengths[chosen].max(), 1))
-            nats[:, chosen] = self._nats(ids, np.array(temperatures, np.float32))
+            nats[:, chosen] = self._nats[floor](ids, np.array(temperatures, np.float32))
         known = np.bincount(text.owners, predicted(text.ids), len(text))
         return Likelihood(nats, known, text.lengths - known)
 

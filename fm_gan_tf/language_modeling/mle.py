@@ -100,7 +100,7 @@ class Mle(LanguageObjective):
         return {"generator": self.likelihood_terms(ids, rng)[0]}, {}
 
     def validation_loss(self) -> float:
-        return self.averaged.likelihood(self.corpus.validation).per_token()[0]
+        return self.averaged.likelihood(self.corpus.validation).per_known_token()
 
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         loss = self.validation_loss()

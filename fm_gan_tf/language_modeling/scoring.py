@@ -65,7 +65,9 @@ class LmScorer:
         if not (self._run.path / name).exists():
             note(f"Training a reverse model on {len(samples):,} samples.")
             train, validation = hold_out(samples, 0.05, 1000)
-            corpus = Corpus(train, validation, [], self._model.vocabulary, self._model.model.ends)
+            corpus = Corpus(
+                train, validation or train, [], self._model.vocabulary, self._model.model.ends
+            )
             with tempfile.TemporaryDirectory() as folder:
                 likelihood = Generator.of_run(self._fit(folder, corpus)).likelihood(self._test)
             self._run.write_arrays(name, dataclasses.asdict(likelihood))
@@ -73,11 +75,8 @@ class LmScorer:
 
     def forward(self, samples: Rows) -> np.ndarray:
         """A value for each sample, whose mean is the nats per token."""
-        forward = self._model.likelihood(samples)
-        nats = forward.with_unknown_words(len(self._model.vocabulary))
-        return nats / (forward.known + forward.unknown).mean()
+        return self._model.likelihood(samples).by_sentence()[0]
 
     def add_to(self, scores: Scores, samples: Rows) -> None:
         scores.by_sentence["lm_score"] = self.forward(samples)
-        reverse = self._reverse(samples)
-        scores.by_sentence["reverse_lm_score"] = reverse.nats[0] / reverse.known.mean()
+        scores.by_sentence["reverse_lm_score"] = self._reverse(samples).by_sentence()[0]

@@ -20,18 +20,23 @@ class GeneratorShape(ModelSettings):
     leak: bool = constant(False)
     goal_size: int = constant(0)
     decoding: str = constant("sample")
+    train_temperature: float = constant(1.0)
 
     @property
     def own_temperature(self) -> float:
         """The temperature that the model is meant to be sampled at."""
-        return 0.0 if self.decoding == "argmax" else 1.0
+        return 0.0 if self.decoding == "argmax" else self.train_temperature
+
+
+# With more noise than this, or whole inputs, the decoder ignores z and argmax repeats itself.
+WITH_Z = {"word_dropout": 0.2, "dropout": 0.05, "recurrent_dropout": 0.0}
 
 
 class LatentSettings(Settings):
     """A generator with z"""
 
     latent_size: int = setting(32, "Width of z, which the LSTM gets at every step.", at_least=0)
-    kl_weight: float = setting(0.5, "Weight of the KL term; 1 is the exact bound.", at_least=0)
+    kl_weight: float = setting(0.2, "Weight of the KL term; 1 is the exact bound.", at_least=0)
     kl_warmup_steps: int = constant(500)
     decoding: str = setting(
         "argmax", "Whether z is the only randomness.", choices=("argmax", "sample")
@@ -76,7 +81,7 @@ class Sampling(Draws, may_change=True):
     """Samples in --mode=train, evaluate and predict"""
 
     temperature: float | None = setting(
-        None, "Divides the logits; 0 is greedy. By default 1, or 0 if z decides all.", at_least=0
+        None, "Divides the logits; 0 is greedy. By default, what it was trained for.", at_least=0
     )
     latent_scale: float = setting(1.0, "Standard deviation of z.", at_least=0)
 

@@ -1,6 +1,5 @@
 """Critics: a feature extractor, and a way to compare its features of real and generated text."""
 
-import functools
 import math
 from typing import Any
 
@@ -17,6 +16,7 @@ from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.ot import IPOT, sinkhorn
 from fm_gan_tf.ot.costs import cosine_cost
 from fm_gan_tf.ot.layers import at_least_float32, keras_mask
+from fm_gan_tf.ot.optimality import Problem
 
 Logs = dict[str, tf.Tensor]
 
@@ -99,36 +99,39 @@ class FeatureCritic(Critic):
             real, fake = (tf.reshape(x, [-1, block, x.shape[-1]]) for x in (real, fake))
         distance, error = self._distance(real, fake)
         if self.debiased:
-            distance -= (self._distance(real, real)[0] + self._distance(fake, fake)[0]) / 2
+            distance -= sum(self._distance(each, each)[0] for each in (real, fake)) / 2
         return zero_sum(distance), {"fmd": distance, "marginal_error": error}
 
     def _distance(self, left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         cost = cosine_cost(left, right)
-        plan, error = self.ipot(cost, return_error=True)
+        plan, error = self._plan(cost)
         return tf.reduce_mean(tf.reduce_sum(plan * cost, [-2, -1])), tf.reduce_mean(error)
 
+    def _plan(self, cost: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return self.ipot(cost, return_error=True)
+
     def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
-        costs = critic_losses.transport_costs(real, fake, self.ipot)
-        return costs, {"fmd": tf.reduce_mean(costs)}
+        """The dual potential is the distance's slope in a sample's mass. A sample's share of the
+        plan's cost is not: that would pay for typical sentences."""
+        costs = self.ipot.potentials(cosine_cost(real, fake))
+        if self.debiased:
+            costs -= self.ipot.potentials(cosine_cost(fake, fake))
+        return costs, {}
 
 
-class SinkhornCritic(Critic):
+class SinkhornCritic(FeatureCritic):
     """The same distance under an entropic plan, with gradients through the solver."""
 
     def __init__(
         self, extractor: keras.Layer, epsilon: float = 0.1, iterations: int = 50, **kwargs: Any
     ) -> None:
-        super().__init__(extractor, **kwargs)
+        # One iteration of IPOT is Sinkhorn's algorithm, and gives its potentials.
+        super().__init__(extractor, **kwargs | {"ipot": IPOT(epsilon, 1, iterations, None)})
         self.epsilon, self.iterations = epsilon, iterations
 
-    def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
-        _, logs = self.sample_costs(real, fake)
-        return zero_sum(logs["fmd"]), logs
-
-    def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
-        solve = functools.partial(sinkhorn.solve, epsilon=self.epsilon, iterations=self.iterations)
-        costs = critic_losses.transport_costs(real, fake, solve)
-        return costs, {"fmd": tf.reduce_mean(costs)}
+    def _plan(self, cost: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        plan = sinkhorn.solve(cost, self.epsilon, self.iterations)
+        return plan, Problem.of(cost).assess(plan, None).marginal_error
 
 
 class MmdCritic(Critic):

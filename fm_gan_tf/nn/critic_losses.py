@@ -1,6 +1,5 @@
 """Ways to tell two batches of features [n, d] apart."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -18,14 +17,6 @@ class Losses(NamedTuple):
 def zero_sum(distance: tf.Tensor) -> Losses:
     """Eq. 5 of Chen et al.: the critic maximises what the generator minimises."""
     return Losses(distance, -distance)
-
-
-def transport_costs(
-    real: tf.Tensor, fake: tf.Tensor, solve: Callable[[tf.Tensor], tf.Tensor]
-) -> tf.Tensor:
-    """[n]: the mean cost of the mass that reaches each fake point. Their mean is Eq. 3."""
-    cost = cosine_cost(real, fake)
-    return fake.shape[0] * tf.reduce_sum(solve(cost) * cost, 0)
 
 
 def _kernel(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:

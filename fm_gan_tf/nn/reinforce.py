@@ -19,11 +19,14 @@ def policy_loss(surprisals: tf.Tensor, values: tf.Tensor, baselines: tf.Tensor) 
     return tf.reduce_sum(surprisals * tf.stop_gradient(values - baselines), -1)
 
 
-def linear_baseline(values: tf.Tensor, cause: tf.Tensor) -> tf.Tensor:
-    """[batch]: what a straight line through the batch predicts of `values` from `cause`."""
-    cause -= tf.reduce_mean(cause)
-    slope = tf.math.divide_no_nan(tf.reduce_sum(cause * values), tf.reduce_sum(cause**2))
-    return tf.reduce_mean(values) + slope * cause
+def standardised(values: tf.Tensor) -> tf.Tensor:
+    return tf.math.divide_no_nan(values - tf.reduce_mean(values), tf.math.reduce_std(values))
+
+
+def divergence(logits: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
+    """KL from the next word under `logits` to that under `others`, exact over the words."""
+    own, theirs = tf.nn.log_softmax(logits), tf.nn.log_softmax(others)
+    return tf.reduce_sum(tf.exp(own) * (own - theirs), -1)
 
 
 def importance_weights(log_ratios: tf.Tensor) -> tf.Tensor:

@@ -8,18 +8,22 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import tensorflow as tf
 
-from fm_gan_tf.ot import optimality
+from fm_gan_tf.ot import interior_point
+from fm_gan_tf.ot.optimality import Problem, Solution
 
 # While cost / beta stays under _MAX_EXPONENT, the kernel times _FLOOR is a normal float32.
 # The floor lets an entry grow back after the early iterations have all but emptied it.
 _MAX_EXPONENT = 25.0
 _FLOOR = 1e-25
 _SWAMPING_EXPONENT = 1e4  # added to a logarithm, it leaves three digits of a float32
-_BETA_OVER_SPREAD = 0.4  # at 50 iterations, less misses uneven marginals and more blurs the plan
+# At 50 iterations, a lower beta misses uneven marginals and a higher one blurs the plan. Where the
+# plan is rounded to its marginals, a lower one stops sooner.
+_BETA_OVER_SPREAD, _BETA_IF_ROUNDED = 0.4, 0.25
+_PATIENCE = 150  # iterations, after which the interior-point method is the faster
 _CHECK_EVERY = 10  # a check for convergence costs as much as several iterations
 
 Marginal: TypeAlias = tf.Tensor | None  # it sums to 1; None is uniform
@@ -29,96 +33,97 @@ State = tuple[tf.Tensor, tf.Tensor]  # a matrix, and a scale for each of its col
 @dataclasses.dataclass(frozen=True)
 class Options:
     beta: float | None  # None scales it to each problem's costs
-    iterations: int
+    iterations: int | None  # None goes on until the plan is within `stop_at` of the best
     inner_iterations: int
-    stop_at: float | None = None  # ends early, once the marginal error and the gap are this small
+    stop_at: Any = None  # ends early, once the marginal error and the gap are this small
     with_duals: bool = False
     # Sums as matrix products are twice as fast on a CPU. Accelerators would drop digits from them.
     by_products: bool = False
-
-
-class Solution(NamedTuple):
-    """Nothing in it has a gradient. The last three are None unless they were asked for."""
-
-    plan: tf.Tensor
-    marginal_error: tf.Tensor
-    gap: tf.Tensor | None = None
-    row_potential: tf.Tensor | None = None  # [..., m]
-    column_potential: tf.Tensor | None = None  # [..., n]
+    smooth_duals: bool = False  # the columns' potential is the iterate's own, beta log(sigma)
 
 
 def solve(cost: tf.Tensor, rows: Marginal, columns: Marginal, options: Options) -> Solution:
     """The plan between the marginals `rows` [..., m] and `columns` [..., n]."""
-    problem = (x if x is None else tf.stop_gradient(x) for x in (cost, rows, columns))
-    solution = _compiled(options)(*problem)
+    problem = [x if x is None else tf.stop_gradient(x) for x in (cost, rows, columns)]
     if tf.executing_eagerly():
-        return solution
-    # After calls with other shapes, the shared trace no longer knows these.
+        found = _compiled(options)(*problem)
+        errors = (x.numpy() <= options.stop_at for x in (found.marginal_error, found.gap))
+        is_done = options.iterations or all(x.all() for x in errors)
+        return found if is_done else _finish(options.stop_at)(*problem, found)
+    # After calls with other shapes, a shared trace no longer knows these.
     batch = cost.shape[:-2]
     shapes = (cost.shape, batch, batch, cost.shape[:-1], batch + cost.shape[-1:])
-    pairs = zip(solution, shapes, strict=True)
-    return Solution(
-        *(x if x is None else tf.stop_gradient(tf.ensure_shape(x, s)) for x, s in pairs)
-    )
+
+    def known(found: Solution) -> Solution:
+        pairs = zip(found, shapes, strict=True)
+        return Solution(*(x if x is None else tf.ensure_shape(x, shape) for x, shape in pairs))
+
+    found = quick = known(_compiled(options)(*problem))
+    if not options.iterations:
+        found = tf.cond(
+            tf.reduce_all(quick.is_within(options.stop_at)),
+            lambda: quick,
+            lambda: known(_finish(options.stop_at)(*problem, quick)),
+        )
+    return Solution(*(x if x is None else tf.stop_gradient(x) for x in found))
 
 
 @functools.cache
 def _compiled(options: Options) -> Callable[..., Solution]:
     function = functools.partial(_solve, options=options)
-    return tf.function(function, jit_compile=True, reduce_retracing=True, autograph=False)
+    return _by_rank(function, jit_compile=True)
 
 
-def _or_uniform(marginal: Marginal, like: tf.Tensor) -> tf.Tensor:
-    ones = tf.ones_like(like)
-    return ones / tf.reduce_sum(ones, -1, keepdims=True) if marginal is None else marginal
+def _by_rank(function: Any, **more: Any) -> Callable[..., Solution]:
+    """A trace for each rank, which serves every shape."""
+    more |= {"reduce_retracing": True, "autograph": False}
+    traced = functools.cache(lambda _: tf.function(function, **more))
+    return lambda cost, *rest: traced(cost.shape.rank)(cost, *rest)
+
+
+@functools.cache
+def _finish(tolerance: float) -> Callable[..., Solution]:
+    def finish(cost: tf.Tensor, rows: Any, columns: Any, quick: Solution) -> Solution:
+        return quick.unless_over(tolerance, interior_point.solve(cost, rows, columns, tolerance))
+
+    return _by_rank(finish)
 
 
 def _solve(cost: tf.Tensor, rows: Any, columns: Any, options: Options) -> Solution:
-    rows = _or_uniform(rows, cost[..., :, 0])[..., :, None]
-    columns = _or_uniform(columns, cost[..., 0, :])[..., None, :]
-    used = (rows > 0) & (columns > 0)
-    nothing = 0 * (rows + columns)  # NaN where a marginal is, so bad weights give no plan
-    # Delta absorbs any constant per row, so this shift leaves every iterate as it was.
-    row_shift = optimality.least(cost, columns, -1)
-    cost -= row_shift
-    # A constant per column changes the early iterates, though not the limit.
-    column_shift = optimality.least(cost, rows, -2)
-    reduced = tf.where(used, cost - column_shift, nothing)
-    if options.beta is None:
-        beta = _BETA_OVER_SPREAD * optimality.spread(reduced, 1e4)
-    else:
-        beta = options.beta
-        column_shift = tf.where(column_shift > _SWAMPING_EXPONENT * beta, column_shift, 0)
-    cost -= column_shift
-    exponent = tf.where(used, cost / beta, 0)
-    # The stricter limit on outliers lets the gap show a beta that they have inflated.
-    scale = optimality.spread(reduced, 30.0) if options.with_duals or options.stop_at else None
+    problem, rounds = Problem.of(cost, rows, columns), not options.iterations
+    share = _BETA_IF_ROUNDED if rounds else _BETA_OVER_SPREAD
+    beta = options.beta or share * problem.scale
+    # Delta absorbs the rows' shifts. The columns' change the early iterates, though not the limit,
+    # so with a given beta they are put back unless they would swamp it.
+    kept = tf.zeros_like(problem.column_shift)
+    if options.beta:
+        kept = tf.where(
+            problem.column_shift > _SWAMPING_EXPONENT * beta, kept, problem.column_shift
+        )
+    exponent = tf.where(problem.used, (problem.shifted + kept) / beta, 0)
+    if checks := options.with_duals or options.stop_at:
+        _ = problem.scale  # here, so that the loop does not compute it
 
     def assess(plan: tf.Tensor, log_sigma: tf.Tensor) -> Solution:
-        plan = tf.where(used, plan, nothing)
-        error = optimality.marginal_error(plan, rows, columns)
-        if scale is None:
-            return Solution(plan, error)
         # At the limit, beta log(sigma) is the dual potential of the columns.
-        f, g = optimality.potentials(cost, rows, columns, beta * log_sigma)
-        slack = optimality.total_cost(plan, cost - f - g)
-        gap = slack / tf.maximum(scale[..., 0, 0], optimality.total_cost(plan, reduced))
-        return Solution(plan, error, gap, (f + row_shift)[..., 0], (g + column_shift)[..., 0, :])
+        guess = beta * log_sigma - kept
+        if rounds:  # without the floor, which would count against a huge cost
+            plan = problem.rounded(tf.where(exponent < _MAX_EXPONENT, plan, 0))
+        found = problem.assess(plan, guess if checks else None)
+        if options.smooth_duals:
+            smooth = guess + problem.column_shift - beta * tf.math.log(problem.columns)
+            return found._replace(column_potential=smooth[..., 0, :])
+        return found
 
-    def has_converged(plan: tf.Tensor, log_sigma: tf.Tensor) -> tf.Tensor:
-        _, error, gap, *_ = assess(plan, log_sigma)
-        return ~tf.reduce_any(tf.maximum(error, gap) > options.stop_at)
+    def run(form: Callable[..., _Iteration], exponent: tf.Tensor = exponent) -> Solution:
+        iteration = form(exponent, problem.rows, problem.columns, options.inner_iterations)
+        return iteration.run(options.iterations or _PATIENCE, assess, options.stop_at)
 
-    def run(form: Callable[..., _Iteration]) -> State:
-        iteration = form(exponent, rows, columns, options.inner_iterations)
-        return iteration.run(options.iterations, has_converged if options.stop_at else None)
-
-    found = tf.cond(
-        tf.reduce_max(exponent) <= _MAX_EXPONENT,
-        lambda: run(_by_products if options.by_products else _by_scaling),
-        lambda: run(_in_log_domain),
-    )
-    return assess(*found)
+    scaling = _by_products if options.by_products else _by_scaling
+    if rounds:  # the plan is judged by the true costs, so it is safe to cap them
+        return run(scaling, tf.minimum(exponent, _MAX_EXPONENT))
+    is_mild = tf.reduce_max(exponent) <= _MAX_EXPONENT
+    return tf.cond(is_mild, lambda: run(scaling), lambda: run(_in_log_domain))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -127,21 +132,25 @@ class _Iteration:
     advance: Callable[..., State]
     result: Callable[..., State]  # the plan, and the logarithm of sigma
 
-    def run(self, count: int, has_converged: Callable[..., tf.Tensor] | None) -> State:
-        def repeat(t: tf.Tensor, state: State, end: tf.Tensor) -> tuple[tf.Tensor, State]:
-            return tf.while_loop(
-                lambda t, _: t < end, lambda t, state: (t + 1, self.advance(*state)), (t, state)
+    def run(self, count: int, assess: Callable[..., Solution], stop_at: float | None) -> Solution:
+        def repeat(times: Any, state: State) -> tuple[State, Solution]:
+            state = tf.while_loop(lambda *_: True, self.advance, state, maximum_iterations=times)
+            return state, assess(*self.result(*state))
+
+        if stop_at is None:
+            return repeat(count, self.start)[1]
+
+        def unfinished(t: tf.Tensor, _: State, found: Solution) -> tf.Tensor:
+            return (t < count) & tf.reduce_any(
+                tf.maximum(found.marginal_error, found.gap) > stop_at
             )
 
-        if has_converged is None:
-            return self.result(*repeat(0, self.start, count)[1])
+        def advance(t: tf.Tensor, state: State, last: Solution) -> Any:
+            state, found = repeat(tf.minimum(_CHECK_EVERY, count - t), state)
+            return t + _CHECK_EVERY, state, last.unless_over(stop_at, found)
 
-        def repeat_and_check(t: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
-            t, state = repeat(t, state, tf.minimum(t + _CHECK_EVERY, count))
-            return tf.where(has_converged(*self.result(*state)), count, t), state
-
-        _, state = tf.while_loop(lambda t, _: t < count, repeat_and_check, (0, self.start))
-        return self.result(*state)
+        first = min(_CHECK_EVERY, count)
+        return tf.while_loop(unfinished, advance, (first, *repeat(first, self.start)))[2]
 
 
 def _by_scaling(exponent: tf.Tensor, rows: tf.Tensor, columns: tf.Tensor, inner: int) -> _Iteration:

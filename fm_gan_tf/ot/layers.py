@@ -13,6 +13,7 @@ from fm_gan_tf.ot.costs import COSTS
 
 Cost = str | Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 SOLVER_SETTINGS = ("beta", "iterations", "inner_iterations", "tolerance", "early_stopping")
+_NO_PLAN = "A cost or weight is NaN, or some mass has no finite cost."
 
 
 class ConvergenceWarning(UserWarning):
@@ -57,6 +58,13 @@ def _without_padding(features: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
     return tf.where(kept, features, tf.stop_gradient(total / count))
 
 
+def as_points(features: Any) -> tf.Tensor:
+    features = at_least_float32(features)
+    if not features.shape.rank or 0 in features.shape[-2:]:
+        raise ValueError(f"Features must be [..., n, d] and not empty, but are {features.shape}.")
+    return features[:, None] if features.shape.rank == 1 else features
+
+
 def _slope(marginal: ipot.Marginal, potential: tf.Tensor) -> tf.Tensor | float:
     """Zero, with the gradient that the distance has in the marginal: its dual potential."""
     if marginal is None:
@@ -72,10 +80,10 @@ def _has_only_cpus() -> bool:
 class _Transport(keras.layers.Layer):
     def __init__(
         self,
-        beta: float | str = 0.1,
-        iterations: int = 50,
+        beta: float | str = "auto",
+        iterations: int | None = None,
         inner_iterations: int = 1,
-        tolerance: float | None = 0.02,
+        tolerance: float | None = 0.01,
         early_stopping: bool = False,
         **kwargs: Any,
     ) -> None:
@@ -83,22 +91,23 @@ class _Transport(keras.layers.Layer):
         Args:
             beta: The proximity penalty of Eq. 4. It sets the speed of convergence, not the limit.
                 "auto" scales it to each problem's costs.
-            iterations: Outer iterations. Few give a smooth plan, many an exact one.
+            iterations: Outer iterations; few give a smooth plan. By default the solver goes on
+                until the plan's cost is provably within `tolerance` of the best.
             inner_iterations: K in Algorithm 1.
-            tolerance: An eager call warns when the marginal error or the relative duality gap is
-                larger. None never warns.
-            early_stopping: Whether to stop as soon as every problem is within the tolerance.
+            tolerance: The largest marginal error and relative duality gap that pass without a
+                warning. With `iterations`, None turns the check off.
+            early_stopping: Whether to stop before `iterations`, once within the tolerance.
         """
         # Half precision cannot hold a plan, so inputs must arrive uncast.
         super().__init__(**{**kwargs, "autocast": False})
         if not (beta == "auto" if isinstance(beta, str) else beta > 0):
             raise ValueError(f'beta must be positive or "auto", not {beta!r}.')
-        if iterations < 1 or inner_iterations < 1:
+        if inner_iterations < 1 or (iterations is not None and iterations < 1):
             raise ValueError("Both iteration counts must be at least 1.")
-        if early_stopping and not (tolerance or 0) > 0:
-            raise ValueError("early_stopping needs a positive tolerance.")
+        if (early_stopping or not iterations) and not (tolerance or 0) > 0:
+            raise ValueError("tolerance must be positive, with early_stopping or no iterations.")
         self.beta = beta if isinstance(beta, str) else float(beta)
-        self.iterations = int(iterations)
+        self.iterations = iterations and int(iterations)
         self.inner_iterations = int(inner_iterations)
         self.tolerance, self.early_stopping = tolerance, early_stopping
         self.built = True
@@ -107,36 +116,50 @@ class _Transport(keras.layers.Layer):
         """Masks end here: padding has no mass in a plan, and no place in a distance."""
 
     def _solve(
-        self,
-        cost: tf.Tensor,
-        rows: ipot.Marginal,
-        columns: ipot.Marginal,
-        with_duals: bool = False,
-    ) -> ipot.Solution:
-        warns = self.tolerance is not None and tf.executing_eagerly()
+        self, cost: tf.Tensor, rows: ipot.Marginal, columns: ipot.Marginal, **duals: bool
+    ) -> optimality.Solution:
+        if cost.shape.rank < 2 or 0 in cost.shape[-2:]:
+            raise ValueError(f"Costs must be [..., m, n], with no empty set, not {cost.shape}.")
+        # XLA cannot print. There, a default layer still gives NaN for what it cannot solve.
+        warns = self.tolerance is not None and not tf.__internal__.get_enclosing_xla_context()
         options = ipot.Options(
             None if isinstance(self.beta, str) else self.beta,
             self.iterations,
             self.inner_iterations,
-            stop_at=self.tolerance if self.early_stopping else None,
-            with_duals=with_duals or warns,
+            stop_at=self.tolerance if self.early_stopping or not self.iterations else None,
             by_products=_has_only_cpus(),
+            **duals | {"with_duals": warns or any(duals.values())},
         )
-        solution = ipot.solve(cost, rows, columns, options)
-        if warns and (fault := self._fault(solution)):
+        found = ipot.solve(cost, rows, columns, options)
+        if warns and not tf.executing_eagerly():
+            return found._replace(marginal_error=self._reported(found))
+        if warns and (fault := self._fault(found)):
             warnings.warn(f"IPOT has not converged: {fault}", ConvergenceWarning, stacklevel=2)
-        return solution
+        return found
 
-    def _fault(self, solution: Any) -> str | None:
-        error, gap = (x.numpy().max(initial=0) for x in (solution.marginal_error, solution.gap))
-        if math.isnan(error):
-            return "a cost is NaN, or a point has no finite cost."
-        if error > self.tolerance:
-            return f"the marginal error is {error:.3g}. Raise iterations, inner_iterations or beta."
-        if gap > self.tolerance:
-            advice = "" if self.beta == "auto" else ', or pass beta="auto" if the costs are small'
-            return f"the relative duality gap is {gap:.3g}. Raise iterations{advice}."
-        return None
+    def _reported(self, found: optimality.Solution) -> tf.Tensor:
+        """Inside a graph, as in `fit`, the first failure is written to stderr."""
+        advice = "Leave iterations unset." if self.iterations else _NO_PLAN
+        message = f"ConvergenceWarning: IPOT has not converged. {advice} Marginal error and gap: "
+        errors = [tf.reduce_max(x) for x in (found.marginal_error, found.gap)]
+        return tf.cond(
+            tf.reduce_all(found.is_within(self.tolerance or 0)),
+            lambda: found.marginal_error,
+            lambda: tf.raw_ops.Print(
+                input=found.marginal_error, data=errors, message=message, first_n=1
+            ),
+        )
+
+    def _fault(self, found: optimality.Solution) -> str | None:
+        error, gap = (x.numpy().max(initial=0) for x in (found.marginal_error, found.gap))
+        if max(error, gap) <= self.tolerance and not math.isnan(gap):
+            return None
+        if math.isnan(error) or not self.iterations:
+            return _NO_PLAN
+        return (
+            f"the marginal error is {error:.3g}, and the relative duality gap is {gap:.3g}. "
+            "Raise iterations, or leave it unset."
+        )
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), **{name: getattr(self, name) for name in SOLVER_SETTINGS}}
@@ -164,24 +187,35 @@ class IPOT(_Transport):
         plan, error, *_ = self._solve(cost, rows, columns)
         return (plan, error) if return_error else plan
 
+    def potentials(self, cost: tf.Tensor) -> tf.Tensor:
+        """[..., n]: what mass at each column adds to the distance, up to a constant.
+
+        After one iteration, whose inner ones converge, this is the slope of the entropic distance.
+        """
+        smooth = self.iterations == 1
+        found = self._solve(
+            at_least_float32(cost), None, None, with_duals=True, smooth_duals=smooth
+        )
+        return found.column_potential
+
 
 @keras.saving.register_keras_serializable("fm_gan_tf")
 class FeatureMoversDistance(_Transport):
     """Eq. 3: maps features [..., m, d] and [..., n, d] to their distance [...].
 
     `cost` is a name in `COSTS`, or a function of both sets of features that gives [..., m, n].
-    `beta` is by default 0.1 for the cosine, and "auto" for other costs, whose scale is unknown.
+    `debiased` subtracts half of each set's distance from itself (Genevay et al. 2018), which is not
+    0 under a smooth plan. Features [n] are points in one dimension.
     Keras fills in the masks. The other arguments are as in `IPOT`.
     """
 
     def __init__(
-        self, beta: float | str | None = None, *args: Any, cost: Cost = "cosine", **kwargs: Any
+        self, *args: Any, cost: Cost = "cosine", debiased: bool = False, **kwargs: Any
     ) -> None:
         if not callable(cost) and cost not in COSTS:
             raise ValueError(f"cost must be a function or one of {list(COSTS)}, not {cost!r}.")
-        default = 0.1 if cost == "cosine" else "auto"
-        super().__init__(default if beta is None else beta, *args, **kwargs)
-        self.cost = cost
+        super().__init__(*args, **kwargs)
+        self.cost, self.debiased = cost, debiased
 
     def call(
         self,
@@ -193,23 +227,28 @@ class FeatureMoversDistance(_Transport):
         real_mask: tf.Tensor | None = None,
         fake_mask: tf.Tensor | None = None,
     ) -> Any:
-        real = _without_padding(at_least_float32(real), real_mask)
-        fake = _without_padding(tf.cast(fake, real.dtype), fake_mask)
-        cost = at_least_float32(
-            (self.cost if callable(self.cost) else COSTS[self.cost])(real, fake)
-        )
-        rows = _marginal(cost, -1, real_weights, real_mask)
-        columns = _marginal(cost, -2, fake_weights, fake_mask)
-        weighted = real_weights is not None or fake_weights is not None
+        real = _without_padding(as_points(real), real_mask)
+        fake = _without_padding(tf.cast(as_points(fake), real.dtype), fake_mask)
+        sets = (real, real_weights, real_mask), (fake, fake_weights, fake_mask)
+        distance, error = self._distance(*sets)
+        if self.debiased:
+            distance -= sum(self._distance(each, each)[0] for each in sets) / 2
+        return (distance, error) if return_error else distance
+
+    def _distance(self, left: Any, right: Any) -> tuple[tf.Tensor, tf.Tensor]:
+        """Each side is its features, weights and mask."""
+        measure = self.cost if callable(self.cost) else COSTS[self.cost]
+        cost = at_least_float32(measure(left[0], right[0]))
+        rows, columns = _marginal(cost, -1, *left[1:]), _marginal(cost, -2, *right[1:])
+        weighted = left[1] is not None or right[1] is not None
         plan, error, _, f, g = self._solve(cost, rows, columns, with_duals=weighted)
         # By the envelope theorem, the gradient in the cost is the plan itself.
         distance = optimality.total_cost(plan, cost)
-        if weighted:
-            distance += _slope(rows, f) + _slope(columns, g)
-        return (distance, error) if return_error else distance
+        return distance + _slope(rows, f) + _slope(columns, g) if weighted else distance, error
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "cost": keras.saving.serialize_keras_object(self.cost)}
+        cost = keras.saving.serialize_keras_object(self.cost)
+        return {**super().get_config(), "debiased": self.debiased, "cost": cost}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "FeatureMoversDistance":

@@ -15,22 +15,13 @@ class _Reduction(keras.losses.Loss):
         return losses
 
 
-def _borrowed_mask(target: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """A target from a data set has no Keras mask, so its padding has to be inferred."""
-    nonzero = tf.reduce_any(target != 0, -1)
-    length = tf.shape(target)[-2]
-    aligned = tf.reduce_all(nonzero) & (length == tf.shape(mask)[-1])
-    # The concatenation only makes the shapes agree when the lengths do not.
-    return tf.where(aligned, tf.concat([mask, nonzero], -1)[..., :length], nonzero)
-
-
 @keras.saving.register_keras_serializable("fm_gan_tf")
 class FeatureMoversLoss(keras.losses.Loss):
     """The distance between targets [..., m, d] and predictions [..., n, d], without their padding.
 
     Features [batch, d] are one problem, and [batch, time, d] are a problem for each example.
-    A target's vectors that equal `mask_value` are padding. Arguments that a Keras loss does not
-    have go to `FeatureMoversDistance`.
+    A target's padding is what its Keras mask marks, or else its vectors that equal `mask_value`.
+    Arguments that a Keras loss does not have go to `FeatureMoversDistance`.
     """
 
     def __init__(
@@ -63,12 +54,10 @@ class FeatureMoversLoss(keras.losses.Loss):
         real, fake = (keras.ops.convert_to_tensor(x, self.dtype) for x in (y_true, y_pred))
         if masks[0] is None and self.mask_value is not None:
             masks[0] = tf.reduce_any(real != self.mask_value, -1)
-        elif masks[0] is None and masks[1] is not None:
-            masks[0] = _borrowed_mask(real, masks[1])
         if point_weights is not None:
             counted = point_weights != 0
             masks = [counted if mask is None else mask & counted for mask in masks]
-        if masks[0] is None:
+        if all(mask is None for mask in masks):
             return self.distance(real, fake)
         # An example that is all padding is solved as if it had none, and then left out.
         present = tf.reduce_all([tf.reduce_any(x, -1) for x in masks if x is not None], 0)
@@ -84,7 +73,8 @@ class FeatureMoversLoss(keras.losses.Loss):
         return losses
 
     def get_config(self) -> dict[str, Any]:
-        solver = {name: self.distance.get_config()[name] for name in (*SOLVER_SETTINGS, "cost")}
+        names = (*SOLVER_SETTINGS, "cost", "debiased")
+        solver = {name: self.distance.get_config()[name] for name in names}
         return super().get_config() | solver | {"mask_value": self.mask_value}
 
     @classmethod

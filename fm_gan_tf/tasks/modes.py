@@ -9,6 +9,7 @@ from typing import Any
 from etils import epath
 
 from fm_gan_tf import storage
+from fm_gan_tf.data.text_column import PACKED
 from fm_gan_tf.data.text_files import TextReader, split_paths
 from fm_gan_tf.messages import Report, UserError, format_table
 from fm_gan_tf.reports.rating import SummarySettings
@@ -45,7 +46,7 @@ class CompareSettings(Settings):
         report.text += f"\n\n{format_table(table)}" * (len(table) > 1)
         report.files["compare.txt"] = report.text + "\n"
         if self.output_dir:
-            storage.write_folder(self.output_dir, report.files)
+            storage.write_report(self.output_dir, report.files)
             report.text += f"\n\nThe plots and compare.csv are in {self.output_dir}."
         return report
 
@@ -132,6 +133,7 @@ def open_run(options: Options) -> RunFolder:
         raise UserError(f"{folder} holds a run of --method={run.config['method']}, not {method}.")
     if options.resolved["mode"] == "evaluate":
         options.stored = run.settings
+    run.note_if_unfinished()
     return run
 
 
@@ -158,7 +160,7 @@ def named_systems(options: Options, reserved: str = "") -> dict[str, str]:
             name, path = entry, inputs.value[entry]
         elif not path or storage.path_of(entry).exists():
             path, file = entry, epath.Path(entry).name
-            stem = re.sub(r"(\.(txt|csv|tsv|jsonl))?(\.gz)?$", "", file)
+            stem = re.sub(r"\.(txt|csv|tsv|jsonl)$", "", re.sub(PACKED, "", file))
             name = file if stem in named else stem
         if name in (*named, reserved):
             raise UserError(f"--inputs: two systems are named {name!r}. Write NAME=PATH.")
@@ -171,7 +173,9 @@ def named_systems(options: Options, reserved: str = "") -> dict[str, str]:
 def run_at(path: str, task: str) -> RunFolder | None:
     """The run that one of --inputs names, unless that is a file or lines of text."""
     is_folder = not isinstance(path, Given) and storage.path_of(path).is_dir()
-    return RunFolder.open(path, task, flag="inputs") if is_folder else None
+    if run := RunFolder.open(path, task, flag="inputs") if is_folder else None:
+        run.note_if_unfinished()
+    return run
 
 
 def _export_settings(options: Options) -> ExportSettings:

@@ -11,7 +11,9 @@ from fm_gan_tf.training.config import ExportSettings
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder, to_json
 
 
-def export_model(model: keras.Model, run: RunFolder, settings: ExportSettings) -> Report:
+def export_model(
+    model: keras.Model, run: RunFolder, settings: ExportSettings, more: Mapping[str, bytes] = {}
+) -> Report:
     """The model's `signature` describes its inputs. The vocabulary goes beside it."""
     if settings.export_format == "ciphergan":
         raise UserError("--export_format=ciphergan is for --task=decipher.")
@@ -20,7 +22,7 @@ def export_model(model: keras.Model, run: RunFolder, settings: ExportSettings) -
             model.save(f"{folder}/model.keras")
         else:
             model.export(folder, "tf_saved_model", False, input_signature=[model.signature])
-        return write_export(storage.contents(folder), run, settings)
+        return write_export({**storage.contents(folder), **more}, run, settings)
 
 
 def write_export(

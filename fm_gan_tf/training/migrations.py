@@ -10,6 +10,8 @@ import numpy as np
 from etils import epath
 
 from fm_gan_tf import storage
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.metrics.fluency import counts_to_judge_by
 
 FORMAT_VERSION = 2
 
@@ -40,7 +42,22 @@ _OF_A_SWEEP = rf"sweep/(sweep\.(json|csv)|(bleu_[2-5]|lm|oracle)\.png|{_EVENTS})
 _PLACES = ("*", "checkpoints/*", "data/*", "reverse/*", "sweep/*", "plugins/profile/*/*")
 
 
+def _fill_in_gan(method: str, settings: dict[str, Any]) -> None:
+    if "critic_warmup_steps" not in settings or "rate_falls" in settings:
+        return
+    settings["rate_falls"] = False
+    settings.pop("length_neutral", None)
+    if "relaxation" in settings:
+        settings |= {"history": 0, "start_weight": 0.0, "train_temperature": 1.0}
+    if method == "fm_gan":
+        settings["debiased"] = settings["relaxation"] == "reinforce"
+    if method == "seqgan":
+        settings["filters"] = 0
+
+
 def upgrade_config(config: dict[str, Any]) -> None:
+    if config["task"] == "generate":
+        _fill_in_gan(config["method"], config["settings"])
     if config["format_version"] == FORMAT_VERSION:
         return
     settings = _UNSTORED.get(config["task"], {}) | config["settings"]
@@ -58,8 +75,16 @@ def upgrade_config(config: dict[str, Any]) -> None:
     config.update(settings=settings, format_version=FORMAT_VERSION)
 
 
-def upgrade_arrays(name: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {"rare_share": np.array(0.0), **arrays} if name == "held_out.npz" else arrays
+def upgrade_arrays(
+    name: str, arrays: dict[str, np.ndarray], config: dict[str, Any]
+) -> dict[str, np.ndarray]:
+    if name != "held_out.npz":
+        return arrays
+    if "judged_plain" in arrays:
+        names = ("judged_plain", "judged_cipher")
+        plain, cipher = (Sentences(arrays[x], arrays[f"{x}_lengths"]) for x in names)
+        arrays |= counts_to_judge_by(plain, cipher, config["facts"]["period"])
+    return {"rare_share": np.array(0.0), **arrays}
 
 
 def unlisted_files(folder: epath.Path) -> set[str]:

@@ -14,7 +14,7 @@ import numpy as np
 from etils import epath
 
 from fm_gan_tf import storage
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.training import migrations, overwriting, run_files
 from fm_gan_tf.training.migrations import FORMAT_VERSION
 from fm_gan_tf.training.run_files import CONFIG
@@ -62,6 +62,7 @@ class RunFolder:
         if task not in (None, found):
             raise UserError(f"--{flag}: {folder} holds a {found} run, not {task}.")
         migrations.upgrade_config(run.config)
+        storage.keep_as_private_as(run.path / CONFIG)
         return run
 
     @property
@@ -79,6 +80,15 @@ class RunFolder:
         if not (self.path / METRICS_FILE).exists():
             raise UserError(f"{self.root} has no scores yet. Run --mode=evaluate on it.")
         return self.read_json(METRICS_FILE)
+
+    def note_if_unfinished(self) -> None:
+        steps, planned = run_files.checkpoint_steps(self.path), self.settings.get("train_steps", 0)
+        stopped = self.config.get("unfinished", not (self.path / METRICS_FILE).exists())
+        if stopped and steps and steps[0] < planned:
+            note(
+                f"Warning: {self.root} is unfinished: it stopped at step {steps[0]:,} of "
+                f"{planned:,}. To resume it, give --output_dir and no other flag."
+            )
 
     def protect(self, flag: str) -> None:
         """Makes the run an input of this command, which then cannot overwrite it."""
@@ -106,7 +116,8 @@ class RunFolder:
     def read_arrays(self, name: str) -> dict[str, np.ndarray]:
         content = io.BytesIO(self._read(name))
         try:
-            return migrations.upgrade_arrays(name, dict(np.load(content, allow_pickle=False)))
+            arrays = dict(np.load(content, allow_pickle=False))
+            return migrations.upgrade_arrays(name, arrays, self.config)
         except (ValueError, EOFError, zipfile.BadZipFile) as error:
             raise UserError(f"{self.path / name} is damaged: {error}") from None
 

@@ -52,6 +52,7 @@ def _record(config: TrainConfig, data: TrainingData) -> dict[str, Any]:
         "settings": config.values,
         "facts": dict(data.facts),
         "data_hash": data.fingerprint,
+        "unfinished": True,
         "versions": {"fm_gan_tf": __version__, "tensorflow": tf.__version__, **versions},
     }
 
@@ -73,6 +74,7 @@ def start_run(
     if re.search("[\ud800-\udfff]", str(root)):
         raise UserError("--output_dir: TensorFlow needs a folder whose name is valid UTF-8.")
     _check_is_ours(root)
+    storage.keep_inputs_private_in(root)
     storage.make_folder(root)
     with _lock(root, wait), contextlib.ExitStack() as stack:
         overwriting.finish(root)
@@ -83,6 +85,7 @@ def start_run(
         run.write_json(CONFIG, run.config)
         data.save(run)
         yield run
+        run.write_json(CONFIG, run.config | {"unfinished": False})
 
 
 def _check_is_ours(root: epath.Path) -> None:
@@ -204,6 +207,19 @@ def train_run(
             return None
         note("Scoring the trained model")
         return report(run)
+
+
+def note_a_rising_rate(config: TrainConfig, factor: Callable[[Any, float], Any]) -> None:
+    """`factor` gives the share of --learning_rate, for a method's settings at a step."""
+    if config.resumed:
+        step, settings = float(run_files.checkpoint_steps(config.resumed.path)[0]), config.settings
+        old = settings.updated(config.resumed.settings)
+        before, now = (float(factor(each, step)) for each in (old, settings))
+        if now > before and step < config.values["train_steps"]:
+            note(
+                f"The learning rate had fallen to {before:.0%} of --learning_rate. More steps "
+                f"raise it to {now:.0%}, so the scores may drop before they recover."
+            )
 
 
 def train_once(

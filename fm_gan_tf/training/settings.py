@@ -116,6 +116,6 @@ class IpotSettings(Settings):
     ipot_inner_iterations: int = constant(1)  # K in Algorithm 1
 
     @property
-    def arguments(self) -> tuple[float, int, int]:
-        """The first ones of the layers in `fm_gan_tf.ot`."""
-        return self.ipot_beta, self.ipot_iterations, self.ipot_inner_iterations
+    def arguments(self) -> tuple[float, int, int, None]:
+        """The first ones of the layers in `fm_gan_tf.ot`: a smooth plan, which is not checked."""
+        return self.ipot_beta, self.ipot_iterations, self.ipot_inner_iterations, None

@@ -13,7 +13,13 @@ import time
 import numpy as np
 
 from fm_gan_tf.data import ciphers, plaintext
-from fm_gan_tf.metrics.fluency import FluencyJudge, rare_share
+from fm_gan_tf.metrics.fluency import (
+    PLAIN_COUNTS,
+    FluencyJudge,
+    counts_to_judge_by,
+    rare_share,
+    trigrams,
+)
 from fm_gan_tf.tasks.decipher.config import METHODS
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
@@ -117,7 +123,8 @@ def trained(options: argparse.Namespace) -> None:
     for name, (text, vocabulary) in texts.items():
         order, size = rng.permutation(len(text)), len(vocabulary)
         plain = text.take(order[:8000])
-        judge = FluencyJudge(plain, size)
+        parts = counts_to_judge_by(plain, plain, 1)
+        judge = FluencyJudge(*(parts[x] for x in PLAIN_COUNTS), size)
         for lines, period in itertools.product((2, 10, 50, 250, 1000, 5000), (1, 3)):
             truth = text.take(order[-lines:])
             cipher = ciphers.substitute(truth, ciphers.random_key(period, size, rng))
@@ -125,7 +132,7 @@ def trained(options: argparse.Namespace) -> None:
             for method in (METHODS[x] for x in ("frequency", "mle", "word_fmd")):
                 key = counts.key(method.load()(counts, method.settings))
                 guess = ciphers.substitute(cipher, key)
-                solved = judge(guess).shows_solution(rare_share(cipher, period))
+                solved = judge(trigrams(guess)).shows_solution(rare_share(cipher, period))
                 verdicts[name].append((np.mean(guess.ids == truth.ids), solved))
     print_verdicts(verdicts)
 

@@ -34,7 +34,7 @@ def test_a_table_scores_as_its_text_does_also_packed_or_piped(cli, monkeypatch, 
 @pytest.mark.parametrize(
     ("name", "content", "column"),
     [
-        ("a.CSV", f"\ufeffID; Text \r\n1; {QUOTED}\r\n;\r\n2;a dog runs\r\n", None),
+        ("a.CSV", f"\ufeffID; Text \r\n1; {QUOTED}\r\n2;a dog runs\r\n", None),
         ("a.csv", f"sep=,\nMy samples,\n\n,text,\n0,{QUOTED},\n1,a dog runs\n", None),
         ("a.csv", f"id,text\n1,{QUOTED}\nid,text\n2,a dog runs", None),
         ("a.csv", f'id,text\n1,{QUOTED}\n2,"a dog\r\nruns"', None),
@@ -71,6 +71,7 @@ def test_tables_as_people_save_them_give_their_sentences(name, content, column):
         ("a.csv", "id,label,text\n1,x,a\n2,b", None, "row 3, has no cell"),
         ("a.csv", 'id,text\n1,a\n2,"b\n3,c', None, "row 3, has a quote"),
         ("a.csv", "id,text\n1,\n", None, "holds no text"),
+        pytest.param("a.csv", "id,text\n1," + "a " * 10**5, None, "131,072 characters", id="long"),
         ("a.jsonl", '{"a": "x", "b": "y"}', None, "'a', 'b'.*--text_column"),
         ("a.jsonl", '{"text": "x"}\n{"id": "y"}', None, "line 2 has no column named 'text'"),
         ("a.jsonl", '{"text": "x"}\n{"text": ', None, "line 2, is not JSON"),
@@ -91,6 +92,13 @@ def test_plain_text_that_resembles_a_table_stays_whole(capsys):
     assert not capsys.readouterr().err
     assert read("a.txt", "1\ta b\n2\tc d") == ["1\ta b", "2\tc d"]
     assert "--text_column" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "content", ["text\na\n\nb", 'text\na\n""\nb', "id,text\n1,a\n2,\n3,b", "id,text\n1,a\n,\n3,b"]
+)
+def test_an_empty_row_is_a_blank_line_in_any_table(content):
+    assert read("a.csv", content) == ["a", "", "b"]
 
 
 def test_a_tsv_without_quoting_keeps_its_rows_and_quotes():

@@ -23,6 +23,9 @@ CHINESE = Path(__file__).parents[1] / "fixtures" / "inputs" / "chinese.txt"
         ("¿Qué? Dijo «no».", "¿ qué ? dijo « no » ."),
         ("好吃。 真的、很好", "好吃 。 真的 、 很好"),
         ("„Ja“—it\u2019s good…", "„ ja “ — it\u2019s good …"),
+        ("terrible😡😡 👍🏽ok", "terrible 😡 😡 👍🏽 ok"),
+        ("horrible,the bland...the worst.Never", "horrible , the bland ... the worst . never"),
+        ("see https://a.b/c?d example.com", "see https://a.b/c?d example.com"),
         ("यह अच्छा है।", "यह अच्छा है ।"),
     ],
 )
@@ -42,9 +45,25 @@ def test_detokenize_attaches_punctuation():
     assert detokenize(tokens) == "i don't (really) know, no."
 
 
-@pytest.mark.parametrize("line", ["¿Qué? ¡No…", "好吃。真的、很好", "Well, no."])
+@pytest.mark.parametrize(
+    "line", ["¿Qué? ¡No…", "好吃。真的、很好", "Well, no.", '"Ah, sir," said he.', "“Go,” he said."]
+)
 def test_join_closes_up_what_the_rule_parted(line):
     assert Tokenizer("words").join(Tokenizer("words")(line)) == line
+
+
+def test_characters_keep_the_spaces_between_words():
+    letters = Tokenizer("characters", spaces=True)
+    assert letters.join(tokens := letters("Golden  Honey")) == "Golden Honey"
+    assert letters(" ".join(tokens)) == tokens
+
+
+@pytest.mark.parametrize(
+    "tokens", ["i do n't go .", "i don ' t go .", "i don 't go .", "i don't go ."]
+)
+def test_raw_text_is_divided_as_the_corpus_is(tokens):
+    assert Tokenizer("words", True).spelled("I don\u2019t go.", tokens.split()) == tokens.split()
+    assert detokenize(tokens.split()) == "i don't go."
 
 
 def test_text_without_spaces_is_told_of_the_flag_that_splits_it(cli):

@@ -23,8 +23,8 @@ def best_plan(cost):
 
 
 def test_tiny_costs_warn_although_the_marginals_are_met():
-    with pytest.warns(ConvergenceWarning, match='duality gap.*beta="auto"'):
-        _, error = IPOT()(1e-6 * COST, return_error=True)
+    with pytest.warns(ConvergenceWarning, match="duality gap"):
+        _, error = IPOT(0.1, 50)(1e-6 * COST, return_error=True)
     assert error < 1e-5
     assert np.sum(IPOT()(COST) * COST) == pytest.approx(ot.emd2([], [], COST), abs=0.01)
 

@@ -59,7 +59,7 @@ def test_gradient_agrees_with_finite_differences_of_the_exact_value():
 def test_plan_has_no_gradient():
     cost = tf.Variable(points(0, 4, 4))
     with tf.GradientTape() as tape:
-        plan = IPOT(tolerance=None)(cost)
+        plan = IPOT(0.1, 50, tolerance=None)(cost)
     assert tape.gradient(plan, cost) is None
 
 
@@ -80,7 +80,7 @@ def test_tiny_beta_zero_vectors_and_duplicates_stay_finite(beta):
     real[0], real[2], fake[3] = 0, real[1], 0
     variable = tf.Variable(fake)
     with tf.GradientTape() as tape:
-        distance, error = FeatureMoversDistance(beta)(real, variable, return_error=True)
+        distance, error = FeatureMoversDistance(beta, 50)(real, variable, return_error=True)
     assert np.isfinite([distance, error, *tape.gradient(distance, variable).numpy().flat]).all()
 
 
@@ -118,6 +118,10 @@ def test_bad_settings_and_weights_are_refused():
 
 def test_a_graph_knows_the_plans_shape_after_calls_of_other_ranks():
     for shape in ((3, 4), (2, 3, 4), (2, 2, 3, 4)):
-        IPOT(tolerance=None)(tf.ones(shape))  # with no check, it shares the solver of a graph
-    traced = tf.function(IPOT(), autograph=False).get_concrete_function(tf.TensorSpec([5, 6]))
+        IPOT(0.1, 50, tolerance=None)(
+            tf.ones(shape)
+        )  # with no check, it shares the solver of a graph
+    traced = tf.function(IPOT(0.1, 50, tolerance=None), autograph=False).get_concrete_function(
+        tf.TensorSpec([5, 6])
+    )
     assert traced.structured_outputs.shape == [5, 6]

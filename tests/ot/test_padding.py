@@ -38,7 +38,7 @@ def test_the_layers_leave_padding_out(embed):
     masks = {"real_mask": MEANT > 0, "fake_mask": SAID > 0}
     of_nan = layer(padded(MEANT, np.nan), padded(SAID, np.nan), **masks)
     np.testing.assert_allclose(of_nan, expected, atol=1e-3)
-    plan = IPOT(tolerance=None)(keras.layers.Masking()(padded(SAID, 0)))
+    plan = IPOT()(keras.layers.Masking()(padded(SAID, 0)))
     np.testing.assert_array_equal(plan.numpy().any(-1), SAID > 0)
 
 
@@ -50,7 +50,7 @@ def test_a_functional_model_passes_masks_on_after_reloading(embed):
 
 
 def test_a_critic_does_not_see_the_embedding_of_padding(embed):
-    critic = FeatureCritic(embed, IPOT(tolerance=None))
+    critic = FeatureCritic(embed, IPOT())
     assert float(critic((MEANT, SAID))) == pytest.approx(
         float(
             FeatureCritic(keras.layers.Identity(), critic.ipot)((padded(MEANT, 0), padded(SAID, 0)))
@@ -65,11 +65,18 @@ def test_the_loss_finds_a_targets_padding_in_each_way(embed):
     for found, ids in (
         (losses(embed(MEANT)), MEANT),
         (losses(padded(MEANT, -7), mask_value=-7), MEANT),
-        (losses(padded(MEANT, 0)), MEANT),
-        (losses(TABLE[ALIGNED]), ALIGNED),
+        (losses(padded(MEANT, 0), mask_value=0), MEANT),
+        (losses(TABLE[MEANT + 1 - (MEANT > 0)]), MEANT + 1 - (MEANT > 0)),
         (losses(TABLE[MEANT[:, :2]]), MEANT[:, :2]),
     ):
         np.testing.assert_allclose(found, exact(ids, SAID), atol=1e-3)
+
+
+def test_a_point_at_the_origin_is_no_padding_and_changes_no_other_example():
+    said = keras.layers.Masking(9.0)(np.float32([[[1], [1], [1], [9]], [[2], [3], [4], [9]]]))
+    meant = np.float32([[[0], [1], [2]], [[2], [3], [4]]])
+    losses = FeatureMoversLoss(cost="sqeuclidean", reduction=None)(meant, said)
+    np.testing.assert_allclose(losses, [2 / 3, 0], atol=1e-5)
 
 
 def test_sample_weights_count_and_empty_examples_do_not(embed):

@@ -35,7 +35,7 @@ from fm_gan_tf.training.checkpoints import Checkpoint, save_checkpoint
 from fm_gan_tf.training.config import ExportSettings, PredictFiles
 from fm_gan_tf.training.export import export_model, write_export
 from fm_gan_tf.training.run_folder import METRICS_FILE, RunFolder
-from fm_gan_tf.training.running import train_run
+from fm_gan_tf.training.running import note_a_rising_rate, train_run
 from fm_gan_tf.training.summaries import Summaries
 
 load = Decipherer.of_run
@@ -71,8 +71,7 @@ def train(config: DecipherConfig) -> Report | None:
         if not isinstance(settings, GanSettings):
             _solve(run, lambda: data.statistics.key(method(data.statistics, settings)))
             return
-        if config.resumed:
-            _note_a_rising_rate(config.resumed, settings)
+        note_a_rising_rate(config, rate_factor)
         method = method if config.grid else import_code(TWO_WAY[config.method])
         lines = settings.eval_steps * (64 if config.grid else settings.optimizer.batch_size)
         monitor = HeldOutMonitor(evaluation.sample(lines), data, published)
@@ -98,18 +97,6 @@ def train(config: DecipherConfig) -> Report | None:
     return train_run(config, read, CipherData.load, fit, report)
 
 
-def _note_a_rising_rate(resumed: RunFolder, settings: GanSettings) -> None:
-    step = float(Checkpoint.latest(resumed)["step"])
-    before, now = (
-        float(rate_factor(x, step)) for x in (settings.updated(resumed.settings), settings)
-    )
-    if now > before and step < settings.loop.train_steps:
-        note(
-            f"The learning rate had fallen to {before:.0%} of --learning_rate. More steps raise it "
-            f"to {now:.0%}, so the scores may drop before they recover."
-        )
-
-
 def _solve(run: RunFolder, find_key: Callable[[], np.ndarray]) -> None:
     with contextlib.suppress(UserError):  # a missing or damaged key is found again
         Checkpoint.latest(run)
@@ -121,12 +108,12 @@ def _solve(run: RunFolder, find_key: Callable[[], np.ndarray]) -> None:
     save_checkpoint(run, {"key": key, "step": tf.Variable(0), "seconds": seconds}, 0)
 
 
-def _key(decipherer: Decipherer, data: CipherData) -> np.ndarray:
+def _key(decipherer: Decipherer, cipher: Sentences, period: int) -> np.ndarray:
     if decipherer.key is not None:
         return decipherer.key
-    cipher = data.training.cipher.take(slice(_SENTENCES_FOR_NETWORK_KEY))
+    cipher = decipherer.cuts.for_best_reading(cipher.take(slice(_SENTENCES_FOR_NETWORK_KEY)))
     guess = decipherer.translate(Side.PLAIN, cipher)
-    return Readings.count(cipher, guess, data.statistics.period).key(len(data.alphabets.cipher))
+    return Readings.count(cipher, guess, period).key(len(decipherer.alphabets.cipher))
 
 
 def _key_table(key: np.ndarray, data: CipherData) -> str:
@@ -156,11 +143,11 @@ def _report(
 ) -> tuple[Sentences, Report]:
     """Also returns the decipherment of the held-out text."""
     guess = decipherer.translate(Side.PLAIN, evaluation.held_out.cipher)
-    metrics, table = evaluation.report(
-        run.config["method"] if run else "checkpoint",
-        guess,
-        lambda text: decipherer.translate(Side.PLAIN, decipherer.cuts.for_best_reading(text)),
+    period = run.config["facts"]["period"] if run else decipherer.cuts.period
+    key = _key(
+        decipherer, data.training.cipher if data else evaluation.held_out.cipher, period or 1
     )
+    metrics, table = evaluation.report(run.config["method"] if run else "checkpoint", guess, key)
     if "solved" in metrics:
         metrics["rare_share"] = evaluation.rare_share
         table += "\n" + _verdict(metrics)
@@ -170,7 +157,7 @@ def _report(
         metrics["encipher_accuracy"] = decipherment.accuracy(enciphered, cipher)
         table += f"\nThe other generator, F, enciphers {metrics['encipher_accuracy']:.2%} right."
     if run and data:
-        metrics["validation_pair_match"] = data.statistics.pair_match(key := _key(decipherer, data))
+        metrics["validation_pair_match"] = data.statistics.pair_match(key)
         run.write("key.tsv", _key_table(key, data))
     if run:
         run.write("samples.txt", "\n".join(evaluation.samples(guess, 100, width=100)))

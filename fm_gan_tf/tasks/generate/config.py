@@ -8,6 +8,7 @@ from typing import Any
 from fm_gan_tf.data.rows import TextLimits
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.language_modeling.settings import (
+    WITH_Z,
     GeneratorSettings,
     GeneratorShape,
     LatentSettings,
@@ -28,27 +29,40 @@ from fm_gan_tf.training.run_folder import RunFolder
 _HOME = "fm_gan_tf.tasks.generate"
 _NO_Z = dataclasses.replace(GanSettings.training, latent=LatentSettings(0, decoding="sample"))
 _TEXTGAN = GanSettings(own.FeatureSettings(), _NO_Z)
+_COOLED = {"train_temperature": 0.7, "rate_falls": True, "likelihood_weight": 0.0}
 _FM_GAN = GanSettings(own.FeatureSettings(transport=own.Transport()), _NO_Z).but(
-    learning_rate=3e-4, likelihood_weight=0.6
+    **_COOLED,
+    **{"features": "words", "history": 4, "critic_warmup_steps": 4, "start_weight": 0.05},
+    **{"ipot_iterations": 1, "ipot_inner_iterations": 10},  # an entropic plan
+    **{"train_steps": 200, "eval_every": 200, "batch_size": 256, "learning_rate": 3e-4},
+)
+_OF_A_CNN = ("critic", "filters", "critic_steps", "critic_learning_rate", "critic_weight_decay")
+_WITH_CNN = {"features": "relu", "critic_warmup_steps": 50}
+# Where the critic's gradient reaches the generator through its words, as in the paper.
+_THROUGH_WORDS = _TEXTGAN.values | own.Transport(debiased=True).values
+_BIAS = GanSettings(own.BiasSettings(), critic_warmup_steps=0).but(
+    **_COOLED, train_steps=100, batch_size=128, learning_rate=0.1, clip_norm=0, average_decay=0.8
 )
 _GSGAN = _TEXTGAN.but(relaxation="soft", relaxation_temperature=0.5, centre_features=False)
 _RL_GAN = GanSettings(own.RlSettings(), likelihood_weight=0.5)
-_SEQGAN = _RL_GAN.but(batch_size=32, critic_steps=5, likelihood_weight=0, rollouts=2).but(
-    entropy_bonus=0, step_rewards=False, learned_baseline=False, critic_from_generator=False
+_SEQGAN = GanSettings(own.SeqSettings(), likelihood_weight=0).but(
+    **{"batch_size": 32, "critic_steps": 5, "rollouts": 2, "entropy_bonus": 0},
+    **dict.fromkeys(("step_rewards", "learned_baseline", "critic_from_generator"), False),
 )
 _MALIGAN = GanSettings(own.MaliSettings(), likelihood_weight=0)
 _RANKGAN = GanSettings(own.RankSettings(), likelihood_weight=0).but(batch_size=32)
 _LEAKGAN = GanSettings(own.LeakSettings()).but(batch_size=32)
 _IRL = GanSettings(own.IrlSettings(), likelihood_weight=0).but(critic_learning_rate=1e-4)
 _COT = GanSettings(own.CoTSettings(), likelihood_weight=0)
-_VAE = GeneratorSettings(latent=LatentSettings())
+_VAE = GeneratorSettings(latent=LatentSettings()).but(**WITH_Z)
 _METHODS = f"{_HOME}.methods"
 METHODS = {
     "fm_gan": Method(_FM_GAN, f"{_METHODS}.fm_gan:FmGan", "A GAN whose loss is FMD."),
     "mle": Method(GeneratorSettings(), "fm_gan_tf.language_modeling.mle:Mle", "A language model."),
+    "word_bias": Method(_BIAS, f"{_METHODS}.word_bias:WordBias", "Cooled MLE, with a fitted bias."),
     "vae": Method(_VAE, f"{_METHODS}.vae:Vae", "A variational autoencoder."),
     "rl_gan": Method(_RL_GAN, f"{_METHODS}.rl_gan:RlGan", "A GAN trained by REINFORCE."),
-    "seqgan": Method(_SEQGAN, f"{_METHODS}.rl_gan:RlGan", "The same, with rollouts."),
+    "seqgan": Method(_SEQGAN, f"{_METHODS}.seqgan:build", "Rollouts, and a CNN."),
     "textgan": Method(_TEXTGAN, f"{_METHODS}.fm_gan:TextGan", "The loss is MMD."),
     "gsgan": Method(_GSGAN, f"{_METHODS}.fm_gan:GsGan", "A Gumbel-softmax GAN."),
     "maligan": Method(_MALIGAN, f"{_METHODS}.maligan:MaliGan", "Reweights samples."),
@@ -90,6 +104,13 @@ def _start(folder: str, for_a_gan: bool) -> RunFolder:
     return run
 
 
+def _fm_gan_presets(options: Options) -> dict[str, Any]:
+    if options.value("relaxation") not in (None, "reinforce"):
+        return _THROUGH_WORDS | {"learning_rate": 3e-4, "likelihood_weight": 0.6}
+    features = options.value("features") or ("relu" if options.any_given(*_OF_A_CNN) else "words")
+    return {} if features.endswith("words") else _WITH_CNN
+
+
 def _train(options: Options) -> GenerateConfig:
     fields, start, presets = modes.training_fields(options, METHODS), None, {}
     defaults = METHODS[fields["method"]].settings
@@ -97,6 +118,10 @@ def _train(options: Options) -> GenerateConfig:
         start = _start(folder, isinstance(defaults, GanSettings))
         reading = start.settings.keys() & {"tokenizer", "lowercase"}
         presets = shape_of_run(start.settings) | {name: start.settings[name] for name in reading}
+    if fields["method"] == "fm_gan":
+        presets = _fm_gan_presets(options) | presets
+    if options.value("latent_size") or presets.get("latent_size"):
+        presets |= WITH_Z
     config = GenerateConfig(
         **fields,
         **modes.with_devices(options, defaults, presets),
@@ -109,6 +134,8 @@ def _train(options: Options) -> GenerateConfig:
         options.refuse(["latent_scale", "kl_weight"], "a generator with no z")
         if config.method == "vae":
             raise UserError("--latent_size must be at least 1 with --method=vae.")
+    if options.resolved.get("features") == "words":
+        options.refuse(_OF_A_CNN, "--features=words, which learns nothing")
     is_soft = options.resolved.get("relaxation", "soft") == "soft"
     if options.any_given("relaxation_temperature") and not is_soft:
         note("Warning: --relaxation_temperature has no effect without --relaxation=soft.")
@@ -146,7 +173,7 @@ _MODES = {
         "evaluation.comparing:compare", CompareSettings(), own.BleuOrder(), *_SCORING, _SYSTEMS
     ),
     "rating_sheet": Mode(
-        "evaluation.systems:rating_sheet", SheetSettings(), TextReader(), modes.named_systems
+        "evaluation.rating:rating_sheet", SheetSettings(), TextReader(), modes.named_systems
     ),
     "rating_summary": modes.RATING_SUMMARY,
     "export": modes.EXPORT,
@@ -174,7 +201,7 @@ TASK = Task(
         ],
         "Training (the defaults are fm_gan's)": [
             (_FM_GAN, "train_steps train_minutes pretrain_steps init_checkpoint"),
-            (_FM_GAN, "batch_size learning_rate hidden_size num_layers"),
+            (_FM_GAN, "batch_size learning_rate hidden_size num_layers train_temperature"),
         ],
         "Writing sentences": [
             (own.PredictSampling(), "prompt num_samples temperature top_k top_p sample_seed"),
@@ -184,7 +211,7 @@ TASK = Task(
         "Scoring": [
             (own.ScoreFile(), "input_file"),
             (own.ReferenceSettings(), "reference_file"),
-            (own.SweepSettings(), "temperatures"),
+            (own.SweepSettings(), "temperatures top_ps"),
             (CompareSettings(), "inputs"),
             (Judges(), "lm_scores embedding_model"),
         ],

@@ -68,6 +68,7 @@ class GanSettings(Settings):
     critic: CriticSettings = CriticSettings()
     critic_warmup_steps: int = setting(100, "Steps before the generator moves.", at_least=0)
     likelihood_weight: float = setting(0.1, "Weight of a mixed-in likelihood loss.", at_least=0)
+    rate_falls: bool = constant(False)
     select: str = setting(
         "last",
         "Which evaluated weights the run keeps, by BLEU and Self-BLEU on validation text.",
@@ -81,6 +82,8 @@ class GanSettings(Settings):
             raise UserError("With --latent_size=0, --decoding=argmax gives only one sentence.")
         if values.get("decoding") == "argmax" and values["relaxation"] == "reinforce":
             raise UserError("--decoding=argmax needs --relaxation=soft or straight_through.")
+        if values.get("features", "").endswith("words") and values["relaxation"] != "reinforce":
+            raise UserError(f"--features={values['features']} needs --relaxation=reinforce.")
         if (values.get("leak") or "goal_size" in values) and values["generator"] != "lstm":
             raise UserError("--leak and --method=leakgan need --generator=lstm.")
         if "ranking_gamma" in values and values["batch_size"] < 2:
@@ -93,20 +96,49 @@ class Transport(IpotSettings):
     solver: str = setting(
         "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
     )
+    debiased: bool = setting(False, "Subtract from FMD half of each batch's distance from itself.")
+
+
+class Extractor(CnnSettings):
+    """The feature extractor"""
+
+    features: str = setting(
+        "relu",
+        "A sum of word vectors, which are fixed or learned; or a CNN with this activation.",
+        choices=("words", "learned_words", "gated", "relu", "tanh"),
+    )
+
+
+def _train_temperature(default: float) -> Any:
+    return setting(default, "The temperature that the generator is trained for.", above=0)
 
 
 class FeatureSettings(Settings):
     """A critic of sentence features"""
 
-    cnn: CnnSettings = CnnSettings()
+    cnn: Extractor = Extractor()
     transport: Transport | None = None
     relaxation: str = setting(
         "reinforce",
         "How the critic's loss reaches the generator; soft is Gumbel-softmax if it samples.",
         choices=("reinforce", "straight_through", "soft"),
     )
-    length_neutral: bool = setting(True, "With reinforce, give no credit for a sample's length.")
     centre_features: bool = setting(True, "Subtract the real batch's mean from every feature.")
+    train_temperature: float = _train_temperature(1.0)
+    start_weight: float = setting(
+        0.0, "With reinforce, the weight of the KL divergence from the start.", at_least=0
+    )
+    history: int = constant(0)  # batches of earlier samples that debias the distance
+
+    @property
+    def sums_words(self) -> bool:
+        return self.cnn.features.endswith("words")
+
+
+class BiasSettings(Settings):
+    """The fitted word bias"""
+
+    train_temperature: float = _train_temperature(0.7)
 
 
 def _rollouts(default: int) -> Any:
@@ -124,22 +156,28 @@ class RlSettings(Settings):
     entropy_bonus: float = _entropy_bonus(0.01)
     discount: float = setting(0.9, "Discount of later step rewards.", at_least=0, at_most=1)
     leak: bool = setting(False, "Show the generator the discriminator's state.")
-    train_temperature: float = setting(1.0, "Temperature of the policy in training.", above=0)
+    train_temperature: float = _train_temperature(1.0)
     step_rewards: bool = constant(True)  # every token is rewarded, not only whole sentences
     learned_baseline: bool = constant(True)
     critic_from_generator: bool = constant(True)  # the discriminator starts as a copy
 
 
+class SeqSettings(RlSettings):
+    """SeqGAN's discriminator"""
+
+    filters: int = setting(128, "The CNN's filters of each width; 0 is an LSTM.", at_least=0)
+
+
 class MaliSettings(Settings):
     """MaliGAN's discriminator"""
 
-    filters: int = filters(64)
+    filters: int = filters(128)
 
 
 class RankSettings(Settings):
     """RankGAN's ranker"""
 
-    filters: int = filters(64)
+    filters: int = filters(128)
     rollouts: int = _rollouts(1)
     ranking_gamma: float = constant(4.0)  # how sharply its softmax ranks
 
@@ -182,6 +220,7 @@ class SweepSettings(Draws):
 
     temperatures: str = setting("0.5,0.6,0.7,0.8,0.9,0.95,1,1.05,1.1", "Values, with commas.")
 
+    top_ps: str | None = setting(None, "The same for top-p, which draws another curve.")
     latent_scales: str = setting(
         "0.6,0.8,1,1.2,1.5", "The same for z, decoded greedily, if the generator has one."
     )
@@ -200,6 +239,8 @@ class SweepSettings(Draws):
             raise UserError(f"--{flag} must be numbers from 0 up, such as 0.5,0.8,1.")
         if not all(1 / _EXTREME <= value <= _EXTREME for value in values if value):
             raise UserError(f"--{flag} must be 0, or from {1 / _EXTREME:g} to {_EXTREME:g}.")
+        if flag == "top_ps" and not 0 < values[0] <= values[-1] <= 1:
+            raise UserError("--top_ps must be above 0, and at most 1.")
         return values
 
 
@@ -208,10 +249,12 @@ class ReferenceSettings(Settings):
 
     reference_file: str | None = setting(None, "The references of BLEU.")
     train_file: str | None = setting(None, "The training text, to measure copying.")
-    tokenizer: str = setting(
-        "whitespace", "How lines split; Texygen's tables use nltk.", choices=RULES
+    tokenizer: str | None = setting(
+        None,
+        "How lines split; as the tokenised text does, by default. Texygen used nltk.",
+        choices=RULES,
     )
-    lowercase: bool = setting(False, "Fold case.")
+    lowercase: bool | None = setting(None, "Fold case; by default, if only some text has capitals.")
 
 
 class Judges(Settings):

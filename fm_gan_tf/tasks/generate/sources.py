@@ -27,8 +27,9 @@ def load_text(source: Source) -> Corpus:
 def _own(files: OwnText, source: Source) -> Corpus:
     if not files.train_file:
         raise UserError("--test_file needs --train_file.")
-    tokenizer, reader = Tokenizer(files.tokenizer, files.lowercase), source.reader
-    train, test = tokenised(reader.lines(files.train_file, "train_file"), tokenizer), None
+    tokenizer, reader = Tokenizer(files.tokenizer, files.lowercase, spaces=True), source.reader
+    train, test = tokenised(reader.sentences(files.train_file, "train_file"), tokenizer), None
     if files.test_file:
-        test = tokenised(reader.lines(files.test_file, "test_file"), tokenizer)
+        known, lines = set().union(*train), reader.sentences(files.test_file, "test_file")
+        test = [row for line in lines if (row := tokenizer.spelled(line, known))]
     return Corpus.split(train, test, source.limits, f"--train_file: {files.train_file}")

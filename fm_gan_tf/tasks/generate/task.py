@@ -5,16 +5,18 @@ import functools
 import tensorflow as tf
 
 from fm_gan_tf import storage
-from fm_gan_tf.data.rows import to_text
+from fm_gan_tf.data.rows import to_text, unseen
 from fm_gan_tf.data.text_files import write_lines
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.generator import Generator
 from fm_gan_tf.language_modeling.mle import has_collapsed
+from fm_gan_tf.language_modeling.serving import FOLDER, USAGE, sampler_files
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.messages import Report
 from fm_gan_tf.tasks.generate.config import METHODS, GenerateConfig
 from fm_gan_tf.tasks.generate.evaluation.display import score_table
 from fm_gan_tf.tasks.generate.evaluation.judging import Judge
+from fm_gan_tf.tasks.generate.methods.adversarial import rate_factor
 from fm_gan_tf.tasks.generate.methods.pretraining import (
     PRETRAINED,
     corpus_for_start,
@@ -28,7 +30,7 @@ from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.config import ExportSettings, PredictFiles
 from fm_gan_tf.training.export import export_model
 from fm_gan_tf.training.run_folder import METRICS_FILE, RunFolder
-from fm_gan_tf.training.running import train_run
+from fm_gan_tf.training.running import note_a_rising_rate, train_run
 
 load = Generator.of_run
 
@@ -41,6 +43,7 @@ def train(config: GenerateConfig) -> Report | None:
         settings = config.settings
         build = functools.partial(METHODS[config.method].load(), corpus, settings, config.run.seed)
         if isinstance(settings, GanSettings):
+            note_a_rising_rate(config, rate_factor)
             start = pretrain(config, run, corpus, strategy)
             loop.train(lambda: build(start), run, settings.training.loop, strategy)
         else:
@@ -66,6 +69,8 @@ def evaluate(run: RunFolder, sampling: Sampling) -> Report:
     lines.append("One temperature says little; --mode=sweep draws the curve.")
     metrics |= judge.validation_scores(samples, run.config["method"] == "mle")
     metrics |= sampling.values | Checkpoint.latest(run).progress | {"collapsed": collapsed}
+    test = judge.corpus.test
+    metrics["test_in_training"] = 1 - len(unseen(test, judge.corpus.train)) / len(test)
     run.write("samples.txt", to_text(samples))
     run.write_json(METRICS_FILE, metrics)
     return Report("\n".join(lines))
@@ -79,9 +84,15 @@ def predict(run: RunFolder, files: PredictFiles, sampling: Sampling) -> None:
 def prepare_data(source: Source, folder: str) -> Report:
     """Writes tokenised train.txt and test.txt, as --data_dir and --mode=score read them."""
     corpus = load_text(source)
-    files = {"train.txt": to_text(corpus.whole_training_text()), "test.txt": to_text(corpus.test)}
+    files = {
+        "train.txt": to_text(corpus.train + corpus.validation),
+        "test.txt": to_text(corpus.test),
+    }
     return storage.write_new(folder, files)
 
 
 def export(run: RunFolder, settings: ExportSettings) -> Report:
-    return export_model(load(run).model, run, settings)
+    generator = load(run)
+    report = export_model(generator.model, run, settings, sampler_files(generator))
+    folder = str(storage.path_of(settings.export_dir) / FOLDER)
+    return Report(f"{report.text}\n\n{USAGE.format(folder=folder)}")

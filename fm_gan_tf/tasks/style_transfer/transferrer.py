@@ -10,7 +10,7 @@ import tensorflow as tf
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import END, UNKNOWN, Vocabulary
-from fm_gan_tf.messages import note
+from fm_gan_tf.messages import note, progress
 from fm_gan_tf.models.rewriter import Rewriter
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.sampler import beam_search
@@ -63,7 +63,7 @@ class Transferrer:
 
     def _rewrite(self, rows: Rows, style: int, beam_size: int) -> Iterable[list[str]]:
         size, words = max(_HYPOTHESES_AT_ONCE // beam_size, 1), self.vocabulary.tokens
-        for first in range(0, len(rows), size):
+        for first in progress(range(0, len(rows), size), "batches"):
             batch = rows[first : first + size]
             ids = self.vocabulary.encode(batch, UNKNOWN).ending_with(END).padded(self.length + 1)
             styles = np.full(len(batch), style, np.int32)

@@ -8,7 +8,7 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import plaintext
-from fm_gan_tf.metrics.fluency import FluencyJudge
+from fm_gan_tf.metrics.fluency import PLAIN_COUNTS, FluencyJudge, counts_to_judge_by, trigrams
 from fm_gan_tf.tasks.decipher import settings
 from fm_gan_tf.tasks.decipher.methods import word_fmd_blocks
 
@@ -22,7 +22,12 @@ def metrics():
 def test_fluency_runs_from_shuffled_tokens_to_real_text():
     text, vocabulary = plaintext.embedded_brown_w200()
     plain, other = (text.take(slice(start, None, 10)) for start in (0, 5))
-    judge = FluencyJudge(plain, len(vocabulary))
+    counts = counts_to_judge_by(plain, other, 1)
+    model = FluencyJudge(*(counts[name] for name in PLAIN_COUNTS), len(vocabulary))
+
+    def judge(text):
+        return model(trigrams(text))
+
     shuffled = judge(other.with_ids(np.random.default_rng(1).permutation(other.ids)))
     assert judge(other).value == pytest.approx(1, abs=0.1) and judge(other).shows_solution(0)
     assert shuffled.value == pytest.approx(0, abs=0.1) and not shuffled.shows_solution(0)
@@ -54,6 +59,10 @@ def test_a_run_on_own_files_says_whether_it_solved_them(cli, method, solved):
     assert ("Not solved" not in cli(command, f"--method={method}").out) == solved
     trained = metrics()
     assert trained["solved"] is solved
+    stored = np.load("run/held_out.npz")
+    assert len(stored["lengths"]) == 50 and not any(name.startswith("judged") for name in stored)
+    for name in (*PLAIN_COUNTS, "trigrams_cipher"):  # sorted, so they hold no order
+        assert (np.diff(stored[name][:, ::-1] @ [1000**3, 1000**2, 1000, 1]) >= 0).all()
     Path("plain").unlink()
     cli("--mode=evaluate --output_dir=run")
     assert metrics() == trained

@@ -1,7 +1,10 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
+
+import fm_gan_tf
 
 SCORE = "--task=generate --mode=score"
 
@@ -24,10 +27,28 @@ def test_nltk_tokens_reproduce_texygens_table(score_seqgan):
     assert ours == pytest.approx([0.745, 0.498, 0.294, 0.180], abs=0.002)
 
 
-def test_blank_lines_score_zero_and_are_counted(cli):
-    Path("text").write_text("a b\n\n")
+def test_blank_lines_score_zero_and_are_counted_but_not_at_the_end(cli):
+    Path("text").write_text("\ufeffa b\n\n\n\ufeffa b\n\n\n")
     scores = json.loads(cli(SCORE, "--input_file=text --reference_file=text").out)
-    assert (scores["bleu_2"], scores["num_samples"], scores["num_references"]) == (0.5, 2, 1)
+    assert (scores["bleu_2"], scores["num_samples"], scores["num_references"]) == (0.5, 4, 2)
+
+
+def test_raw_and_tokenised_text_score_alike_either_way_round(cli, real_data):
+    tokenised = (real_data / "coco_small" / "train.txt").read_text().splitlines()[:1000]
+    raw = [re.sub(r" ([.,]|'s)", r"\1", line).capitalize() for line in tokenised]
+    test = (real_data / "coco_small" / "test.txt").read_text().splitlines()
+    clean = fm_gan_tf.score(tokenised, test, train_text=tokenised)
+    assert (clean["tokenizer"], clean["lowercase"]) == ("whitespace", False)
+    for samples, training in ((raw, tokenised), (tokenised, raw)):
+        scores = fm_gan_tf.score(samples, test, train_text=training)
+        assert scores["copied"] == 1 and (scores["tokenizer"], scores["lowercase"]) == (
+            "words",
+            True,
+        )
+        assert scores["bleu_4"] == pytest.approx(clean["bleu_4"], abs=0.001)
+    report = fm_gan_tf.compare({"raw": raw, "clean": tokenised}, reference_text=test)
+    assert report[0]["bleu_4"] == pytest.approx(report[1]["bleu_4"], abs=1e-4)
+    assert "--tokenizer=words" in str(report)
 
 
 def test_a_single_sample_gets_bleu_and_no_self_bleu(cli):

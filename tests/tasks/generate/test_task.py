@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,8 @@ def test_predict_is_seeded_and_greedy_at_zero(cli, run):
     lines = cli(predict, "--num_samples=7 --temperature=0.8 --top_k=5").out.splitlines()
     assert lines == fm_gan_tf.load(run).predict(900, 0.8, top_k=5)[:7]
     assert lines != fm_gan_tf.load(run).predict(7, 0.8, top_k=5, sample_seed=1)
+    loaded = fm_gan_tf.load(run)
+    assert loaded.predict(7) != loaded.predict(7)
     assert len(set(cli(predict, "--temperature=0 --detokenize").out.splitlines())) == 1
     assert "no z" in cli.error(predict, "--interpolate")
 
@@ -118,7 +121,31 @@ def test_three_sentences_train_and_test_words_stay_out_of_the_vocabulary(cli):
     Path("test").write_text("One unseen\n")
     cli(TINY, "--train_file=text --test_file=test --overwrite_output")
     assert "unseen" not in read_json("run/vocabulary.json")["tokens"]
-    assert read_json("run/metrics.json")["num_unknown_test_tokens"] == 1
+    scores = read_json("run/metrics.json")
+    assert scores["num_unknown_test_tokens"] == 1 and scores["nll_test"] > np.log(1e6) / 3
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_characters_come_out_as_words(cli):
+    Path("text").write_text("Golden Honey\nHoney Chip\nChip Swirl\nMaple Swirl\n")
+    cli(TINY, "--train_file=text --tokenizer=characters")
+    lines = fm_gan_tf.load("run").predict(20, detokenize=True, prompt="Honey C")
+    assert all(line.startswith("Honey C") for line in lines) and "▁" not in "".join(lines)
+
+
+def test_an_unknown_word_never_beats_a_known_one(run):
+    loaded, line = fm_gan_tf.load(run), "we found the {} lovely today ."
+    *known, unknown = loaded.score(map(line.format, [*loaded.predictor.vocabulary.index, "xqzzy"]))
+    assert unknown > max(known)
+
+
+def test_an_export_writes_sentences_without_this_package(cli, run):
+    printed = cli("--mode=export --output_dir=run --export_dir=out").out
+    names = {}
+    exec(textwrap.dedent(printed.split("alone:\n")[1]), names)
+    (greedy,) = names["sampler"].sample(1, 0, 0.0).numpy()
+    assert [greedy.decode()] == fm_gan_tf.load(run).predict(1, 0, detokenize=True)
+    assert len(set(names["sampler"].sample(20).numpy())) > 15
 
 
 @pytest.mark.parametrize(
@@ -133,8 +160,8 @@ def test_three_sentences_train_and_test_words_stay_out_of_the_vocabulary(cli):
     ],
 )
 def test_mistakes_get_one_message_and_leave_no_run(cli, flags, message):
-    Path("text").write_text("a b c\n" * 5)
-    Path("short").write_text("a\nb\n")
+    Path("text").write_text("a b c\nd e f\ng h i\nj k l\n")
+    Path("short").write_text("a\nb\nA\n")
     assert message in cli.error(TINY, flags)
     assert not Path("run").exists()
 

@@ -36,7 +36,7 @@ def _custom_corpus(recipe: Recipe, rng: np.random.Generator) -> tuple[Sentences,
 def _text_corpus(recipe: Recipe, reader: TextReader) -> tuple[Sentences, Vocabulary]:
     choices = (recipe.vocab_size, recipe.char_level, recipe.insert_unk)
     if recipe.corpus_file:
-        lines = reader.lines(recipe.corpus_file, "corpus_file")
+        lines = reader.sentences(recipe.corpus_file, "corpus_file")
         if recipe.char_level:  # text without spaces then needs no warning
             return plaintext.index_corpus((normalise(line).split() for line in lines), *choices)
         return plaintext.index_corpus(map(Tokenizer(), lines), *choices)

@@ -116,7 +116,7 @@ def load_text(
     source: OwnFiles | RecordFolder | Recipe, reader: TextReader, seed: int
 ) -> CipherText:
     if isinstance(source, OwnFiles):
-        return _from_files(source, reader, seed)
+        return _from_files(source, reader)
     if isinstance(source, RecordFolder):
         return _from_folder(source, reader)
     alphabets, (plain, cipher), (test_plain, test_cipher) = recipes.make_pairs(source, reader, seed)
@@ -157,7 +157,7 @@ def _from_folder(folder: RecordFolder, reader: TextReader) -> CipherText:
     return CipherText(alphabets, training, HeldOut(cipher, plain))
 
 
-def _from_files(files: OwnFiles, reader: TextReader, seed: int) -> CipherText:
+def _from_files(files: OwnFiles, reader: TextReader) -> CipherText:
     if not (files.plain_file and files.cipher_file):
         raise UserError("--plain_file and --cipher_file are needed together.")
     if files.test_plain_file and not files.test_cipher_file:
@@ -191,16 +191,16 @@ def _from_files(files: OwnFiles, reader: TextReader, seed: int) -> CipherText:
                     "token for token."
                 )
     else:
-        cipher, test = _hold_out(cipher, seed)
+        cipher, test = _hold_out(cipher)
     training = Unpaired(alphabets.plain.encode(plain_rows), cipher)
     return CipherText(alphabets, training, HeldOut(test, truth))
 
 
-def _hold_out(cipher: Sentences, seed: int) -> tuple[Sentences, Sentences]:
+def _hold_out(cipher: Sentences) -> tuple[Sentences, Sentences]:
     count = min(len(cipher) // 50, 1000)
-    if not count:
+    kept, held_out = split_off([str(row).encode() for row in cipher], count)
+    if not (count and len(held_out)):
         note("Too few lines of ciphertext to hold any out; scores are on the training lines.")
         return cipher, cipher
-    note(f"Holding out {count:,} of {len(cipher):,} lines of ciphertext, chosen by --seed.")
-    kept, held_out = split_off(len(cipher), count, seed)
+    note(f"Holding out {len(held_out):,} of {len(cipher):,} lines of ciphertext.")
     return cipher.take(kept), cipher.take(held_out)

@@ -12,9 +12,16 @@ from fm_gan_tf.data.plaintext import UNKNOWN
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.messages import format_table
 from fm_gan_tf.metrics import decipherment
-from fm_gan_tf.metrics.fluency import SAMPLE_TOKENS, FluencyJudge, rare_share
+from fm_gan_tf.metrics.fluency import (
+    PLAIN_COUNTS,
+    SAMPLE_TOKENS,
+    FluencyJudge,
+    counts_to_judge_by,
+    rare_share,
+    read_by,
+)
 from fm_gan_tf.tasks.decipher.config import SCORE_TITLES
-from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
+from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut
 from fm_gan_tf.tasks.decipher.data.sources import CipherData
 from fm_gan_tf.tasks.decipher.decipherer import spell
 from fm_gan_tf.tasks.decipher.methods import frequency, word_fmd
@@ -23,7 +30,6 @@ from fm_gan_tf.training.run_folder import RunFolder
 
 _FILE = "held_out.npz"
 _JUDGED_TOKENS = 20_000
-Reader = Callable[[Sentences], Sentences]
 
 
 def _pair_codes(text: Sentences, size: int) -> np.ndarray:
@@ -44,7 +50,7 @@ class Evaluation:
     held_out: HeldOut
     baselines: dict[str, np.ndarray]
     plain_pairs: np.ndarray  # adjacent tokens that occur in the training plaintext
-    judged: Unpaired | None  # samples of the training text, if there is no truth to score by
+    judged: dict[str, np.ndarray]  # trigrams of the training text, if there is no truth to score by
     rare_share: float  # of the training ciphertext
 
     @classmethod
@@ -59,10 +65,10 @@ class Evaluation:
         }
         baselines = {name: solve() for name, solve in solvers.items() if name != method}
         pairs = np.unique(_pair_codes(plain, len(data.alphabets.plain)))
-        judged = None
+        judged = {}
         if data.held_out.plain is None:
             cipher = _sample(data.training.cipher, _JUDGED_TOKENS)
-            judged = Unpaired(_sample(plain, SAMPLE_TOKENS), cipher)
+            judged = counts_to_judge_by(_sample(plain, SAMPLE_TOKENS), cipher, statistics.period)
         rare = rare_share(data.training.cipher, statistics.period)
         return cls(data.alphabets, data.held_out, baselines, pairs, judged, rare)
 
@@ -71,9 +77,7 @@ class Evaluation:
         arrays = {"lengths": cipher.lengths, "cipher": cipher.ids, "plain_pairs": self.plain_pairs}
         arrays |= {} if plain is None else {"plain": plain.ids}
         arrays |= {f"key_{name}": key for name, key in self.baselines.items()}
-        for side, text in vars(self.judged).items() if self.judged else ():
-            arrays |= {f"judged_{side}": text.ids, f"judged_{side}_lengths": text.lengths}
-        run.write_arrays(_FILE, arrays | {"rare_share": np.array(self.rare_share)})
+        run.write_arrays(_FILE, arrays | self.judged | {"rare_share": np.array(self.rare_share)})
 
     @classmethod
     def load(cls, run: RunFolder, alphabets: Alphabets) -> Self:
@@ -81,9 +85,7 @@ class Evaluation:
         cipher = Sentences(stored["cipher"], stored["lengths"])
         plain = cipher.with_ids(stored["plain"]) if "plain" in stored else None
         keys = {name[4:]: stored[name] for name in stored if name.startswith("key_")}
-        names = [name for side in Side if (name := f"judged_{side}") in stored]
-        samples = [Sentences(stored[name], stored[f"{name}_lengths"]) for name in names]
-        judged = Unpaired(*samples) if samples else None
+        judged = {name: x for name, x in stored.items() if name.startswith("trigrams_")}
         rare = float(stored["rare_share"])
         return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"], judged, rare)
 
@@ -108,25 +110,30 @@ class Evaluation:
 
     @functools.cached_property
     def _judge(self) -> FluencyJudge | None:
-        return FluencyJudge(self.judged.plain, len(self.alphabets.plain)) if self.judged else None
+        return (
+            FluencyJudge(*(self.judged[name] for name in PLAIN_COUNTS), len(self.alphabets.plain))
+            if self.judged
+            else None
+        )
 
-    def fluency(self, read: Reader) -> dict[str, float]:
-        """Without a truth: whether `read` turns the ciphertext into fluent text."""
+    def fluency(self, key: np.ndarray) -> dict[str, float]:
+        """Without a truth: whether `key` turns the ciphertext into fluent text."""
         if not (self._judge and self.judged):
             return {}
-        fluency = self._judge(read(self.judged.cipher))
+        fluency = self._judge(read_by(key, self.judged["trigrams_cipher"]))
         return {"fluency": fluency.value, "solved": fluency.shows_solution(self.rare_share)}
 
-    def report(self, method: str, guess: Sentences, read: Reader) -> tuple[dict[str, float], str]:
+    def report(
+        self, method: str, guess: Sentences, key: np.ndarray
+    ) -> tuple[dict[str, float], str]:
         """Flat metrics, and a table of the method beside the baselines.
 
-        `guess` is the method's reading of the held-out text, and `read` makes it read more.
+        `guess` is the method's reading of the held-out text, and `key` is the key that it follows.
         """
-        scores = self.score(guess) | self.fluency(read)
+        scores = self.score(guess) | self.fluency(key)
         metrics, rows = dict(scores), {method: scores}
         for name, key in self.baselines.items():
-            apply = functools.partial(substitute, key=key)
-            scores = self.score(apply(self.held_out.cipher)) | self.fluency(apply)
+            scores = self.score(substitute(self.held_out.cipher, key)) | self.fluency(key)
             metrics |= {f"{name}_{metric}": value for metric, value in scores.items()}
             always = f"always {self.alphabets.plain.tokens[key[0, 0]]}"
             rows[always if name == "constant" else name] = scores

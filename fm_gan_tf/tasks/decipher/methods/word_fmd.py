@@ -25,7 +25,7 @@ def solve(statistics: Statistics, settings: WordFmdSettings) -> np.ndarray:
     plain = sum(statistics.pairs[Side.PLAIN], scipy.sparse.csr_array((size + 1,) * 2)).toarray()
     plain_features = _features(plain.T, plain)
     pairs, gaps = statistics.pairs[Side.CIPHER], statistics.frequency_gaps()
-    ipot = IPOT(*settings.transport.arguments, None)
+    ipot = IPOT(*settings.transport.arguments)
     key = frequency.solve(statistics)
     for _ in range(settings.sweeps):
         before = key.argmax(axis=-1)

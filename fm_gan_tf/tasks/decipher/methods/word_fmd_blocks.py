@@ -54,7 +54,7 @@ def _transport(cost: np.ndarray, ipot: IPOT) -> np.ndarray:
 def solve(statistics: Statistics, settings: WordFmdSettings) -> np.ndarray:
     """The plain slot of each cipher slot, [period, size]."""
     period, size, pairs = statistics.period, statistics.size, statistics.pairs[Side.CIPHER]
-    ipot = IPOT(*settings.transport.arguments, None)
+    ipot = IPOT(*settings.transport.arguments)
     plain = sum(statistics.pairs[Side.PLAIN], scipy.sparse.csr_array((size + 1,) * 2))
     word_counts = statistics.counts(Side.PLAIN)[:, :-1].sum(0)
     symbol_counts = statistics.counts(Side.CIPHER)[:, :-1]

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD, Sentences
-from fm_gan_tf.messages import UserError
+from fm_gan_tf.messages import UserError, progress
 from fm_gan_tf.models.ciphergan import CipherGanGenerator
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
 from fm_gan_tf.tasks.decipher.networks.base import Generators
@@ -100,7 +100,7 @@ class ResidualGenerators(Generators):
     def _token_distributions(self, into: Side, text: Sentences) -> Iterator[np.ndarray]:
         """[tokens, symbols], for one stretch of the text after another."""
         pieces, deep = self.cuts.pieces(text, self._settings.network_length), self.blocks_act()
-        for start in range(0, len(pieces), _SENTENCES_AT_ONCE):
+        for start in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
             part = pieces.take(slice(start, start + _SENTENCES_AT_ONCE))
             ids = part.padded(self._settings.network_length)
             places = np.stack([part.owners, part.positions], 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from fm_gan_tf.data.rows import Rows, hold_out
+from fm_gan_tf.data.rows import Rows, draw
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.language_modeling.corpus import Corpus
@@ -37,10 +37,17 @@ def compare(
     runs = {name: run for name, path in inputs.items() if (run := run_at(path, "generate"))}
     for name, path in inputs.items():
         run = runs.get(name)
-        systems |= systems_of_run(name, run, files) if run else {name: read_system(path, files)}
+        systems |= systems_of_run(name, run) if run else {name: read_system(path, files)}
+    texts = [s.samples[-1] for s in systems.values() if s.samples]
+    texts += [s.corpus.train for s in systems.values() if s.corpus]
+    by_letters = any(run.settings.get("tokenizer") == "characters" for run in runs.values())
+    files.agree((list(map(" ".join, x)) for x in texts), "characters" if by_letters else None)
     scores, real = _score(systems, files, judges)
     points = {name: [point.summary() for point in each] for name, each in scores.items()}
     report = [display.score_table(_one_row_each(points | real), "system")]
+    report.append(
+        "Split as by --tokenizer={tokenizer} --lowercase={lowercase}.".format(**files.split.names)
+    )
     report += _nearest_to_real_text(points)
     outputs: dict[str, bytes] = {}
     drawn: set[str] = set()
@@ -101,15 +108,15 @@ def _score(
     scores = {}
     for name, system in systems.items():
         scores[name] = [
-            _point(*point, scorer, models)
-            for point in zip(system.samples, system.given, strict=False)
+            _point(files.retokenised(samples), given, scorer, models)
+            for samples, given in zip(system.samples, system.given, strict=False)
         ]
         if not system.samples:
             note(f"Warning: {name} is drawn as given; its references and models may be others.")
             scores[name] = [Scores({}, given) for given in system.given]
     if not (training and counts):
         return scores, {}
-    rows = hold_out(training, 1.0, max(counts.values()))[1]
+    rows = draw(training, max(counts.values()))
     real = TextScorer(references)(rows)
     if models.embedding:
         models.embedding.add_to(real, rows)

@@ -34,16 +34,17 @@ _MARKERS = "sD^vP<>Xph"
 
 
 def planes(bleu_orders: Sequence[int]) -> dict[str, Plane]:
-    """Those of Caccia et al.'s Figures 4, 5 and 3."""
+    """Those of Caccia et al.'s Figures 4, 5 and 3, and coverage at each level of fluency."""
     return {f"bleu_{n}": Plane(f"bleu_{n}", f"self_bleu_{n}", True) for n in bleu_orders} | {
         "lm": Plane("lm_score", "reverse_lm_score", False),
         "oracle": Plane("nll_oracle", "nll_test", False),
+        "coverage": Plane("frechet_distance", "lm_score", False),
     }
 
 
 def knob_value(point: Point) -> float | None:
-    """The temperature or scale of z that a point of a sweep was drawn at."""
-    return point.get("temperature", point.get("latent_scale"))
+    """The temperature, top-p or scale of z that a point of a sweep was drawn at."""
+    return point.get("temperature", point.get("latent_scale", point.get("top_p")))
 
 
 def label(metric: str) -> str:
@@ -82,7 +83,8 @@ def plot(systems: Mapping[str, Sequence[Point]], plane: Plane) -> bytes:
         handles.append(line)
         names.append(name)
     better = "higher" if plane.higher_quality_is_better else "lower"
-    axes.set_xlabel(f"{label(plane.diversity)} (lower is more diverse)")
+    lower = "fluent" if plane.diversity == "lm_score" else "diverse"
+    axes.set_xlabel(f"{label(plane.diversity)} (lower is more {lower})")
     axes.set_ylabel(f"{label(plane.quality)} ({better} is better)")
     axes.grid(alpha=0.3)
     literal_legend(figure, handles, names)

@@ -22,8 +22,7 @@ class Judge:
     def __call__(self, samples: Rows) -> Scores:
         scores = self._text_scorer(samples)
         if self._oracle:
-            likelihood = self._oracle.likelihood(samples)
-            scores.by_sentence["nll_oracle"] = likelihood.nats[0] / likelihood.known.mean()
+            (scores.by_sentence["nll_oracle"],) = self._oracle.likelihood(samples).by_sentence()
         return scores
 
     def real(self, count: int) -> tuple[Rows, Scores]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from fm_gan_tf.data.agreement import Agreement
 from fm_gan_tf.data.rows import Rows, TextLimits
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.messages import UserError, import_code, note
 from fm_gan_tf.metrics.embedding_scores import EmbeddingScorer
@@ -40,28 +40,32 @@ class ModelScorer:
 
 
 class TextFiles:
-    """Reads samples and real text by one rule."""
+    """Reads samples and real text, and splits them all by one rule once `agree` has seen them."""
+
+    split: Agreement
 
     def __init__(self, settings: ReferenceSettings, reader: TextReader) -> None:
         self.settings, self.reader = settings, reader
-        self.tokenizer = Tokenizer(self.settings.tokenizer, self.settings.lowercase)
+        paths = {flag: getattr(settings, flag) for flag in ("reference_file", "train_file")}
+        self._real = {flag: reader.sentences(path, flag) for flag, path in paths.items() if path}
 
-    def samples(self, path: str, flag: str) -> Iterator[list[str]]:
-        """A blank line is a sample that says nothing."""
-        lines = self.reader.lines(path, flag)
+    def samples(self, path: str, flag: str) -> list[str]:
+        """A blank line among them is a sample that says nothing."""
+        lines = self.reader.sentences(path, flag)
         if blank := sum(not line.strip() for line in lines):
             note(f"Blank lines in {path}, each scored as an empty sample: {blank:,}.")
-        return map(self.tokenizer, lines)
+        return lines
+
+    def agree(self, others: Iterable[list[str]], rule: str | None = None) -> None:
+        texts, settings = [*self._real.values(), *others], self.settings
+        self.split = Agreement.of(texts, settings.tokenizer or rule, settings.lowercase)
 
     def real(self, flag: str) -> Iterator[list[str]] | None:
-        path = getattr(self.settings, flag)
-        return filter(None, map(self.tokenizer, self.reader.lines(path, flag))) if path else None
+        return filter(None, map(self.split, self._real[flag])) if flag in self._real else None
 
     def retokenised(self, rows: Rows) -> Rows:
-        """A run's text, split by the same rule as the files."""
-        return (
-            rows if self.tokenizer == Tokenizer() else [self.tokenizer(" ".join(r)) for r in rows]
-        )
+        """Text that was split at spaces, split by that rule."""
+        return [self.split(" ".join(row)) for row in rows]
 
     def corpus(self) -> Corpus:
         train, test = self.real("train_file"), self.real("reference_file")
@@ -74,10 +78,11 @@ def score(
     file: ScoreFile, references: ReferenceSettings, reader: TextReader, judges: Judges
 ) -> dict[str, Any]:
     files = TextFiles(references, reader)
+    files.agree([lines := files.samples(file.input_file, "input_file")])
     scorer = TextScorer(files.real("reference_file"), files.real("train_file"))
     if not files.settings.reference_file:
         note("With no --reference_file, BLEU is left out.")
-    samples = files.samples(file.input_file, "input_file")
+    samples = map(files.split, lines)
     models = ModelScorer(judges, files.real("reference_file") or (), files.corpus)
     if models.names:
         rows = list(samples)
@@ -86,4 +91,4 @@ def score(
         scores = scorer(samples)
     if scores.overall["num_samples"] < 2:
         note("With a single sample, Self-BLEU is left out.")
-    return scores.summary() | models.names
+    return scores.summary() | files.split.names | models.names

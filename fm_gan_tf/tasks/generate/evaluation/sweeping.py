@@ -46,6 +46,7 @@ def _measure(
 ) -> dict[str, Any]:
     temperatures = settings.numbers("temperatures")
     places = [("temperature", value) for value in temperatures]
+    places += [("top_p", value) for value in settings.numbers("top_ps")] if settings.top_ps else []
     if judge.generator.model.latent_size:
         places += [("latent_scale", value) for value in settings.numbers("latent_scales")]
     models = ModelScorer(judges, judge.corpus.test, lambda: judge.corpus)
@@ -53,10 +54,12 @@ def _measure(
     drawn: dict[tuple[str, float], Rows] = {}
     curves: dict[str, list[dict[str, float]]] = {}
     for knob, value in tqdm(places, unit="point", disable=None):
-        sampling = Sampling.pick({**vars(settings), "temperature": 0.0, knob: value})
+        still = {"temperature": float(knob == "top_p")}  # z is swept under argmax
+        sampling = Sampling.pick({**vars(settings), **still, knob: value})
         samples = drawn[knob, value] = judge.generator.sample(sampling)
         scores = models.add_to(judge(samples), samples)
-        point = {knob: value} | scores.summary() | likelihoods.get(value, {})
+        point = {knob: value} | scores.summary()
+        point |= likelihoods.get(value, {}) if knob == "temperature" else {}
         curves.setdefault(knob, []).append(point)
     points = curves["temperature"]
     rows, scores = judge.real(settings.num_samples)
@@ -88,7 +91,7 @@ def _save(run: RunFolder, results: dict[str, Any], drawn: dict[tuple[str, float]
     plots = {
         name: display.plot(systems | {REAL: [real]}, plane)
         for name, plane in display.planes(bleu.ORDERS).items()
-        if plane.quality in every[-1] and plane.diversity in every[-1]
+        if any({plane.quality, plane.diversity} <= point.keys() for point in every)
     }
     files: dict[str, Content] = {
         **{samples_file(*place): to_text(samples) for place, samples in drawn.items()},

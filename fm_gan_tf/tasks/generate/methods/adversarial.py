@@ -21,12 +21,21 @@ from fm_gan_tf.training.run_folder import RunFolder
 from fm_gan_tf.training.summaries import Summaries
 
 
+def rate_factor(settings: GanSettings, step: tf.Tensor | float) -> tf.Tensor:
+    """0 in the warm-up. If the rate falls, it does so over the second half of training."""
+    left = 1 - step / max(settings.training.loop.train_steps, 1)
+    factor = tf.minimum(2 * left, 1.0) if settings.rate_falls else 1.0
+    return tf.where(step < settings.critic_warmup_steps, 0.0, factor)
+
+
 class Adversarial(LanguageObjective):
     temperature = 1.0  # of the samples that `draw` gives
+    real_batches = 1  # how many times as many real sentences as samples an update gets
 
     def __init__(self, corpus: Corpus, settings: GanSettings, seed: int, start: RunFolder) -> None:
         super().__init__(corpus, settings.training, GeneratorShape.pick(settings.values), seed)
         self.settings, self.own, adam = settings, settings.own, settings.training.optimizer
+        self.batch_size = adam.batch_size
         # The few longest sentences are cut, since every step pays for the full length.
         self.length = int(np.quantile(self.text.lengths, 0.98, method="higher"))
         weights = self.average.weights
@@ -39,12 +48,12 @@ class Adversarial(LanguageObjective):
         own = _without(weights, (w for critic in critics.values() for w in critic.values()))
 
         def rate(step: tf.Tensor) -> tf.Tensor:
-            return tf.where(step < settings.critic_warmup_steps, 0.0, adam.learning_rate)
+            return adam.learning_rate * rate_factor(settings, step)
 
         of_critics = critic_optimizer(adam, settings.critic)
         self.players = {
             "generator": Player.of(own, adam.but(weight_decay=0.0), rate),
-            **{name: Player.of(critic, of_critics) for name, critic in critics.items()},
+            **{name: Player.of(critic, of_critics) for name, critic in critics.items() if critic},
         }
 
     def prepare(self) -> Mapping[str, Any]:
@@ -64,7 +73,7 @@ class Adversarial(LanguageObjective):
         return model
 
     def batches(self, first: int) -> tf.data.Dataset:
-        size = self.training.optimizer.batch_size
+        size = self.batch_size * self.real_batches
         return batches.uniform(self.text, size, self.length, self.seed, first)
 
     def generate(self, rng: Rng, batch: int, temperature: float, latent: Any = None) -> tf.Tensor:
@@ -86,7 +95,7 @@ class Adversarial(LanguageObjective):
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         scores = self._monitor(step, summaries)
         if not self.model.latent_size:
-            (nll,) = self.averaged.likelihood(self.corpus.validation).per_token()
+            nll = self.averaged.likelihood(self.corpus.validation).per_known_token()
             summaries.scalars({"validation/nll": nll}, step)
         if self.settings.select != "last" and step > self.settings.critic_warmup_steps:
             both = self.settings.select == "quality_and_diversity"

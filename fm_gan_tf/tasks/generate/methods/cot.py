@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from fm_gan_tf.nn.likelihood import predicted, surprisal
 from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.nn.reinforce import divergence
 from fm_gan_tf.tasks.generate.methods.adversarial import Adversarial
 from fm_gan_tf.tasks.generate.settings import CoTSettings
 from fm_gan_tf.training.checkpoints import named_weights
@@ -16,8 +17,7 @@ from fm_gan_tf.training.objective import Staged, Tensors
 def generator_loss(logits: tf.Tensor, mediator_logits: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
     """[batch]: KL from the generator's next word to the mediator's, summed over a sample's
     prefixes. It is exact over the words, so it needs no reward."""
-    own, theirs = tf.nn.log_softmax(logits), tf.nn.log_softmax(mediator_logits)
-    return tf.reduce_sum(tf.reduce_sum(tf.exp(own) * (own - theirs), -1) * predicted(fake), -1)
+    return tf.reduce_sum(divergence(logits, mediator_logits) * predicted(fake), -1)
 
 
 class CoT(Adversarial):

@@ -5,12 +5,15 @@ from typing import Any
 
 import tensorflow as tf
 
+from fm_gan_tf.models.classifier import Classifier
 from fm_gan_tf.nn import reinforce, sampler
+from fm_gan_tf.nn.critic_losses import logistic
 from fm_gan_tf.nn.layers import present
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.replicas import gather, global_mean
 from fm_gan_tf.tasks.generate.methods.adversarial import Adversarial
+from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Staged, Tensors
 
 
@@ -27,6 +30,8 @@ def batch_baseline(values: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
 class PolicyGan(Adversarial):
     """A subclass gives the critic, its loss, and the value of each token."""
 
+    entropy_bonus = 0.0
+
     def make_critic(self) -> Mapping[str, Any]:
         """Returns its weights."""
         raise NotImplementedError
@@ -40,12 +45,19 @@ class PolicyGan(Adversarial):
 
     def policy_loss(self, fake: tf.Tensor, logits: tf.Tensor, values: Any, baselines: Any) -> Any:
         policy = reinforce.policy_loss(surprisal(logits, fake), values, baselines)
-        return tf.reduce_mean(policy) / self.text.lengths.mean()
+        loss = tf.reduce_mean(policy) / self.text.lengths.mean()
+        if bonus := self.entropy_bonus:
+            loss -= bonus * weighted_mean(reinforce.entropy(logits), present(fake))
+        return loss
 
     def prepare(self) -> Mapping[str, Any]:
         critic = Staged(self.draw, lambda drawn, rng: self.critic_losses(drawn[0], drawn[1], rng))
         last = Staged(self._draw_and_value, self.generator_update)
         self.updates = [*[critic] * self.settings.critic.critic_steps, last]
+        self.temperature = self.shape.own_temperature
+        if (warmup := self.settings.critic_warmup_steps) and getattr(self.own, "rollouts", 0):
+            # Rollouts cost far more than the critic does, so its warm-up goes without them.
+            self.later_stages, self.updates = {warmup: self.updates}, [critic] * len(self.updates)
         return self.make_critic()
 
     def rolled_out(
@@ -81,3 +93,15 @@ class PolicyGan(Adversarial):
         logits = self.model.teacher_forced(fake) / self.temperature
         loss = self.policy_loss(fake, logits, values, baselines)
         return self.generator_losses(loss, real, rng), {"return": tf.reduce_mean(values[:, 0])}
+
+
+class DiscriminatedGan(PolicyGan):
+    """Its critic is a CNN that gives a whole sentence's logit of being real."""
+
+    def make_critic(self) -> Mapping[str, Any]:
+        self.discriminator = Classifier(self.model.symbols, self.model.size, self.own.filters)
+        self.discriminator.embedding.kernel.assign(self.model.words.embedding)
+        return named_weights(critic=[self.discriminator])
+
+    def critic_losses(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
+        return {"critic": logistic(self.discriminator(real), self.discriminator(fake)).critic}, {}

@@ -29,6 +29,8 @@ def corpus_for_start(config: GenerateConfig, corpus: Corpus) -> Corpus:
     """The corpus with the start's vocabulary, and its own new words after those."""
     if not (start := config.start):
         return corpus
+    if (own := Corpus.load(start)).raw_hash == corpus.raw_hash and corpus.ends:
+        corpus = own  # with its split, or the start would have seen the validation text
     source, wanted = f"--init_checkpoint: {start.root}", shape_of_run(config.values)
     for name, value in shape_of_run(start.settings).items():
         if wanted[name] != value:

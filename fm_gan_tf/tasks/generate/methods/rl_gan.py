@@ -1,4 +1,4 @@
-"""SeqGAN, and the improvements to it in Appendix A of Caccia et al. (2018)."""
+"""The improvements to SeqGAN in Appendix A of Caccia et al. (2018)."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from fm_gan_tf.models.leaked_model import DISCRIMINATOR, LeakedModel
 from fm_gan_tf.nn import reinforce
 from fm_gan_tf.nn.layers import dense, present, with_start
 from fm_gan_tf.nn.random import Rng
-from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, weighted_mean
+from fm_gan_tf.tasks.generate.methods.policy_gan import PolicyGan, batch_baseline, weighted_mean
 from fm_gan_tf.tasks.generate.settings import RlSettings
 from fm_gan_tf.training.checkpoints import named_weights
 from fm_gan_tf.training.objective import Tensors
@@ -22,7 +22,7 @@ class RlGan(PolicyGan):
 
     def make_critic(self) -> Mapping[str, Any]:
         model, settings = self.model, self.own
-        self.temperature = settings.train_temperature
+        self.entropy_bonus = settings.entropy_bonus
         if isinstance(model, LeakedModel):
             self._discriminator, owner = model.discriminator, "generator"
         else:
@@ -71,7 +71,7 @@ class RlGan(PolicyGan):
             values = self.rolled_out(fake, returns, count, rng)
         else:
             values = self._returns(fake, logits)
-        return values, baselines * float(self.own.learned_baseline)
+        return values, baselines if self.own.learned_baseline else batch_baseline(values, fake)
 
     def critic_losses(self, real: tf.Tensor, fake: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
         real_logits, (fake_logits, baselines) = (
@@ -83,9 +83,3 @@ class RlGan(PolicyGan):
         targets = tf.stop_gradient(self._returns(fake, fake_logits))
         error = weighted_mean(tf.square(baselines - targets), present(fake))
         return {"critic": loss + error}, {"loss/discriminator": loss, "loss/baseline": error}
-
-    def policy_loss(self, fake: tf.Tensor, logits: tf.Tensor, values: Any, baselines: Any) -> Any:
-        loss = super().policy_loss(fake, logits, values, baselines)
-        if bonus := self.own.entropy_bonus:
-            loss -= bonus * weighted_mean(reinforce.entropy(logits), present(fake))
-        return loss

@@ -6,8 +6,9 @@ import re
 from collections.abc import Container, Sequence
 
 from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.tokenizer import CLITIC
 
-_CLITIC = re.compile(r"(.+?)(n't|'s|'m|'d|'re|'ve|'ll)")
+_CLITIC = re.compile(rf"(.+?)({CLITIC.pattern})")
 _BREAKS = (frozenset(".!?"), frozenset(",;:"))
 
 

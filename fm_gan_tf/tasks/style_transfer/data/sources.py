@@ -6,7 +6,14 @@ import itertools
 from fm_gan_tf.data import demo
 from fm_gan_tf.data.corpora import CORPORA, find_files
 from fm_gan_tf.data.corpus_loading import load_corpus
-from fm_gan_tf.data.rows import TextLimits, hold_out, tokenised
+from fm_gan_tf.data.rows import (
+    TextLimits,
+    check_distinct,
+    hold_out,
+    note_overlap,
+    tokenised,
+    unseen,
+)
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import UserError, note
@@ -92,13 +99,14 @@ def _own(files: OwnText, source: Source) -> Corpus:
     for flag in ("style0_file", "style1_file"):
         if not (path := getattr(files, flag)):
             raise UserError(f"--{flag} is needed too.")
-        rows = tokenised(source.reader.lines(path, flag), tokenizer)
-        if len(rows) < 3:
-            raise UserError(f"--{flag}: {path} has {len(rows)} sentences; 3 are needed.")
+        rows = tokenised(source.reader.sentences(path, flag), tokenizer)
+        check_distinct(rows, 3, f"--{flag}: {path}")
         source.limits.check_lengths(rows, f"--{flag}: {path}")
         rest, test = hold_out(rows, 0.05, 500)
         piles.append((*hold_out(rest, 0.05, 1000), test))
     splits = [list(both) for both in zip(*piles, strict=True)]
+    for held, style in itertools.product(splits[1:], STYLES):  # a line may be in both files
+        held[style] = unseen(held[style], splits[0][1 - style]) or held[style]
     sizes = [sum(map(len, split)) for split in splits[1:]]
     note("Held out with a fixed seed: {:,} sentences for dev, {:,} for test.".format(*sizes))
     return _corpus(source.limits, splits, tokenizer, "The text")
@@ -107,6 +115,7 @@ def _own(files: OwnText, source: Source) -> Corpus:
 def _corpus(limits: TextLimits, splits: list[ByStyle], tokenizer: Tokenizer, source: str) -> Corpus:
     train, dev, test = splits
     limits.check_lengths([row for split in splits for row in split[0] + split[1]], source)
+    note_overlap(test[0] + test[1], train[0] + train[1])
     vocabulary = limits.vocabulary(train[0] + train[1], RESERVED, source)
     uncased = all(word == word.lower() for word in vocabulary.tokens)
     return Corpus(train, dev, test, [], vocabulary, Tokenizer(tokenizer.rule, uncased))

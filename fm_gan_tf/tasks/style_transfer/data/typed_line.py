@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple, Self
 
 from fm_gan_tf.data.text_files import normalise
-from fm_gan_tf.data.tokenizer import Tokenizer, detokenize
+from fm_gan_tf.data.tokenizer import CLITIC, Tokenizer
 from fm_gan_tf.tasks.style_transfer.data.raw_text import known_spelling
 
 _SENTENCE_END = re.compile(r"[.!?…:]")
@@ -104,7 +104,7 @@ def _is_shouted(text: str) -> bool:
 def _stands_alone(text: str) -> bool:
     """Whether it is a word, and not the end of one, such as n't."""
     plain = text.lower().replace(_APOSTROPHE, "'")
-    return _is_word(text) and " " in detokenize(["x", plain])
+    return _is_word(text) and not CLITIC.fullmatch(plain)
 
 
 def _as_typed(word: str, line: str, shouted: bool) -> str:

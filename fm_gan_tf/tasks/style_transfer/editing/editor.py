@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.vocabulary import UNKNOWN
+from fm_gan_tf.messages import progress
 from fm_gan_tf.tasks.style_transfer.data import raw_text
 from fm_gan_tf.tasks.style_transfer.editing.edits import Edit
 from fm_gan_tf.tasks.style_transfer.editing.search import EditSearch, Found, Sentence
@@ -31,7 +32,7 @@ def edit_rows(
     pieces, search = list(itertools.chain(*cut)), EditSearch(tables, style, strength)
     stays = itertools.chain(*fixed) if fixed else itertools.repeat(False)
     found: list[list[Found]] = []
-    for first in range(0, len(pieces), _SENTENCES_AT_ONCE):
+    for first in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
         batch = pieces[first : first + _SENTENCES_AT_ONCE]
         encoded = (tables.vocabulary.encode(each, UNKNOWN) for each in (batch, suggest(batch)))
         sentences = [

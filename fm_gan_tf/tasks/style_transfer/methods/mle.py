@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from fm_gan_tf.data import batches
-from fm_gan_tf.data.rows import Rows, hold_out
+from fm_gan_tf.data.rows import Rows, draw
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.metrics.transfer import NaiveBayes, corpus_bleu
 from fm_gan_tf.nn import sampler
@@ -30,7 +30,7 @@ class DevMonitor:
 
     def __init__(self, corpus: Corpus, transfer: Callable[[Rows, int], Rows]) -> None:
         self._transfer, self._classifier = transfer, NaiveBayes(*corpus.train)
-        self._sources = [hold_out(rows, 1.0, _SENTENCES_OF_A_STYLE)[1] for rows in corpus.dev]
+        self._sources = [draw(rows, _SENTENCES_OF_A_STYLE) for rows in corpus.dev]
 
     def measure(self) -> tuple[dict[str, float], list[Rows]]:
         sources = self._sources
