@@ -32,9 +32,9 @@ _TEXTGAN = GanSettings(own.FeatureSettings(), _NO_Z)
 _COOLED = {"train_temperature": 0.7, "rate_falls": True, "likelihood_weight": 0.0}
 _FM_GAN = GanSettings(own.FeatureSettings(transport=own.Transport()), _NO_Z).but(
     **_COOLED,
-    **{"features": "words", "history": 4, "critic_warmup_steps": 4, "start_weight": 0.05},
+    **{"features": "words", "history": 8, "critic_warmup_steps": 8, "start_weight": 0.05},
     **{"ipot_iterations": 1, "ipot_inner_iterations": 10},  # an entropic plan
-    **{"train_steps": 200, "eval_every": 200, "batch_size": 256, "learning_rate": 3e-4},
+    **{"train_steps": 200, "eval_every": 200, "batch_size": 128, "learning_rate": 6e-4},
 )
 _OF_A_CNN = ("critic", "filters", "critic_steps", "critic_learning_rate", "critic_weight_decay")
 _WITH_CNN = {"features": "relu", "critic_warmup_steps": 50}
