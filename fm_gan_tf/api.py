@@ -20,7 +20,7 @@ from fm_gan_tf.training.run_folder import RunFolder
 if TYPE_CHECKING:
     import keras
 
-    from fm_gan_tf.tasks.decipher.solver.solving import Solution
+    from fm_gan_tf.tasks.decipher.solver.solution import Solution
 
 Folder = str | os.PathLike[str]
 TaskName = Literal["decipher", "generate", "style_transfer"]

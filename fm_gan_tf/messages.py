@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 Item = TypeVar("Item")
+_LINES_NAMED = 10
 
 
 class Report(list[dict[str, Any]]):
@@ -49,6 +50,13 @@ class Interrupted(KeyboardInterrupt):
 def note(message: str) -> None:
     """Writes a message to stderr, above any progress bar."""
     tqdm.write(message, file=sys.stderr)
+
+
+def note_lines(kind: str, numbers: Sequence[int]) -> None:
+    if numbers:
+        more = f" and {len(numbers) - _LINES_NAMED:,} more" * (len(numbers) > _LINES_NAMED)
+        named = ", ".join(map(str, numbers[:_LINES_NAMED]))
+        note(f"{kind}: line{'s' * (len(numbers) > 1)} {named}{more}.")
 
 
 def progress(items: Iterable[Item], unit: str) -> Iterable[Item]:

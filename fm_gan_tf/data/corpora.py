@@ -97,6 +97,25 @@ _SHAKESPEARE_BLOBS = {  # of the modern English, and of the original
         "fb87bae3f087b3ffc14435ac9f2673e814d17d73",
     ),
 }
+_MULTI30K = f"{_GITHUB}multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/"
+_MULTI30K_BLOBS = {
+    "train_en": "c32171861a73baa8e03addf4ce68a171e5accb8e",
+    "train_fr": "30daf88ff290be782913d9fe6a5b483082f9f509",
+    "train_de": "11b78d683a4b828112b7669db5cadad3fb4e85db",
+    "train_cs": "675bc79412d884e8357bcee654864d277ba34e78",
+    "val_en": "92e57fca89d138f53e63344e060b1537447ee0c2",
+    "val_fr": "728e7389ed4a42aa5a3eba3730b2344a9997bc07",
+    "val_de": "c6857bc2d0677816724f2b1824716561680a04b2",
+    "val_cs": "e250cb6a27c08129d35a6ac4778283bb8f8c713a",
+    "test_en": "3cfeb6d491272cda612d6c22ff4ca428ba2bdd40",
+    "test_fr": "bda7341eb67e6378ac27c6edf7718dd9d17e5575",
+    "test_de": "d21afb3363f4d61e9fc5ef3044c903b44935d241",
+    "test_cs": "aee3f6f6adcdabae828bf31d45febb22e32480fe",
+}
+
+
+def _multi30k_file(split: str) -> str:
+    return _MULTI30K + split.replace("_", ".lc.norm.tok.").replace("test", "test_2016_flickr")
 
 
 def _as_they_are(files: Mapping[str, bytes]) -> Splits:
@@ -228,6 +247,13 @@ CORPORA = {
         },
         files={f"{split}_{s}": f"{split}.{s}" for split in _SHAKESPEARE_BLOBS for s in "01"},
         offline="--dataset=demo",
+    ),
+    "multi30k": PublicCorpus(
+        "Captions in English, French, German and Czech, line for line (Elliott et al. 2016 and "
+        "2017; Barrault et al. 2018). For non-commercial research and education.",
+        {split: Pinned(_multi30k_file(split), blob) for split, blob in _MULTI30K_BLOBS.items()},
+        files={split: split.replace("_", ".") for split in _MULTI30K_BLOBS},
+        offline="--plain_file and --cipher_file",
     ),
 }
 

@@ -16,8 +16,10 @@ RULES = ("words", "whitespace", "characters", "nltk")
 
 SPACE = "\N{LOWER ONE EIGHTH BLOCK}"  # the token between words, among characters
 CLITIC = re.compile(r"n't|'(?:s|m|d|re|ve|ll)")
-# The ways in which corpora divide a word: do n't, don 't, don ' t, and at every mark.
-_DIVISIONS = [re.compile(x) for x in (rf"({CLITIC.pattern})$", r"('\w+)$", "(')", r"(\W)")]
+# The ways in which corpora divide a word: do n't, don 't, l' eau, don ' t, and at every mark.
+_DIVISIONS = [
+    re.compile(x) for x in (rf"({CLITIC.pattern})$", r"('\w+)$", r"^(\w+')", "(')", r"(\W)")
+]
 # What people type with no space around it: emoji, and marks between words.
 _RUN_ON = regex.compile(
     r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X|(?<=\p{L})(?:[,;!?]|\.{2,})(?=\p{L})"

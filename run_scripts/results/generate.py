@@ -12,7 +12,7 @@ from run_scripts.experiments import arguments, command, train_all
 TASK = "--task=generate"
 NEAR_ONE = "--temperatures=0.9,1,1.1,1.2"
 UNTIL_TIME_IS_UP = "--train_steps=1000000"
-GANS = ("fm_gan", "textgan", "gsgan", "rl_gan", "seqgan")
+GANS = ("textgan", "gsgan", "rl_gan", "seqgan")
 MORE_GANS = ("maligan", "rankgan", "leakgan", "irl", "cot")
 
 
@@ -81,36 +81,7 @@ def news(options: argparse.Namespace) -> None:
 
 
 def default_gan(options: argparse.Namespace) -> None:
-    mle = swept("coco_small-mle", ["--method=mle"], [], options)
-    # Seed 0 would pretrain that very model again.
-    seeds = {"default-0": [f"--init_checkpoint={mle}"], "default-1": ["--seed=1"]}
-    for name, run in all_swept(seeds, [NEAR_ONE], options).items():
-        start = (
-            mle if name == "default-0" else sweep(run / "pretrained", ["--temperatures=0.8,0.9,1"])
-        )
-        compare(f"{name}-compared", [f"fm_gan={run}", f"its start={start}"], options)
-
-
-def ablations(options: argparse.Namespace) -> None:
-    """Changes to FM-GAN with no likelihood loss, scored on validation text."""
-    mle = swept("coco_small-mle", ["--method=mle"], [], options)
-    smooth = ["--ipot_iterations=2", "--ipot_beta=0.3"]
-    changes = {
-        "none": [],
-        "smooth_plan": smooth,
-        "gated": ["--features=gated"],
-        "straight_through": ["--relaxation=straight_through"],
-        "length_credited": ["--nolength_neutral"],
-        "likelihood_0.2": ["--likelihood_weight=0.2"],
-        "likelihood_0.6": ["--likelihood_weight=0.6"],
-        "likelihood_0.6-smooth_plan": ["--likelihood_weight=0.6", *smooth],
-    }
-    base = [TASK, f"--init_checkpoint={mle}", "--likelihood_weight=0", "--train_steps=300"]
-    base += data_flags(options)
-    train_all({f"ablation-{name}": base + flags for name, flags in changes.items()}, options)
-    inputs = [f"{name}={options.runs}/ablation-{name}/samples.txt" for name in changes]
-    references = f"--reference_file={mle}/data/validation.txt"
-    compare("ablations-compared", [f"mle={mle}", *inputs], options, references)
+    train_all({"default": [TASK, *data_flags(options)]}, options)
 
 
 def ten_minutes_each(
@@ -136,11 +107,6 @@ def gans(options: argparse.Namespace) -> None:
     mle = swept("coco_small-mle", ["--method=mle"], [], options)
     vae = swept("coco_small-vae", ["--method=vae"], [NEAR_ONE], options)
     recipes = {method: [f"--init_checkpoint={mle}", f"--method={method}"] for method in GANS}
-    recipes["fm_gan-argmax"] = [
-        f"--init_checkpoint={vae}",
-        "--decoding=argmax",
-        "--relaxation=soft",
-    ]
     # A step of SeqGAN's has five critic updates, so its warm-up has as many as the others'.
     recipes["seqgan"] += ["--critic_warmup_steps=20", "--eval_every=20"]
     trained = ten_minutes_each(recipes, options)
@@ -157,24 +123,8 @@ def more_gans(options: argparse.Namespace) -> None:
     beside_published("more_gans-compared", {"mle": mle} | trained, options)
 
 
-def corpora(options: argparse.Namespace) -> None:
-    """MLE gets 15 minutes, and FM-GAN 15 more from there."""
-    for name in ("coco", "news", "cub"):
-        shared = ["--flagfile=generate_mle_news", f"--dataset={name}", UNTIL_TIME_IS_UP]
-        patient, cooled = [*shared, "--patience=1000"], ["--temperatures=0.8,0.9,1"]
-        mle = swept(f"{name}-15-mle", [*patient, "--train_minutes=15"], cooled, options)
-        flags = [*shared, "--method=fm_gan", f"--init_checkpoint={mle}", "--train_minutes=15"]
-        flags += ["--learning_rate=3e-4", "--critic_warmup_steps=20"]
-        gan = swept(f"{name}-15-fm_gan", flags, ["--temperatures=1,1.1"], options)
-        inputs = [f"fm_gan={gan}", f"mle={mle}"]
-        if name == "cub":  # FM-GAN leads here, so MLE gets its whole time too
-            longer = swept("cub-30-mle", [*patient, "--train_minutes=30"], cooled, options)
-            inputs.append(f"mle for 30 minutes={longer}")
-        compare(f"{name}-15-compared", inputs, options)
-
-
 if __name__ == "__main__":
-    every = (coco_small, oracle, news, default_gan, ablations, gans, more_gans, corpora)
+    every = (coco_small, oracle, news, default_gan, gans, more_gans)
     parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:

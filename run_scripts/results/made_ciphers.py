@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 ALPHABET = np.array(list(string.ascii_lowercase))
+DAMAGE = ("lost letter", "restarted key", "two keywords", "two substitutions", "noise at the end")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +46,7 @@ def passage(text: list[str], letters: int, rng: np.random.Generator) -> str:
 def encipher(plain: str, kind: str, rng: np.random.Generator, spaced: bool, size: int = 1) -> Case:
     """`size` is the period or, for a homophonic cipher, the number of symbols.
 
-    The kinds from `random` on are beyond the solver, which should say so.
+    Random letters and transpositions are beyond the solver, which should say so.
     """
     truth = plain.replace(" ", "")
     ids = np.searchsorted(ALPHABET, list(truth))
@@ -73,8 +74,35 @@ def encipher(plain: str, kind: str, rng: np.random.Generator, spaced: bool, size
     return Case(re.sub("[a-z]", lambda _: next(letters), plain if spaced else truth), truth)
 
 
+def damaged(text: list[str], name: str, letters: int, rng: np.random.Generator) -> Case:
+    """Two parts, which `name` says how to join."""
+    spaced, kind = rng.random() < 0.5, "substitution" if "substitution" in name else "vigenere"
+    size, seed = 1 if kind == "substitution" else int(rng.integers(3, 9)), rng.integers(2**32)
+    share = rng.uniform(0.15, 0.85)
+    first, second = (passage(text, int(letters * x), rng) for x in (share, 1 - share))
+
+    def under(plain: str, key: int) -> Case:
+        return encipher(plain, kind, np.random.default_rng(key), spaced, size)
+
+    if name == "lost letter":
+        whole = under(f"{first} x{second}", seed)
+        at, lost = len(first.replace(" ", "")), len(first) + 1
+        place = lost if spaced else at
+        return Case(
+            whole.cipher[:place] + whole.cipher[place + 1 :],
+            whole.truth[:at] + whole.truth[at + 1 :],
+        )
+    other = under(second, seed + (name != "restarted key"))
+    if name == "noise at the end":
+        other = encipher(second, "random", rng, spaced)
+    return Case(
+        under(first, seed).cipher + " " * spaced + other.cipher,
+        under(first, seed).truth + other.truth,
+    )
+
+
 def mixed(text: list[str], count: int, rng: np.random.Generator) -> list[tuple[str, Case]]:
-    """Every kind in turn, from too short to read to long enough; four in ten cannot be solved."""
+    """Every kind in turn, from too short to read to long enough; four in fifteen cannot be read."""
     recipes = [  # a kind, the range of its lengths, and that of its sizes
         ("shift", (12, 100), (1, 1)),
         ("vigenere", (30, 300), (2, 12)),
@@ -86,12 +114,17 @@ def mixed(text: list[str], count: int, rng: np.random.Generator) -> list[tuple[s
         ("transposition", (30, 400), (4, 12)),
         ("substitution and transposition", (30, 400), (4, 12)),
         ("autokey", (30, 400), (3, 8)),
+        *((name, (150, 600), (0, 0)) for name in DAMAGE),
     ]
     cases = []
     for number in range(count):
         name, lengths, (least, most) = recipes[number % len(recipes)]
         kind = {"shift": "vigenere", "periodic substitution": "substitution"}.get(name, name)
-        plain = passage(text, int(np.exp(rng.uniform(*np.log(lengths)))), rng)
+        letters = int(np.exp(rng.uniform(*np.log(lengths))))
+        if name in DAMAGE:
+            cases.append((name, damaged(text, name, letters, rng)))
+            continue
+        plain = passage(text, letters, rng)
         cases.append(
             (name, encipher(plain, kind, rng, rng.random() < 0.5, rng.integers(least, most + 1)))
         )

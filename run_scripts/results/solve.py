@@ -24,7 +24,8 @@ from fm_gan_tf.tasks.decipher.config import METHODS
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 from fm_gan_tf.tasks.decipher.settings import SolveSettings
-from fm_gan_tf.tasks.decipher.solver.solving import Solution, solve
+from fm_gan_tf.tasks.decipher.solver.solution import Solution
+from fm_gan_tf.tasks.decipher.solver.solving import solve
 from run_scripts.experiments import arguments, print_table, train_all
 from run_scripts.results import made_ciphers
 from run_scripts.results.made_ciphers import Case

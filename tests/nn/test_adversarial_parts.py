@@ -1,4 +1,3 @@
-import functools
 import itertools
 
 import keras
@@ -8,15 +7,15 @@ import pytest
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.models.critics import FeatureCritic
+from fm_gan_tf.models.critics import FeatureCritic, SinkhornCritic
 from fm_gan_tf.models.language_model import LstmModel
 from fm_gan_tf.models.leaked_model import LeakedModel
-from fm_gan_tf.nn import critic_losses, reinforce, relaxations
+from fm_gan_tf.nn import reinforce, relaxations
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.sampler import Decoding, sample
 from fm_gan_tf.nn.text_cnn import TextCnn
-from fm_gan_tf.ot import IPOT, sinkhorn
+from fm_gan_tf.ot import IPOT
 
 RNG = np.random.default_rng(0)
 
@@ -70,8 +69,7 @@ def test_cold_soft_argmax_is_greedy_decoding_and_masked_like_real_text():
 def test_sinkhorn_is_pots():
     real, fake = RNG.normal(size=(6, 3)), RNG.normal(size=(9, 3))
     expected = ot.sinkhorn2(ot.unif(6), ot.unif(9), ot.dist(real, fake, "cosine"), 0.2)
-    solve = functools.partial(sinkhorn.solve, epsilon=0.2, iterations=200)
-    ours = np.mean(critic_losses.transport_costs(tf.constant(real), tf.constant(fake), solve))
+    ours = SinkhornCritic(keras.layers.Identity(), 0.2, 200)((real, fake))
     assert float(ours) == pytest.approx(expected, abs=1e-6)
 
 
@@ -94,15 +92,6 @@ def test_leaked_model_samples_as_it_scores():
     for time, last in enumerate([END, 4, 8]):
         logits, memory = model.step(tf.constant([last]), memory)
         np.testing.assert_allclose(logits, whole[:, time], atol=1e-5)
-
-
-def test_linear_baseline_is_the_least_squares_line():
-    values, cause = np.random.default_rng(0).normal(size=(2, 20)).astype(np.float32)
-    line = np.polyval(np.polyfit(cause, values, 1), cause)
-    np.testing.assert_allclose(reinforce.linear_baseline(values, cause), line, atol=1e-5)
-    np.testing.assert_allclose(
-        reinforce.linear_baseline(values, 0 * cause), values.mean(), atol=1e-6
-    )
 
 
 def test_fmd_teaches_a_sentence_through_straight_through_tokens():

@@ -26,7 +26,8 @@ GRID = (
     "--generator_filters=2 --residual_blocks=1 --percentage_training=0.999"
 )
 TEXT = "--task=generate --dataset=demo --num_samples=2 --clip_norm=0"
-GAN = f"{TEXT} --pretrain_steps=0 {STILL} --critic_steps=1"
+COOLED = f"{TEXT} --pretrain_steps=0"
+GAN = f"{COOLED} {STILL} --critic_steps=1 --critic_warmup_steps=0"
 STYLE = "--task=style_transfer --dataset=demo --ramp_steps=1 --clip_norm=0"
 SMALL = "--batch_size=8 --hidden_size=8"
 ONLY_ON_TPUS = {"AllToAll", "CrossReplicaSum", "TPUReplicateMetadata"}
@@ -38,11 +39,13 @@ METHODS = {
     "decipher grid, least squares": f"{GRID} --method=ciphergan",
     "mle, clipped": f"{TEXT} --method=mle --clip_norm=0.1",
     "vae": f"{TEXT} --method=vae",
-    "fm_gan": f"{GAN} --filters=2",
+    "fm_gan": COOLED,
+    "fm_gan, with a CNN": f"{GAN} --filters=2",
+    "word_bias": f"{COOLED} --method=word_bias",
     "textgan": f"{GAN} --method=textgan --filters=2",
     "gsgan": f"{GAN} --method=gsgan --filters=2",
     "rl_gan": f"{GAN} --method=rl_gan --critic_learning_rate=1e-3",
-    "seqgan": f"{GAN} --method=seqgan --critic_learning_rate=0.1",
+    "seqgan": f"{GAN} --method=seqgan --filters=2 --critic_learning_rate=0.1",
     "maligan": f"{GAN} --method=maligan --filters=2",
     "rankgan": f"{GAN} --method=rankgan --filters=2",
     "leakgan": f"{GAN} --method=leakgan",

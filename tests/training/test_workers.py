@@ -65,7 +65,7 @@ def test_deciphering_survives_a_killed_worker(cli, launch, weights_of):
 @pytest.mark.parametrize(
     "command",
     [
-        "--task=generate --pretrain_steps=2 --filters=2 --num_samples=2",
+        "--task=generate --pretrain_steps=2 --critic_warmup_steps=1 --num_samples=2",
         "--task=style_transfer --filters=2",
     ],
 )

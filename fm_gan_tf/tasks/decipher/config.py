@@ -32,6 +32,13 @@ from fm_gan_tf.tasks.decipher.networks.settings import (
     WindowSettings,
 )
 from fm_gan_tf.tasks.decipher.settings import GanSettings
+from fm_gan_tf.tasks.decipher.translation.settings import (
+    Answers,
+    Multi30k,
+    TranslateConfig,
+    TranslateSettings,
+    TwoTexts,
+)
 from fm_gan_tf.tasks.modes import CompareSettings, Mode, Task
 from fm_gan_tf.training.config import Method, PredictFiles, TrainConfig
 from fm_gan_tf.training.run_folder import RunFolder, check_outside_runs
@@ -46,6 +53,7 @@ METHODS = {
     "frequency": Method(Settings(), f"{_HOME}.frequency:solve", "Matches symbols by frequency."),
     "mle": Method(own.LikelihoodSettings(), f"{_HOME}.mle:solve", "The likeliest key, by bigrams."),
     "ciphergan": Method(_CIPHERGAN, f"{_HOME}.fm_gan:LeastSquaresGan", "CipherGAN's loss."),
+    "translate": Method(TranslateSettings(), "", "A dictionary between two real languages."),
 }
 # Off the grid, these take the GANs' places.
 TWO_WAY = {"fm_gan": f"{_HOME}.two_way:FmGan", "ciphergan": f"{_HOME}.two_way:CipherGan"}
@@ -65,7 +73,7 @@ SCORE_TITLES = {
 
 def tag_of(score: str) -> str:
     """A score's name in TensorBoard, which sorts by name and so shows accuracy first."""
-    return "accuracy/decipher" if score == "accuracy" else f"held_out/{score}"
+    return {"accuracy": "accuracy/decipher", "word_match": score}.get(score, f"held_out/{score}")
 
 
 class DecipherConfig(TrainConfig):
@@ -164,13 +172,30 @@ def _adversarial_fields(
     )
 
 
-def _train(options: Options) -> DecipherConfig:
+def _translation(options: Options, fields: dict[str, Any]) -> TranslateConfig:
+    is_own = options.source(own=_SOURCES["files"], named=Multi30k.declared) == "own"
+    source = options.take(TwoTexts() if is_own else Multi30k())
+    return TranslateConfig(
+        **fields,
+        settings=options.take(TranslateSettings()),
+        names_data=options.any_given(*source.flags, *Answers.declared),
+        source=source,
+        answers=options.take(Answers()),
+        reader=options.take(TextReader()),
+    )
+
+
+def _train(options: Options) -> DecipherConfig | TranslateConfig:
     if (
         options.any_given("model")
         and options.given.setdefault("method", "ciphergan") != "ciphergan"
     ):
         raise UserError("--model=cycle_gan means --method=ciphergan. Give one of them.")
-    fields, original = modes.training_fields(options, METHODS), options.take(OriginalSettings())
+    if options.given.get("dataset") == "multi30k" or options.any_given("language"):
+        options.given.setdefault("method", "translate")
+    if (fields := modes.training_fields(options, METHODS))["method"] == "translate":
+        return _translation(options, fields)
+    original = options.take(OriginalSettings())
     presets, added = hparams.presets_of(original.hparam_sets), _add_hparams(options, original)
     defaults, context = METHODS[fields["method"]].settings, f"--method={fields['method']}"
     source = _source(options, presets)
@@ -195,7 +220,7 @@ def _train(options: Options) -> DecipherConfig:
     )
 
 
-def _model(options: Options) -> RunFolder | DecipherConfig:
+def _model(options: Options) -> RunFolder | TrainConfig:
     """A run, or a checkpoint of CipherGAN's with its data."""
     if not options.any_given("init_checkpoint"):
         return modes.open_run(options)
@@ -236,9 +261,10 @@ TASK = Task(
         *(OwnFiles(), RecordFolder(), Recipe(), ProblemSettings(), OriginalSettings()),
         *(NetworkChoice(), Architecture(), TableSettings(), ResidualSettings()),
         *(WindowSettings(), ConvolutionSettings(), GridSettings(), own.SolveFiles()),
+        *(Multi30k(), TwoTexts(), Answers()),
     ),
-    {"validation_pair_match": True},
-    ("accuracy", "fluency"),
+    {"validation_pair_match": True, "word_match": True},
+    ("accuracy", "fluency", "precision_500", "bleu"),
     (
         "--task=decipher",
         "--task=decipher --mode=solve --input_file=secret.txt",
@@ -257,6 +283,10 @@ TASK = Task(
             ),
             (ProblemSettings(), "period"),
             (TextReader(), "encoding text_column"),
+        ],
+        "Translating (with --plain_file and --cipher_file, or --dataset=multi30k)": [
+            (Multi30k(), "language"),
+            (Answers(), "dictionary_file"),
         ],
         "A cipher that the program makes": [
             (Recipe(**BROWN_W200), "cipher vigenere_key key_period vocab_size corpus_file")

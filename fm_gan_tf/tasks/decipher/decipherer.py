@@ -15,14 +15,18 @@ from fm_gan_tf.data.text_files import normalise
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.messages import note
 from fm_gan_tf.models.table import TableGenerator
+from fm_gan_tf.tasks.decipher.data.period import realigned
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, Side
+from fm_gan_tf.tasks.decipher.data.sources import CipherData
 from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
 from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.tasks.decipher.proofreading import Proofreader
 from fm_gan_tf.tasks.decipher.settings import Direction
 from fm_gan_tf.training.checkpoints import Checkpoint
-from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
+from fm_gan_tf.training.run_folder import METRICS_FILE, VOCABULARY_FILE, RunFolder
 
 UNREAD = "<?>"
+_WORTH_CHECKING = 0.8  # the accuracy from which a reading is proofread
 _KEY_LOGIT = np.float32(20)  # of the symbol that a key gives; the others have 0
 
 
@@ -37,9 +41,22 @@ class Decipherer:
     build_model: Callable[[], keras.Model]
     cuts: Cuts = dataclasses.field(default_factory=lambda: Cuts(None))
     key: np.ndarray | None = None  # [period, cipher ids], unless it is a network
+    runs_on: int | None = None  # the period of a key that does not restart on each line
+    proofreader: Proofreader | None = None
 
     @classmethod
     def of_run(cls, run: RunFolder) -> "Decipherer":
+        scores = run.metrics if run.has(METRICS_FILE) else {}
+        reads_well = scores.get("solved") or scores.get("accuracy", 0) > _WORTH_CHECKING
+        data = CipherData.load(run) if reads_well else None
+        return dataclasses.replace(
+            cls._of_weights(run),
+            runs_on=run.config["facts"].get("runs_on"),
+            proofreader=Proofreader(data.statistics) if data else None,
+        )
+
+    @classmethod
+    def _of_weights(cls, run: RunFolder) -> "Decipherer":
         checkpoint = Checkpoint.latest(run)
         alphabets = Alphabets.from_json(run.read_json(VOCABULARY_FILE))
         if run.settings.get("generator") != "ciphergan":
@@ -47,7 +64,7 @@ class Decipherer:
             build = functools.partial(_key_model, key, len(alphabets.plain))
             keys = {Side.PLAIN: key, Side.CIPHER: _inverse(key, len(alphabets.plain))}
             return cls(alphabets, lambda into, text: substitute(text, keys[into]), build, key=key)
-        cuts = Cuts(**run.config["facts"])
+        cuts = Cuts(**{name: x for name, x in run.config["facts"].items() if name != "runs_on"})
         generators = ResidualGenerators(ResidualSettings.pick(run.settings), alphabets, cuts)
         checkpoint.restore(generators.all_weights)
         return cls.of_generators(alphabets, generators)
@@ -75,8 +92,12 @@ class Decipherer:
             source = self.alphabets.cipher.encode(map(self.alphabets.tokenizer, lines), PAD)
         else:
             source = self._plaintext(lines)
-        translated = self.translate(into, self.cuts.for_best_reading(source))
+        translated = self.translate(
+            into, self.cuts.for_best_reading(realigned(source, self.runs_on))
+        )
         output = source.with_ids(translated.ids * (source.ids != PAD))
+        if self.proofreader and into is Side.PLAIN:
+            output = self.proofreader(source, output, self.key, bool(self.runs_on))
         if unread := int((output.ids == PAD).sum()):
             note(f"{unread:,} of {len(output.ids):,} symbols are unknown, and written {UNREAD}.")
         rows = [spell(row, getattr(self.alphabets, into).tokens) for row in output]

@@ -117,10 +117,10 @@ class Direction(Settings):
 class SolveSettings(Settings):
     """--mode=solve"""
 
-    symbols: str = setting(
-        "letters",
-        "What was enciphered: letters only, all but spaces, or what stands between spaces.",
-        choices=("letters", "characters", "tokens"),
+    symbols: str | None = setting(
+        None,
+        "What was enciphered, if the program guesses wrong.",
+        choices=("letters", "alphanumeric", "characters", "tokens"),
     )
     time_limit: float = setting(30.0, "Most seconds to search.", above=0)
     seed: int = setting(0, "Seed of every random choice.", at_least=0, below=2**31)

@@ -30,6 +30,9 @@ from fm_gan_tf.tasks.decipher.networks.assembly import build_grid, build_network
 from fm_gan_tf.tasks.decipher.networks.residual import Cuts, ResidualGenerators
 from fm_gan_tf.tasks.decipher.networks.settings import ResidualSettings
 from fm_gan_tf.tasks.decipher.settings import Direction, GanSettings
+from fm_gan_tf.tasks.decipher.translation import task as translation
+from fm_gan_tf.tasks.decipher.translation.settings import TranslateConfig
+from fm_gan_tf.tasks.decipher.translation.translator import Translator
 from fm_gan_tf.training import loop
 from fm_gan_tf.training.checkpoints import Checkpoint, save_checkpoint
 from fm_gan_tf.training.config import ExportSettings, PredictFiles
@@ -38,7 +41,6 @@ from fm_gan_tf.training.run_folder import METRICS_FILE, RunFolder
 from fm_gan_tf.training.running import note_a_rising_rate, train_run
 from fm_gan_tf.training.summaries import Summaries
 
-load = Decipherer.of_run
 _SENTENCES_FOR_NETWORK_KEY = 2000
 _PAPERS_ACCURACY = 0.772  # published by Chen et al. (2018) for Vigenère on Brown-W200
 
@@ -49,7 +51,17 @@ def _is_the_papers(source: object) -> bool:
     return dataclasses.replace(source, dataset=None) == Recipe(**BROWN_W200)
 
 
-def train(config: DecipherConfig) -> Report | None:
+def _translates(run: object) -> bool:
+    return isinstance(run, RunFolder) and run.config["method"] == "translate"
+
+
+def load(run: RunFolder) -> Any:
+    return (Translator if _translates(run) else Decipherer).of_run(run)
+
+
+def train(config: DecipherConfig | TranslateConfig) -> Report | None:
+    if isinstance(config, TranslateConfig):
+        return translation.train(config)
     settings = config.settings
     published = _PAPERS_ACCURACY if _is_the_papers(config.source) else None
 
@@ -176,6 +188,8 @@ def _of_checkpoint(config: DecipherConfig, alphabets: Alphabets, period: int | N
 
 def evaluate(model: RunFolder | DecipherConfig) -> Report:
     if isinstance(model, RunFolder):
+        if _translates(model):
+            return translation.evaluate(model)
         decipherer = load(model)
         evaluation = Evaluation.load(model, decipherer.alphabets)
         return _report(decipherer, evaluation, model, CipherData.load(model))[1]

@@ -29,12 +29,12 @@ from fm_gan_tf.training.run_folder import RunFolder
 _HOME = "fm_gan_tf.tasks.generate"
 _NO_Z = dataclasses.replace(GanSettings.training, latent=LatentSettings(0, decoding="sample"))
 _TEXTGAN = GanSettings(own.FeatureSettings(), _NO_Z)
-_COOLED = {"train_temperature": 0.7, "rate_falls": True, "likelihood_weight": 0.0}
+_COOLED = {"train_temperature": 0.6, "rate_falls": True, "likelihood_weight": 0.0}
 _FM_GAN = GanSettings(own.FeatureSettings(transport=own.Transport()), _NO_Z).but(
     **_COOLED,
-    **{"features": "words", "history": 8, "critic_warmup_steps": 8, "start_weight": 0.05},
+    **{"features": "words", "history": 8, "critic_warmup_steps": 8, "start_weight": 0.1},
     **{"ipot_iterations": 1, "ipot_inner_iterations": 10},  # an entropic plan
-    **{"train_steps": 200, "eval_every": 200, "batch_size": 128, "learning_rate": 6e-4},
+    **{"train_steps": 200, "eval_every": 200, "batch_size": 128, "learning_rate": 1e-3},
 )
 _OF_A_CNN = ("critic", "filters", "critic_steps", "critic_learning_rate", "critic_weight_decay")
 _WITH_CNN = {"features": "relu", "critic_warmup_steps": 50}
@@ -108,6 +108,8 @@ def _fm_gan_presets(options: Options) -> dict[str, Any]:
     if options.value("relaxation") not in (None, "reinforce"):
         return _THROUGH_WORDS | {"learning_rate": 3e-4, "likelihood_weight": 0.6}
     features = options.value("features") or ("relu" if options.any_given(*_OF_A_CNN) else "words")
+    if options.value("critic"):  # it may expect batches of one size
+        return _WITH_CNN | {"history": 1}
     return {} if features.endswith("words") else _WITH_CNN
 
 

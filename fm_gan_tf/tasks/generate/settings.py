@@ -138,7 +138,7 @@ class FeatureSettings(Settings):
 class BiasSettings(Settings):
     """The fitted word bias"""
 
-    train_temperature: float = _train_temperature(0.7)
+    train_temperature: float = _train_temperature(0.6)
 
 
 def _rollouts(default: int) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
-from fm_gan_tf.messages import note
+from fm_gan_tf.messages import note, note_lines
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES
 from fm_gan_tf.tasks.style_transfer.data.typed_line import TypedLine
 from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
@@ -18,7 +18,6 @@ from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
 from fm_gan_tf.training.run_folder import RunFolder
 
 TABLES_FILE = "edit_search.npz"
-_LINES_NAMED = 10
 
 
 class Rewrite(NamedTuple):
@@ -145,7 +144,4 @@ def _report_failures(lines: list[TypedLine], best: list[Found]) -> None:
         ],
     }
     for kind, numbers in kinds.items():
-        if numbers:
-            more = f" and {len(numbers) - _LINES_NAMED:,} more" * (len(numbers) > _LINES_NAMED)
-            named = ", ".join(map(str, numbers[:_LINES_NAMED]))
-            note(f"{kind}: line{'s' * (len(numbers) > 1)} {named}{more}.")
+        note_lines(kind, numbers)

@@ -1,13 +1,15 @@
 """Runs without a known answer, and runs with large vocabularies."""
 
 import json
+import re
+import textwrap
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fm_gan_tf
-from fm_gan_tf.data import plaintext
+from fm_gan_tf.data import ciphers, plaintext
 from fm_gan_tf.metrics.fluency import PLAIN_COUNTS, FluencyJudge, counts_to_judge_by, trigrams
 from fm_gan_tf.tasks.decipher import settings
 from fm_gan_tf.tasks.decipher.methods import word_fmd_blocks
@@ -70,6 +72,34 @@ def test_a_run_on_own_files_says_whether_it_solved_them(cli, method, solved):
     assert ("did not solve" not in output.err) == solved
     right = np.array(output.out.split()) == Path("truth").read_text().split()
     assert (right.mean() > 0.9) == solved
+
+
+@pytest.mark.parametrize("runs_on", [False, True])
+def test_either_convention_is_read_and_a_slipped_key_is_found_again(capsys, runs_on):
+    text, vocabulary = plaintext.embedded_brown_w200()
+    text, vocabulary = plaintext.index_corpus(vocabulary.decode(text.take(slice(8000))), 60)
+    plain, hidden = (text.take(slice(start, None, 2)) for start in (0, 1))
+    phases = (np.arange(len(hidden.ids)) if runs_on else hidden.positions) % 3
+    key = ciphers.random_key(3, len(vocabulary), np.random.default_rng(0))
+    cipher = [" ".join(map(str, row)) for row in hidden.with_ids(key[phases, hidden.ids])]
+    lines = list(map(" ".join, vocabulary.decode(plain)))
+    run = fm_gan_tf.train("decipher", plain_text=lines, cipher_text=cipher, method="word_fmd")
+    assert run.metrics["solved"] and ("runs_on" in run.metrics) == runs_on
+    cipher, truth = cipher[:200], np.concatenate(vocabulary.decode(hidden.take(slice(200))))
+
+    def accuracy(lines):
+        read = " ".join(run.predict(lines)).split()
+        return np.mean(
+            np.delete(read, np.flatnonzero(np.array(" ".join(lines).split()) == ",")) == truth
+        )
+
+    clean = accuracy(cipher)
+    assert clean > 0.97
+    assert accuracy([part for line in cipher for part in textwrap.wrap(line, 40)]) > clean - 0.02
+    assert accuracy([re.sub(r"^((\d+ ){7})", r"\1, ", line) for line in cipher]) > clean - 0.04
+    capsys.readouterr()
+    run.predict([cipher[0], " ".join(map(str, range(1, 60)))])
+    assert "unlike the plaintext: line 2." in capsys.readouterr().err
 
 
 def test_a_plan_in_blocks_reads_a_cipher_whose_table_is_too_large(cli, monkeypatch):

@@ -19,7 +19,7 @@ import fm_gan_tf
 from fm_gan_tf.data import demo
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.tasks.decipher.settings import SolveSettings
-from fm_gan_tf.tasks.decipher.solver import solving
+from fm_gan_tf.tasks.decipher.solver import kernels, solving
 
 ROOT = Path(__file__).parents[3]
 INPUTS = ROOT / "tests" / "fixtures" / "inputs"
@@ -85,19 +85,18 @@ def test_periodic_substitution():
 @pytest.mark.parametrize("separator", [" ", ", ", "-"])
 def test_several_numbers_may_mean_one_letter(separator):
     numbers = ids(MILL) + 26 * np.random.default_rng(0).integers(2, size=len(ids(MILL)))
-    solution = fm_gan_tf.solve(separator.join(map(str, numbers)), symbols="tokens")
+    solution = fm_gan_tf.solve(separator.join(map(str, numbers)))
     assert (solution.kind, solution.solved) == ("homophonic", True)
     assert solution.key["4"] == solution.key["30"] == "e"
     assert accuracy(solution.text, MILL) > 0.98
 
 
-def test_signs_stand_for_letters_with_symbols_characters(cli):
+def test_signs_stand_for_letters(cli):
     plain = re.sub("[^a-z ]", "", FERRY.lower())
     Path("cipher").write_text(
         plain.translate(str.maketrans(ALPHABET, "0123456789;:*()?!†‡¶aAbBcC"))
     )
-    assert "--symbols=characters" in cli(SOLVE, "--input_file=cipher --time_limit=0.1").err
-    assert cli(SOLVE, "--input_file=cipher --symbols=characters").out == plain + "\n"
+    assert cli(SOLVE, "--input_file=cipher").out == plain + "\n"
 
 
 def test_a_long_cipher_is_read_to_its_end():
@@ -121,6 +120,85 @@ def test_it_says_when_it_has_failed(cli, cipher):
     Path("cipher").write_text(cipher)
     assert "Not solved" in cli(SOLVE, "--input_file=cipher --time_limit=1").err
     assert report()["solved"] is False and report()["confidence"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "key"),
+    [
+        ("a1z26", "a1z26", None),
+        ("morse", "morse", None),
+        ("rot47", "rot47", None),
+        ("affine_short", "affine", [11, 6]),
+        ("alnum_vigenere", "vigenere", "maple"),
+        ("autokey", "autokey", "maple"),
+        ("key_counts_spaces", "vigenere, whose key counts every character", "maple"),
+        ("key_restarts", "vigenere, whose key restarts on each line", "winter"),
+        ("plain_header", "vigenere", "maple"),
+        ("lost_letter", "vigenere", "harbor"),
+    ],
+)
+def test_puzzles_as_people_bring_them_are_read_exactly(name, kind, key):
+    cipher, truth = ((INPUTS / f"{name}.{x}").read_text().strip() for x in ("cipher", "truth"))
+    solution = fm_gan_tf.solve(cipher)
+    assert (solution.text, solution.kind, solution.key, solution.solved) == (truth, kind, key, True)
+    assert len(solution.changes) == (name == "lost_letter")
+
+
+def enciphered(text, keyword):
+    cipher = iter(spell(ids(text) + np.resize(ids(keyword), len(ids(text)))))
+    return re.sub("[a-z]", lambda _: next(cipher), text.lower())
+
+
+def test_two_messages_under_two_keys_and_a_heading_on_the_same_line():
+    solution = fm_gan_tf.solve(enciphered(FERRY, "maple") + enciphered(MILL, "lantern"))
+    assert solution.text == (FERRY + MILL).lower() and solution.solved
+    assert [solution.key, *(x["key"] for x in solution.changes)] == ["maple", "lantern"]
+    solution = fm_gan_tf.solve("read this message: " + enciphered(MILL, "lantern"))
+    assert (solution.text, solution.key) == ("read this message: " + MILL.lower(), "lantern")
+
+
+def test_a_reading_that_breaks_is_not_solved_and_the_place_is_named():
+    noise = " ".join(spell(np.random.default_rng(n).integers(26, size=n)) for n in range(2, 10))
+    solution = fm_gan_tf.solve(enciphered(f"{' '.join(MILL.split())}\n{noise}", "maple"))
+    assert not solution.solved and re.fullmatch("line 2, .* to line 2, .*", solution.breaks)
+
+
+def test_letters_that_only_a_code_has_are_named():
+    solution = fm_gan_tf.solve((INPUTS / "ctf_flag.cipher").read_text())
+    assert solution.solved and solution.unsettled == ("t", "u")
+
+
+def test_a_vigenere_of_sixty_thousand_letters():
+    plain = "\n".join(demo.sentences(1800, None, 0))
+    assert fm_gan_tf.solve(enciphered(plain, "maple")).text == plain
+
+
+@pytest.mark.parametrize("size", [32, 33])
+def test_russian_keeps_its_alphabet_in_its_own_order(size):
+    ring = "".join(map(chr, range(0x430, 0x450))).replace("ж", "ёж"[33 - size :])
+    rng, words = (
+        np.random.default_rng(0),
+        sorted(set(" ".join(demo.sentences(99, None, 0)).split())),
+    )
+    made = {x: "".join(rng.choice(list(ring), len(x) + 1)) for x in words}
+    lines = [" ".join(map(made.get, line.split())) for line in demo.sentences(1000, None, 0)]
+    plain, shifts = " ".join(lines[:5]), itertools.cycle([3, 9, 20])
+    cipher = re.sub(r"\w", lambda x: ring[(ring.index(x[0]) + next(shifts)) % size], plain)
+    assert fm_gan_tf.solve(cipher, plain_text="\n".join(lines[5:])).text == plain
+
+
+def test_a_shift_needs_nothing_compiled():
+    program = (
+        "import sys, fm_gan_tf; print(fm_gan_tf.solve('IYPUNAOLYLKSHTWAVAOLOVBZL').text);"
+        "sys.exit('numba' in sys.modules or 'scipy' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "BRINGTHEREDLAMPTOTHEHOUSE\n"
+
+
+def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CompileResultCacheImpl._locator_classes", [])
+    assert kernels.compiled(lambda x: x + 1)(1) == 2
 
 
 def test_another_language_and_alphabet(cli):
@@ -156,8 +234,8 @@ def test_stdin_to_a_file(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [
-        ("12 7 33", "", "--symbols=tokens"),
-        ("ab" * 25_001, "", "more than 50,000 symbols"),
+        ("12 7 33", "--symbols=letters", "--symbols=tokens"),
+        (("ab" * 500 + "\n") * 2001, "", "more than 2,000,000 symbols"),
         (" ".join(map(str, range(1001))), "--symbols=tokens", "the limit is 1,000"),
         ("Iypun", "--plain_file=cipher", "needs at least 2,000"),
         ("Iypun", "--cipher_file=cipher", "--input_file"),
@@ -198,5 +276,5 @@ def test_the_example_in_the_manual_runs_without_tensorflow():
 )
 def test_famous_ciphers(real_data, name, least):
     cipher, truth = ((real_data / f"ciphers/{name}.{x}").read_text() for x in ("cipher", "truth"))
-    solution = fm_gan_tf.solve(cipher, symbols="tokens")
+    solution = fm_gan_tf.solve(cipher)
     assert solution.solved and accuracy(solution.text, truth) >= least

@@ -14,7 +14,8 @@ from fm_gan_tf.data import demo
 from fm_gan_tf.tasks.decipher.solver import kernels
 from fm_gan_tf.tasks.decipher.solver.ciphertext import BREAK, Layout
 from fm_gan_tf.tasks.decipher.solver.counts import Counts, encode
-from fm_gan_tf.tasks.decipher.solver.kinds import Beaufort, Substitution, Vigenere
+from fm_gan_tf.tasks.decipher.solver.keywords import Beaufort, Vigenere
+from fm_gan_tf.tasks.decipher.solver.kinds import Substitution
 from fm_gan_tf.tasks.decipher.solver.language import english
 
 ALPHABET = "abcdefghijklmnopqrstuvwxyz"

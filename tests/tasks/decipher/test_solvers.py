@@ -7,10 +7,11 @@ from fm_gan_tf.data import ciphers, demo, plaintext
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.metrics.decipherment import accuracy
 from fm_gan_tf.tasks.decipher.config import METHODS
+from fm_gan_tf.tasks.decipher.data.period import estimate_period
 from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.settings import BROWN_W200, Recipe
 from fm_gan_tf.tasks.decipher.data.sources import load_text
-from fm_gan_tf.tasks.decipher.data.statistics import Statistics, estimate_period
+from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 
 
 def period_of(text, key):

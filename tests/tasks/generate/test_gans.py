@@ -36,17 +36,19 @@ def share_in_grammar(folder):
     return np.isin(fm_gan_tf.load(folder).predict(300), GRAMMAR).mean()
 
 
+FREE = "--train_temperature=1 --start_weight=0"
 FM_GAN = f"--method=fm_gan {FEATURES} --ipot_iterations=5"
 PAPERS = "--latent_size=4 --decoding=argmax --relaxation=soft --pretrain_steps=30"
+PAPERS += " --kl_weight=0.5 --dropout=0.4 --recurrent_dropout=0.2 --word_dropout=0.05"
 CRITICS = {
-    "reinforce": f"{FM_GAN} --nolength_neutral",
+    "reinforce": f"--method=fm_gan {FEATURES} {FREE}",
     "soft-argmax": f"{FM_GAN} {PAPERS}",
     "sinkhorn": f"{FM_GAN} --solver=sinkhorn --relaxation=soft --relaxation_temperature=0.5",
-    "textgan": f"--method=textgan {FEATURES} --nolength_neutral",
+    "textgan": f"--method=textgan {FEATURES}",
     "gsgan": "--method=gsgan --filters=8",
     "rl_gan": "--method=rl_gan",
     "leak": "--method=rl_gan --leak --learning_rate=0.004",
-    "seqgan": "--method=seqgan --critic_steps=1",
+    "seqgan": "--method=seqgan --critic_steps=1 --filters=8",
     "maligan": "--method=maligan --filters=8",
     "rankgan": "--method=rankgan --filters=8",
     "leakgan": "--method=leakgan",
@@ -67,6 +69,24 @@ def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
     assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of(
         "run"
     )
+
+
+def test_the_default_and_the_bias_restore_a_topic_that_cooling_loses(cli):
+    lines = [f"{who} {x} {y}" for who in ["cats"] * 4 + ["dogs"] for x in "abcde" for y in "fghij"]
+    Path("text").write_text("\n".join(lines))
+    cli(
+        TINY,
+        "--method=mle --hidden_size=16 --learning_rate=0.03 --train_steps=100 --output_dir=mle",
+    )
+
+    def dogs(folder, temperature=None):
+        return np.mean(["dogs" in x for x in fm_gan_tf.load(folder).predict(1000, temperature)])
+
+    assert dogs("mle", 0.4) < 0.07
+    for method, more in (("fm_gan", "--batch_size=32 --learning_rate=0.003"), ("word_bias", "")):
+        flags = f"--method={method} --train_temperature=0.4 --output_dir={method} --train_steps=100"
+        cli(TINY, "--init_checkpoint=mle", flags, more)
+        assert dogs(method) == dogs(method, 0.4) == pytest.approx(0.2, abs=0.06)
 
 
 @pytest.mark.usefixtures("few_steps")

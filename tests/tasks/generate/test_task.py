@@ -86,6 +86,14 @@ def test_sweep_trades_quality_for_diversity_and_compare_ranks_it(cli, run, tags_
     assert "references differ" in other.err
 
 
+def test_top_p_is_a_second_curve(cli, run):
+    cli(SWEEP, "--temperatures=0.5,1 --top_ps=0.3,1")
+    curves = read_json("run/sweep/sweep.json")["curves"]
+    narrow, whole = curves["top_p"]
+    assert narrow["self_bleu_4"] > whole["self_bleu_4"] == curves["temperature"][1]["self_bleu_4"]
+    assert "run, top-p at 1" in cli("--task=generate --mode=compare --inputs=run").out
+
+
 def test_extreme_temperatures_are_swept_or_refused(cli, run):
     cli(SWEEP, "--temperatures=1e-15,1e15 --num_samples=5")
     assert "0, or from" in cli.error(SWEEP, "--temperatures=1e-30")

@@ -10,10 +10,10 @@ from fm_gan_tf.data import demo
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import END, UNKNOWN
+from fm_gan_tf.language_modeling.packed_ngrams import Trigrams, framed
 from fm_gan_tf.tasks.style_transfer.data.typed_line import TypedLine
 from fm_gan_tf.tasks.style_transfer.editing import edits, lexicon
 from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
-from fm_gan_tf.tasks.style_transfer.editing.ngrams import Trigrams, framed
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
 
 PILES = [[line.split() for line in demo.sentences(400, style, style)] for style in (0, 1)]

@@ -99,7 +99,7 @@ class OwnFiles(Settings, may_change=True):
     """Training on your own text"""
 
     plain_file: str | None = setting(None, "Text in the language that the cipher hides.")
-    cipher_file: str | None = setting(None, "Ciphertext. The key restarts on each line.")
+    cipher_file: str | None = setting(None, "Ciphertext, or text in another language.")
     test_plain_file: str | None = setting(None, "The truth of --test_cipher_file, for scoring.")
     test_cipher_file: str | None = setting(None, "Held-out ciphertext.")
     char_level: bool = setting(False, "Tokens are characters; spaces are dropped.")

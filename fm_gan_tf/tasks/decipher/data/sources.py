@@ -17,9 +17,10 @@ from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.tasks.decipher.config import DecipherConfig
 from fm_gan_tf.tasks.decipher.data import recipes
+from fm_gan_tf.tasks.decipher.data.period import estimate_period, realigned, running_period
 from fm_gan_tf.tasks.decipher.data.problem import Alphabets, HeldOut, Side, Unpaired
 from fm_gan_tf.tasks.decipher.data.settings import OwnFiles, Recipe, RecordFolder
-from fm_gan_tf.tasks.decipher.data.statistics import Statistics, estimate_period
+from fm_gan_tf.tasks.decipher.data.statistics import Statistics
 from fm_gan_tf.tasks.decipher.networks.settings import NetworkChoice
 from fm_gan_tf.tasks.decipher.settings import needs_blocks
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
@@ -33,6 +34,7 @@ class CipherText:
     alphabets: Alphabets
     training: Unpaired
     held_out: HeldOut
+    runs_on: int | None = None  # the period of a key that does not restart on each line
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,22 +82,26 @@ def load_problem(config: DecipherConfig) -> CipherData:
     text, seed = load_text(config.source, config.reader, config.run.seed), config.run.seed
     period, limit = config.problem.period, config.problem.max_table_size
     if period is None:
-        period = estimate_period(text.training)
+        period = text.runs_on or estimate_period(text.training)
         note(f"The ciphertext shows a period of {period}; --period overrides it.")
     if period > text.training.cipher.lengths.max():
         raise UserError(f"--period={period} is longer than every line of ciphertext.")
     statistics = Statistics.count(text.training, period, _sizes(text.alphabets), seed)
     facts, (plain, cipher) = {"period": period}, (text.training.plain, text.training.cipher)
+    facts |= {"runs_on": text.runs_on} if text.runs_on else {}
     if config.grid:  # a step holds a table for each of its positions
         longest = min(np.quantile(side.lengths, 0.98) for side in (cipher, plain))
         facts |= {"longest_line": int(longest), "typical_line": math.ceil(np.mean(cipher.lengths))}
         period = max(period, config.grid.window_length + 4)
     in_blocks = config.method == "word_fmd" and needs_blocks(period, statistics.size)
     if period * statistics.size**2 > limit and not in_blocks:
+        most = int(np.sqrt(limit / period))
+        trim = f"give --vocab_size={most - 1}, or " * (
+            len(text.alphabets.cipher) <= most or isinstance(config.source, Recipe)
+        )
         raise UserError(
             f"{statistics.size:,} distinct symbols are too many: with {period} tables the limit "
-            f"is {int(np.sqrt(limit / period)):,} (--max_table_size). --vocab_size trims the "
-            "plaintext's, and --method=word_fmd takes far more."
+            f"is {most:,} (--max_table_size). Instead, {trim}use --method=word_fmd."
         )
     digest = fingerprint(
         [plain, cipher], text.alphabets.plain.tokens + text.alphabets.cipher.tokens
@@ -181,6 +187,9 @@ def _from_files(files: OwnFiles, reader: TextReader) -> CipherText:
         Vocabulary.from_text(plain_rows), Vocabulary.from_text(cipher_rows), tokenizer
     )
     cipher, truth = alphabets.cipher.encode(cipher_rows), None
+    if runs_on := running_period(cipher):
+        note("The key runs on from one line to the next.")
+    cipher = realigned(cipher, runs_on)
     if files.test_cipher_file:
         test = alphabets.cipher.encode(read("test_cipher_file"))
         if files.test_plain_file:
@@ -190,10 +199,11 @@ def _from_files(files: OwnFiles, reader: TextReader) -> CipherText:
                     "--test_plain_file and --test_cipher_file must match line for line and "
                     "token for token."
                 )
+        test, truth = realigned(test, runs_on), truth and realigned(truth, runs_on)
     else:
         cipher, test = _hold_out(cipher)
     training = Unpaired(alphabets.plain.encode(plain_rows), cipher)
-    return CipherText(alphabets, training, HeldOut(test, truth))
+    return CipherText(alphabets, training, HeldOut(test, truth), runs_on)
 
 
 def _hold_out(cipher: Sentences) -> tuple[Sentences, Sentences]:

@@ -13,6 +13,9 @@ from fm_gan_tf.training.run_folder import RunFolder
 
 _COLUMNS = {
     **{name: (title, ".2%") for name, title in SCORE_TITLES.items()},
+    "word_match": ("word match", ".2f"),
+    "precision_500": ("precision", ".1%"),
+    "bleu": ("BLEU", ".1f"),
     "solved": ("solved", ""),
     "encipher_accuracy": ("enciphering", ".2%"),
     "period": ("period", "d"),

@@ -2,29 +2,27 @@
 
 import collections
 import dataclasses
+import functools
 import importlib.resources
 import io
 import re
 import string
-import unicodedata
 from typing import Self
 
 import numpy as np
 
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.tasks.decipher.solver.kernels import ORDER
+from fm_gan_tf.tasks.decipher.solver.alphabets import fold
 
-MAX_ALPHABET = 32
+ORDER = 5  # letters in an n-gram
+MAX_ALPHABET = 36
 MIN_WORDS = 2000
-_RARE_LETTER = 1e-4  # a letter with a smaller share is taken for a foreign one
+_RARE_LETTER = 5e-5  # a letter with a smaller share is taken for a foreign one
 _SAMPLES, _SAMPLE_WORDS = 40, 25
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, and without apostrophes or the accents of Latin letters."""
-    text = unicodedata.normalize("NFD", text.casefold())
-    text = re.sub("(?<=[a-z])[\u0300-\u036f]+|['\u2019]", "", text)
-    return re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", text))
+    return re.findall(r"[^\W\d_]+", fold(text))
 
 
 def encode(text: str, alphabet: str) -> np.ndarray:
@@ -69,6 +67,7 @@ class Counts:
     word_pairs: np.ndarray
 
     @classmethod
+    @functools.lru_cache(maxsize=1)
     def of(cls, text: str) -> Self:
         words = words_of(text)
         if len(words) >= MIN_WORDS:
@@ -116,6 +115,7 @@ class Counts:
         return cls(texts[0], texts[1], texts[2], *tables)
 
     @classmethod
+    @functools.cache
     def english(cls) -> Self:
         file = importlib.resources.files(__package__) / "english" / "counts.npz"
         return cls.unpack(file.read_bytes())

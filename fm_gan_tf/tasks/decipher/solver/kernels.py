@@ -11,11 +11,18 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-ORDER = 5  # letters in an n-gram
+from fm_gan_tf.tasks.decipher.solver.counts import ORDER
+
 COST_PER_NAT = 12  # a cost is a byte, so that the tables stay in the processor's cache
 _UNKNOWN_LETTER = 0.3  # nats for each letter of an unknown word whose end is not marked
 
-compiled = numba.njit(cache=True, nogil=True, fastmath={"arcp", "reassoc"}, error_model="numpy")
+
+def compiled(function: Any) -> Any:
+    options = {"nogil": True, "fastmath": {"arcp", "reassoc"}, "error_model": "numpy"}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # no folder for the cache is writable
+        return numba.njit(function, **options)
 
 
 class WordModel(NamedTuple):
@@ -177,27 +184,35 @@ def anneal_swaps(
 
 
 @compiled
-def climb_shifts(
-    key: np.ndarray, windows: Windows, costs: np.ndarray, base: int, stop: np.ndarray
+def climb_rows(
+    key: np.ndarray,
+    tableau: np.ndarray,
+    windows: Windows,
+    costs: np.ndarray,
+    base: int,
+    stop: np.ndarray,
 ) -> None:
-    """Gives each phase in turn its best shift, until none changes."""
+    """Gives each phase in turn its best row of the `tableau`, until none changes."""
     entries, starts, positions, weights, _ = windows
-    codes, size = _codes(key, entries, base), base - 1
-    period, phase, settled = len(key) // size, 0, 0
+    codes, (rows, width) = _codes(key, entries, base), tableau.shape
+    period, phase, settled = len(key) // width, 0, 0
     while settled < period and not stop[0]:
-        rise, lowest, shift, turns = np.int64(0), np.int64(0), 0, 0
-        while turns < size + shift:  # once round the alphabet, and then on to the best
-            for entry in range(phase * size, (phase + 1) * size):
-                change = 1 if key[entry] + 1 < size else 1 - size
-                key[entry] += change
+        rise, lowest, best = np.int64(0), np.int64(0), 0
+        for turn in range(rows + 1):  # every row, and then the best again
+            for column in range(width):
+                entry, letter = (
+                    phase * width + column,
+                    tableau[turn if turn < rows else best, column],
+                )
+                change = np.int32(letter) - np.int32(key[entry])
+                key[entry] = letter
                 for i in range(starts[entry], starts[entry + 1]):
                     rise -= np.int64(costs[np.uint32(codes[positions[i]])])
                     codes[positions[i]] += change * weights[i]
                     rise += np.int64(costs[np.uint32(codes[positions[i]])])
-            turns += 1
-            if rise < lowest:
-                lowest, shift = rise, turns
-        phase, settled = (phase + 1) % period, 1 if shift else settled + 1
+            if turn == 0 or rise < lowest:
+                lowest, best = rise, turn
+        phase, settled = (phase + 1) % period, 1 if lowest < 0 else settled + 1
 
 
 @intrinsic

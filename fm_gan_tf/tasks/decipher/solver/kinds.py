@@ -27,7 +27,7 @@ class Kind(abc.ABC):
         self.length, self.size = len(cipher.symbols), language.size
         symbols, self.width = self._symbols()
         entries = np.full(len(cipher.ids) + ORDER - 1, period * self.width, np.uint32)
-        phases = np.arange(self.length) % period
+        self.phases = phases = self._clock() % period
         entries[ORDER - 1 :][cipher.ids != BREAK] = phases * self.width + symbols
         self.entries = entries
         self.counts = np.bincount(phases * self.width + symbols, minlength=period * self.width)
@@ -35,6 +35,18 @@ class Kind(abc.ABC):
     def _symbols(self) -> tuple[np.ndarray, int]:
         """Each symbol's entry within its phase, and the entries that a phase has."""
         return self.cipher.symbols, self.size
+
+    def _clock(self) -> np.ndarray:
+        """How far the key has moved at each symbol."""
+        return np.arange(self.length)
+
+    def spell(self, key: np.ndarray) -> np.ndarray:
+        """The character that each entry of the key stands for."""
+        return np.array([*self.language.alphabet, " "])[key]
+
+    def name_of(self, entry: int) -> str:
+        """What a user calls that part of the key."""
+        return self.cipher.names[entry % self.width]
 
     @property
     @abc.abstractmethod
@@ -79,7 +91,7 @@ class Kind(abc.ABC):
         _ = self._model
 
     def on(self, cipher: Cipher) -> "Kind":
-        """The same kind, for a longer text with the same symbols."""
+        """The same kind, for another text with the same symbols."""
         return type(self)(cipher, self.language, self.period)
 
     @functools.cached_property
@@ -101,58 +113,6 @@ class Kind(abc.ABC):
 
     def _as_key(self, letters: np.ndarray) -> np.ndarray:
         return np.append(letters, self.size).astype(np.uint8)
-
-
-class Vigenere(Kind):
-    """cipher = plain + keyword. With a period of 1 it is Caesar's shift."""
-
-    sign = 1
-
-    @property
-    def name(self) -> str:
-        return "vigenere" if self.period > 1 else "shift"
-
-    def _symbols(self) -> tuple[np.ndarray, int]:
-        places = np.array([self.language.alphabet.index(x.lower()) for x in self.cipher.names])
-        return places[self.cipher.symbols], self.size
-
-    @functools.cached_property
-    def _tableau(self) -> np.ndarray:
-        """The plain letter, by the keyword's letter and the cipher's."""
-        letters = np.arange(self.size)
-        return self.sign * (letters - letters[:, None]) % self.size
-
-    def attempt(self, effort: int, rng: np.random.Generator, stop: np.ndarray) -> np.ndarray:
-        fits = self.counts.reshape(self.period, -1) @ self.language.log_frequencies[self._tableau].T
-        key = self._as_key(self._tableau[np.argmax(fits / 2 + rng.gumbel(size=fits.shape), 1)])
-        kernels.climb_shifts(key, *self._model, stop)
-        return key
-
-    def attempts(self, effort: int, usual: int) -> int:
-        """Letter frequencies alone settle a shift that has many letters under it."""
-        return 1 + min(effort * 25 * self.period // self.length, 20) if effort <= 4 else 0
-
-    def neighbours(self, key: np.ndarray, entry: int) -> np.ndarray:
-        start = entry - entry % self.size
-        if self.counts[start:entry].any():  # an earlier entry has stood for this phase
-            return key[None]
-        keys = np.tile(key, (self.size, 1))
-        keys[:, start : start + self.size] = self._tableau
-        return keys
-
-    def key_costs(self, keys: np.ndarray) -> np.ndarray:
-        return np.full(len(keys), self.period * math.log(self.size) + 2 * math.log(self.period))
-
-    def describe(self, key: np.ndarray) -> Any:
-        shifts = (-self.sign * key[: -1 : self.size].astype(int) % self.size).tolist()
-        keyword = "".join(self.language.alphabet[shift] for shift in shifts)
-        return shifts[0] if self.name == "shift" else keyword
-
-
-class Beaufort(Vigenere):
-    """cipher = keyword - plain. With the keyword z it is Atbash."""
-
-    name, sign = "beaufort", -1
 
 
 class Substitution(Kind):

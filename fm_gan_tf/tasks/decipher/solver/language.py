@@ -1,10 +1,12 @@
 """Models of a language, made from its counts: one of letters, and one of words."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
 from fm_gan_tf.tasks.decipher.solver import kernels
+from fm_gan_tf.tasks.decipher.solver.alphabets import alphabets_of, fold
 from fm_gan_tf.tasks.decipher.solver.counts import Counts, encode
 from fm_gan_tf.tasks.decipher.solver.kernels import ORDER
 
@@ -69,7 +71,8 @@ def _word_model(counts: Counts) -> kernels.WordModel:
 class Language:
     """A reading is an array of letter ids that opens with ORDER - 1 word breaks."""
 
-    def __init__(self, counts: Counts) -> None:
+    def __init__(self, counts: Counts, rings: Sequence[str] = ()) -> None:
+        self.rings = list(rings) or [counts.alphabet]  # the alphabets that a key may go round
         self.counts, self.alphabet = counts, counts.alphabet
         self.size = len(self.alphabet)  # also the id of a word break
         self.base = self.size + 1
@@ -81,6 +84,7 @@ class Language:
         self.log_word_lengths = np.log(lengths / lengths.sum())
         self.costs, self.rows = functools.cache(self._costs), functools.cache(self._rows)
         self._scale = functools.cache(self._ends_of_scale)
+        self.gibberish_nats = functools.cache(self._between_text_and_noise)
 
     def _costs(self, spaced: bool) -> np.ndarray:
         return kneser_ney(self.counts.spaced if spaced else self.counts.unspaced, self.base)
@@ -100,6 +104,24 @@ class Language:
         for place in range(ORDER):
             rows[place, ..., : self.base] = np.moveaxis(costs.reshape(grams), place, -1)
         return rows.reshape(ORDER, -1, width)
+
+    def ids_of(self, characters: Sequence[str]) -> np.ndarray:
+        """What is no letter of the model's counts as a word break."""
+        places = {letter: place for place, letter in enumerate(self.alphabet)}
+        return np.array([places.get(fold(x)[:1], self.size) for x in characters], np.uint8)
+
+    def nats(self, reading: np.ndarray, spaced: bool) -> np.ndarray:
+        """Of each id after the opening breaks, under the letter model."""
+        grams = np.lib.stride_tricks.sliding_window_view(reading, ORDER)
+        return (
+            self.costs(spaced)[grams @ self.base ** np.arange(ORDER)[::-1]] / kernels.COST_PER_NAT
+        )
+
+    def _between_text_and_noise(self, spaced: bool) -> float:
+        real, noise = self.sample(spaced), self.sample(spaced)
+        letters = real < self.size
+        noise[letters] = np.random.default_rng(0).integers(self.size, size=letters.sum())
+        return float(np.mean([self.nats(text, spaced).mean() for text in (real, noise)]))
 
     def sample(self, spaced: bool) -> np.ndarray:
         """Real text that the counts never saw, as a reading."""
@@ -137,4 +159,4 @@ def english() -> Language:
 
 @functools.lru_cache(maxsize=1)
 def language_of(text: str) -> Language:
-    return Language(Counts.of(text))
+    return Language(Counts.of(text), alphabets_of(text))

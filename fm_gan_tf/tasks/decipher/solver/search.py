@@ -12,68 +12,27 @@ from typing import TypeVar
 import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.tasks.decipher.data.period import estimate_period
 from fm_gan_tf.tasks.decipher.data.problem import Unpaired
-from fm_gan_tf.tasks.decipher.data.statistics import MAX_PERIOD, estimate_period
-from fm_gan_tf.tasks.decipher.solver.ciphertext import Cipher
-from fm_gan_tf.tasks.decipher.solver.confidence import SOLVED, confidence, cost_without_a_key
-from fm_gan_tf.tasks.decipher.solver.kernels import ORDER
-from fm_gan_tf.tasks.decipher.solver.kinds import Beaufort, Homophonic, Kind, Substitution, Vigenere
+from fm_gan_tf.tasks.decipher.solver import keywords
+from fm_gan_tf.tasks.decipher.solver.baseline import cost_without_a_key
+from fm_gan_tf.tasks.decipher.solver.ciphertext import Cipher, Layout
+from fm_gan_tf.tasks.decipher.solver.counts import ORDER
+from fm_gan_tf.tasks.decipher.solver.keywords import Vigenere
+from fm_gan_tf.tasks.decipher.solver.kinds import Homophonic, Kind, Substitution
 from fm_gan_tf.tasks.decipher.solver.language import Language
+from fm_gan_tf.tasks.decipher.solver.mending import Splice, mend
+from fm_gan_tf.tasks.decipher.solver.reading import Reading, polish
+from fm_gan_tf.tasks.decipher.solver.solution import SOLVED, confidence
 
 _ATTEMPTS = 8  # in a round, unless there are more cores
 _POLISHED = 6  # of a round's attempts
 _MAX_EFFORT = 128
-_WORTH_A_LOOK = 14  # nats that a change may lose under the letter model, and go on to the words
-_LOOKS = 6  # the most such changes to one entry
 _SURE = 0.9
+_POLISHED_LENGTH = 50_000
+_SHORTEST_PART = 12
 Item = TypeVar("Item")
 Family = list[Kind]  # kinds that are searched together
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Reading:
-    kind: Kind
-    key: np.ndarray
-
-    @functools.cached_property
-    def ids(self) -> np.ndarray:
-        return self.key[self.kind.entries]
-
-    @functools.cached_property
-    def letters(self) -> np.ndarray:
-        return self.ids[self.ids < self.kind.size]
-
-    @functools.cached_property
-    def spelled(self) -> str:
-        return "".join(self.kind.language.alphabet[letter] for letter in self.letters)
-
-    @functools.cached_property
-    def score(self) -> float:
-        """log P(cipher, key)."""
-        text = self.kind.language.score(self.ids, self.kind.cipher.spaced)
-        return text - float(self.kind.key_costs(self.key[None])[0])
-
-    def agreement(self, other: "Reading") -> float:
-        length = min(len(self.letters), len(other.letters))
-        return float(np.mean(self.letters[:length] == other.letters[:length]))
-
-
-def polish(reading: Reading, stop: np.ndarray) -> Reading:
-    """Climbs by the full score, which knows whole words and so settles the rare letters."""
-    kind, key, unchanged = reading.kind, reading.key, 0
-    language, spaced, score = kind.language, kind.cipher.spaced, reading.score
-    entries = np.flatnonzero(kind.counts).tolist()
-    for entry in itertools.cycle(entries):
-        if stop[0] or unchanged == len(entries):
-            break
-        keys, unchanged = kind.neighbours(key, entry), unchanged + 1
-        readings, costs = keys.take(kind.entries, axis=1), kind.key_costs(keys)
-        rough, same = language.letter_scores(readings, spaced) - costs, keys[:, entry] == key[entry]
-        close = ~same & (rough > rough[same][0] - _WORTH_A_LOOK)
-        for row in sorted(np.flatnonzero(close), key=lambda row: -rough[row])[:_LOOKS]:
-            if (new := language.score(readings[row], spaced) - costs[row]) > score + 1e-6:
-                key, score, unchanged = keys[row], new, 0
-    return Reading(kind, key)
 
 
 def _period(cipher: Cipher, language: Language) -> int:
@@ -86,17 +45,15 @@ def _families(whole: Cipher, language: Language) -> tuple[list[Family], list[Fam
     """The kinds that fit, the simplest first, and then the periods that the estimate may have
     missed. A long cipher is searched on its opening."""
     one_to_one = len(whole.names) <= language.size
-    period = _period(whole, language) if one_to_one else 1
+    period = _period(whole.opening(_POLISHED_LENGTH), language) if one_to_one else 1
     cipher = whole.opening(max(1000, 250 * period, 10 * len(whole.names)))
-    length, likely, unlikely = len(cipher.symbols), list[Family](), list[Family]()
-    if set(language.alphabet).issuperset(name.lower() for name in cipher.names):
-        periods = range(1, min(MAX_PERIOD, max(1, length // 5)) + 1)
-        likely.append([x(cipher, language, p) for p in periods for x in (Vigenere, Beaufort)])
+    length, (usual, rare) = len(cipher.symbols), keywords.families(cipher, language)
+    likely, unlikely = [usual], list[Family]()
     if one_to_one:
         likely += [[Substitution(cipher, language, p)] for p in sorted({1, period})]
         others = sorted({2, 3, 2 * period} - {period})
         unlikely = [[Substitution(cipher, language, p)] for p in others if length >= 40 * p]
-    return [*likely, [Homophonic(cipher, language)]], unlikely
+    return [*likely, rare, [Homophonic(cipher, language)]], unlikely
 
 
 @dataclasses.dataclass(frozen=True)
@@ -130,24 +87,25 @@ class Search:
         ciphers: Sequence[Cipher],
         language: Language,
         seed: int,
+        layout: Layout,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._ciphers, self._language, self._clock = ciphers, language, clock
         self._rng, self._stop = np.random.default_rng(seed), np.zeros(1, np.uint8)
         self._baseline = functools.cache(lambda cipher: cost_without_a_key(cipher, language))
         self._pool = concurrent.futures.ThreadPoolExecutor(cores())
-        self._attempts: list[Reading] = []
+        self._layout, self._attempts = layout, list[Reading]()
+        self._mended: dict[Reading, Splice] = {}
         self._evidence: dict[Reading, float] = {}
         self.seconds, self.out_of_time = 0.0, False
 
-    def run(self, seconds: float, show: Callable[[float, Outcome | None], None]) -> Outcome:
+    def run(self, seconds: float, show: Callable[[float, Outcome | None], None]) -> Splice:
         """`show` is given the seconds spent and the best outcome so far, several times a second."""
         self._started, self._limit, self._show = self._clock(), seconds, show
         self._best: Outcome | None = None
         try:
             self._rounds()
-            assert self._best
-            return self._for_whole_text(self._best)
+            return self._splice()
         finally:
             self._stop[0] = 1
             self._pool.shutdown(cancel_futures=True)
@@ -166,11 +124,20 @@ class Search:
                 if kinds := [x for x in family for _ in range(x.attempts(effort, usual))]:
                     self._advance(kinds, effort)
                 # A substitution can pass for a shift, if few of its letters have moved.
-                trusted = number > 0 or not isinstance(family[0], Vigenere)
-                if self.out_of_time or (trusted and self._is_sure()):
+                trusted = kinds and (number > 0 or family is not likely[0])
+                if self._best and self.out_of_time:
                     return
+                # A reading that breaks may be of another kind, so every kind gets a turn first.
+                if trusted and self._is_sure() and (number > 0 or self._is_whole()):
+                    return
+            if number == 1 and len(splice := self._splice()) > 1 and splice.confidence >= _SURE:
+                return
             if len(self._attempts) == before:
                 return
+
+    def _is_whole(self) -> bool:
+        assert self._best
+        return not Splice.of(self._best.reading, self._layout).broken
 
     def _is_sure(self) -> bool:
         """Whether the best reading is convincing, or so many attempts end at it that no better
@@ -223,12 +190,37 @@ class Search:
         fluency = self._language.fluency(best.ids, best.kind.cipher.spaced)
         return Outcome(best, fluency, self._evidence[best])
 
-    def _for_whole_text(self, outcome: Outcome) -> Outcome:
-        kind = outcome.reading.kind
-        (whole,) = (cipher for cipher in self._ciphers if cipher.spaced == kind.cipher.spaced)
-        if len(whole.ids) == len(kind.cipher.ids):
-            return outcome
-        start = Reading(kind.on(whole), outcome.reading.key)
-        (reading,) = self._map(lambda x: polish(x, self._stop), [start])
-        fluency = self._language.fluency(reading.ids, whole.spaced)
-        return dataclasses.replace(outcome, reading=reading, fluency=fluency)
+    def _splice(self) -> Splice:
+        """The best key on the whole text, with others where it fails."""
+        assert self._best
+        if (reading := self._best.reading) not in self._mended:
+            (whole,) = (x for x in self._ciphers if x.spaced == reading.kind.cipher.spaced)
+            key = reading.key
+            if len(whole.ids) > len(reading.kind.cipher.ids) and not isinstance(
+                reading.kind, Vigenere
+            ):
+                longer = Reading(reading.kind.on(whole.opening(_POLISHED_LENGTH)), key)
+                key = self._map(lambda x: polish(x, self._stop), [longer])[0].key
+            splice = Splice.of(Reading(reading.kind.on(whole), key), self._layout)
+            if len(whole.names) <= len(max(self._language.rings, key=len)):
+                splice = mend(splice, self._read_part)
+            self._mended[reading] = splice
+        return self._mended[reading]
+
+    def _read_part(self, cipher: Cipher, start: Reading | None) -> list[Reading]:
+        """A stretch's best keyword and substitution, or else `start` improved on it."""
+        cipher = cipher.opening(1000)
+        if start:
+            return [polish(Reading(start.kind.on(cipher), start.key), self._stop)]
+        if self.out_of_time or len(cipher.symbols) < _SHORTEST_PART:
+            return []
+        families = [keywords.families(cipher, self._language)[0]]
+        if len(cipher.names) <= self._language.size:
+            families.append([Substitution(cipher, self._language)])
+        found = []
+        for family in filter(None, families):
+            kinds = [x for x in family for _ in range(x.attempts(2, 4))]
+            rngs = zip(kinds, self._rng.spawn(len(kinds)), strict=True)
+            tried = self._map(lambda x: Reading(x[0], x[0].attempt(2, x[1], self._stop)), rngs)
+            found.append(polish(max(tried, key=lambda x: x.score), self._stop))
+        return found

@@ -3,49 +3,28 @@
 import dataclasses
 import functools
 import json
+import pkgutil
 import time
 from collections.abc import Callable
 from typing import Any
-
-import numpy as np
-from tqdm import tqdm
 
 from fm_gan_tf import storage
 from fm_gan_tf.data.text_files import TextReader, write_lines
 from fm_gan_tf.messages import note
 from fm_gan_tf.tasks.decipher.settings import SolveFiles, SolveSettings
-from fm_gan_tf.tasks.decipher.solver import kernels
+from fm_gan_tf.tasks.decipher.solver import notations, quick
+from fm_gan_tf.tasks.decipher.solver.alphabets import alphabets_of
 from fm_gan_tf.tasks.decipher.solver.ciphertext import Layout
-from fm_gan_tf.tasks.decipher.solver.confidence import SOLVED
-from fm_gan_tf.tasks.decipher.solver.counts import MIN_WORDS, Counts
-from fm_gan_tf.tasks.decipher.solver.kinds import Homophonic, Substitution, Vigenere
-from fm_gan_tf.tasks.decipher.solver.language import Language, english, language_of
-from fm_gan_tf.tasks.decipher.solver.search import Outcome, Reading, Search, polish
+from fm_gan_tf.tasks.decipher.solver.counts import Counts
+from fm_gan_tf.tasks.decipher.solver.solution import Solution
 
-_BAR = "Searching {bar:20} {n:.0f} of at most {total:g} s{postfix}"
+_SEARCH = "fm_gan_tf.tasks.decipher.solver.searching:search"  # Numba takes seconds to load
 
 
-@dataclasses.dataclass(frozen=True)
-class Solution:
-    text: str  # the best reading, in the cipher's own layout
-    kind: str
-    key: Any
-    confidence: float
-    solved: bool
-    seconds: float  # of searching
-    out_of_time: bool
-
-
-@functools.cache
-def _compile() -> None:
-    """Runs every kernel on a toy language, so that compiling takes none of a search's time."""
-    toy = Language(Counts.of("\u03b4\u03bb \u03bb\u03bb " * MIN_WORDS))
-    if kernels.build_trie.stats.cache_misses:
-        note("Compiling the search. This takes some seconds, and is needed only once.")
-    cipher = Layout.of(toy.alphabet * 3, "letters", toy.alphabet).ciphers()[0]
-    stop = np.zeros(1, np.uint8)
-    for kind in (each(cipher, toy) for each in (Vigenere, Substitution, Homophonic)):
-        polish(Reading(kind, kind.attempt(1, np.random.default_rng(0), stop)), stop)
+@functools.lru_cache(maxsize=2)
+def _language(plain_text: str | None) -> tuple[quick.Words, list[str]]:
+    counts = Counts.english() if plain_text is None else Counts.of(plain_text)
+    return quick.Words(counts), alphabets_of(plain_text or "") or [counts.alphabet]
 
 
 def solve(
@@ -55,47 +34,57 @@ def solve(
     progress: bool = False,
     clock: Callable[[], float] = time.monotonic,
 ) -> Solution:
-    language = english() if plain_text is None else language_of(plain_text)
-    layout = Layout.of(cipher, settings.symbols, language.alphabet)
-    search, limit = Search(layout.ciphers(), language, settings.seed, clock), settings.time_limit
-    _compile()
-    hidden = None if progress else True  # None shows the bar on a terminal only
-    with tqdm(total=limit, bar_format=_BAR, leave=False, delay=0.5, disable=hidden) as bar:
-
-        def show(seconds: float, best: Outcome | None) -> None:
-            if best:
-                bar.set_postfix_str(f"best so far: {best.reading.spelled[:30]}", refresh=False)
-            bar.update(min(seconds, limit) - bar.n)
-
-        outcome = search.run(limit, show)
-    reading = outcome.reading
-    return Solution(
-        layout.fill(reading.spelled),
-        reading.kind.name,
-        reading.kind.describe(reading.key),
-        outcome.confidence,
-        outcome.confidence >= SOLVED,
-        search.seconds,
-        search.out_of_time,
+    words, rings = _language(plain_text)
+    heading, text = quick.without_heading(cipher, words)
+    decoded = None if settings.symbols else notations.decode(text, rings[-1], words.known_share)
+    unit = "letters" if decoded else settings.symbols or notations.symbols_of(text)
+    blank = "\n" * heading.count("\n")  # so that places count the heading's lines
+    layout = Layout.of(blank + (decoded.text if decoded else text), unit, "".join(rings))
+    first = layout.ciphers()[0]
+    quickly = (quick.read(layout, first, ring, words) for ring in rings[::-1] if unit == "letters")
+    found = next(filter(None, quickly), None) or pkgutil.resolve_name(_SEARCH)(
+        layout, plain_text, settings, progress, clock
     )
+    found = dataclasses.replace(found, text=heading + found.text.removeprefix(blank))
+    return _in_notation(found, decoded) if decoded else found
+
+
+def _in_notation(found: Solution, decoded: notations.Decoded) -> Solution:
+    if found.key == 0:
+        return dataclasses.replace(found, kind=decoded.notation, key=None)
+
+    def written(letter: str) -> str:
+        return decoded.signs.get(letter, letter)
+
+    key = (
+        {written(x): y for x, y in found.key.items()} if isinstance(found.key, dict) else found.key
+    )
+    kind, doubts = f"{found.kind} in {decoded.notation}", tuple(map(written, found.unsettled))
+    return dataclasses.replace(found, kind=kind, key=key, unsettled=doubts)
 
 
 def _show_key(key: Any) -> str:
-    if isinstance(key, list):
+    if isinstance(key, list) and isinstance(key[0], dict):
         return "".join(f"\n  phase {i}: {_show_key(phase)}" for i, phase in enumerate(key))
     return " ".join(map("=".join, key.items())) if isinstance(key, dict) else str(key)
 
 
-def _verdict(solution: Solution, cipher: str, files: SolveFiles, settings: SolveSettings) -> str:
+def _verdict(solution: Solution, files: SolveFiles) -> str:
     confidence = f"confidence {min(solution.confidence, 0.99):.0%}"
     if solution.solved:
-        return f"Solved, with {confidence}. Kind: {solution.kind}. Key: {_show_key(solution.key)}"
-    lines = [f"Not solved ({confidence}). The reading is only the best guess, and likely wrong."]
-    signs = "".join(cipher.split())
-    if settings.symbols == "letters" and sum(map(str.isalpha, signs)) < 0.85 * len(signs):
-        lines.append(
-            "If its other signs stand for letters too, use --symbols=characters or tokens."
-        )
+        key = "" if solution.key is None else f" Key: {_show_key(solution.key)}"
+        lines = [f"Solved, with {confidence}. Kind: {solution.kind}.{key}"]
+        lines += [
+            f"From {x['place']}: {x['kind']}, key {_show_key(x['key'])}" for x in solution.changes
+        ]
+        if solution.unsettled:
+            lines.append(
+                f"The text does not settle the meaning of: {', '.join(solution.unsettled)}."
+            )
+        return "\n".join(lines)
+    lines = [f"Not solved ({confidence}). The reading is only the best guess."]
+    if solution.breaks:
+        lines.append(f"It makes no sense from {solution.breaks}.")
     if not files.plain_file:
         lines.append("If it does not hide English, give a book in its language as --plain_file.")
     if solution.out_of_time:
@@ -110,7 +99,7 @@ def solve_file(files: SolveFiles, reader: TextReader, settings: SolveSettings) -
         storage.check_not_input(storage.path_of(path))  # before the search, which takes a while
     solution = solve(cipher, plain, settings, progress=True)
     write_lines(files.output_file, [solution.text])
-    note(_verdict(solution, cipher, files, settings))
+    note(_verdict(solution, files))
     if files.report_file:
         report = json.dumps(dataclasses.asdict(solution), indent=1, ensure_ascii=False)
         write_lines(files.report_file, [report])

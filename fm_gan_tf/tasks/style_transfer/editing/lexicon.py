@@ -8,9 +8,9 @@ import numpy as np
 import scipy.sparse
 
 from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.language_modeling.packed_ngrams import BITS, Phrase, pack, places, unpack
 from fm_gan_tf.ot import IPOT
 from fm_gan_tf.ot.costs import cosine_cost
-from fm_gan_tf.tasks.style_transfer.editing.ngrams import BITS, Phrase, pack, places, unpack
 
 _RATIO = 2.0  # a phrase marks a style if it is this many times as common there
 _LEAST_COUNT = 3

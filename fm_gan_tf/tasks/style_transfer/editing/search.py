@@ -12,8 +12,8 @@ import scipy.special
 
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.language_modeling.packed_ngrams import Phrase, Trigrams, framed
 from fm_gan_tf.tasks.style_transfer.editing.edits import Edit, applied, between, trimmed
-from fm_gan_tf.tasks.style_transfer.editing.ngrams import Phrase, Trigrams, framed
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables, editable_words
 
 _LONGEST_SPAN, _MOST_EDITS = 3, 5

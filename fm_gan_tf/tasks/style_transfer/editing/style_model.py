@@ -10,7 +10,7 @@ import scipy.special
 
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import UNKNOWN
-from fm_gan_tf.tasks.style_transfer.editing.ngrams import Trigrams, pack, places
+from fm_gan_tf.language_modeling.packed_ngrams import Trigrams, pack, places
 
 # A word, a pair, a pair with a word between, and a triple. The smaller a feature's value, the
 # more its weight is penalised, so style is put down to single words where it can be.

@@ -8,12 +8,12 @@ import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import FIRST_WORD, SPECIAL, UNKNOWN, Vocabulary
+from fm_gan_tf.language_modeling.packed_ngrams import BITS, Arrays, framed
+from fm_gan_tf.language_modeling.trigram_model import TrigramModel
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, ByStyle
 from fm_gan_tf.tasks.style_transfer.editing import lexicon
 from fm_gan_tf.tasks.style_transfer.editing.lexicon import Choices, Occurrences
-from fm_gan_tf.tasks.style_transfer.editing.ngrams import BITS, Arrays, framed
 from fm_gan_tf.tasks.style_transfer.editing.style_model import StyleModel
-from fm_gan_tf.tasks.style_transfer.editing.trigram_model import TrigramModel
 
 NUMBER = re.compile(r"\d|^_.*_$|^<.*>$")  # or a corpus's stand-in for one, such as _num_
 

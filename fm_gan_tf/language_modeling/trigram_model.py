@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.tasks.style_transfer.editing.ngrams import BITS, Trigrams, pack, places
+from fm_gan_tf.language_modeling.packed_ngrams import BITS, Trigrams, pack, places
 
 _DISCOUNT = 0.85
 
@@ -42,8 +42,12 @@ class TrigramModel:
 
     def __call__(self, text: Trigrams) -> np.ndarray:
         """Each row's log probability."""
+        return text.sums(self.logs(text))
+
+    def logs(self, text: Trigrams) -> np.ndarray:
+        """Each word's."""
         chance = self.words[text.word]
         for context in (text.second, pack(text.first, text.second)):
             chance = chance * self.left[places(self.contexts, context)]
             chance += self.own[places(self.ngrams, pack(context, text.word))]
-        return text.sums(np.log(chance))
+        return np.log(chance)

@@ -1,4 +1,4 @@
-"""How far a reading can be trusted.
+"""What a reading has to beat.
 
 A search always finds some reading that looks like the language, if the key is free enough. So a
 reading is judged by how much it compresses the cipher, once its key has been paid for.
@@ -8,13 +8,10 @@ import collections
 import math
 
 import numpy as np
-from scipy.special import expit, gammaln
+from scipy.special import gammaln
 
 from fm_gan_tf.tasks.decipher.solver.ciphertext import BREAK, Cipher
 from fm_gan_tf.tasks.decipher.solver.language import Language
-
-SOLVED = 0.5  # the least confidence that counts as solved
-_WEIGHTS = (-1.6, 2.4, 3.3)  # fitted on 250 ciphers of all kinds, made from news and reviews
 
 
 def cost_without_a_key(cipher: Cipher, language: Language) -> float:
@@ -44,13 +41,3 @@ def _cost_of_repeats(symbols: np.ndarray, size: int, inertia: int) -> float:
             contexts[context] += 1
         cost -= math.log(chance)
     return cost
-
-
-def confidence(fluency: float, evidence: float) -> float:
-    """The estimated chance that at least 90% of a reading's letters are right.
-
-    Args:
-        fluency: 0 for letters in random order, and 1 for real text.
-        evidence: The nats by which the reading and its key beat `cost_without_a_key`.
-    """
-    return float(expit(np.dot(_WEIGHTS, [1, min(fluency, 1), math.asinh(evidence / 10)])))

@@ -1,0 +1,1 @@
+"""--method=translate: another language as a cipher, read from two unrelated texts."""
