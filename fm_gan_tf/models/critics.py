@@ -126,7 +126,7 @@ class SinkhornCritic(FeatureCritic):
         self, extractor: keras.Layer, epsilon: float = 0.1, iterations: int = 50, **kwargs: Any
     ) -> None:
         # One iteration of IPOT is Sinkhorn's algorithm, and gives its potentials.
-        super().__init__(extractor, **kwargs | {"ipot": IPOT(epsilon, 1, iterations, None)})
+        super().__init__(extractor, **{"ipot": IPOT(epsilon, 1, iterations, None)} | kwargs)
         self.epsilon, self.iterations = epsilon, iterations
 
     def _plan(self, cost: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

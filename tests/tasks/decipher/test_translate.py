@@ -19,9 +19,9 @@ def test_french_is_read_and_sentences_beat_words(cli, real_data, tags_of):
     assert {"fmd", "precision_500", "dictionary"} <= tags_of("run")
     rows = list(csv.reader(Path("run/dictionary.tsv").read_text().splitlines(), delimiter="\t"))
     assert next(row for row in rows if row[0] == "chien")[1] == "dog"
-    Path("lines").write_text("Un homme avec une chemise rouge.\n\nZoë court.\n")
-    shirt, blank, named = cli("--mode=predict --output_dir=run --input_file=lines").out.splitlines()
-    assert shirt.endswith("a red shirt .") and not blank and named.startswith("zoë run")
+    Path("lines").write_text("Un chien noir.\n\nZoë court.\n")
+    dog, blank, named = cli("--mode=predict --output_dir=run --input_file=lines").out.splitlines()
+    assert dog == "a black dog ." and not blank and named.startswith("zoë run")
     cli("--output_dir=run")
     assert fm_gan_tf.Run("run").metrics == scores
 

@@ -45,7 +45,7 @@ def decode(text: str, alphabet: str, known_share: Callable[[str], float]) -> Dec
         if signs and sum(sign in _MORSE for sign in signs) >= 0.9 * len(signs):
             inverse = {letter: sign for sign, letter in _MORSE.items()}
             return Decoded("morse", _spelled_out(dots, r"[-.]+", _MORSE), inverse)
-    if not any(map(str.isalpha, text)) and (signs := re.findall(r"[0-9]+", text)):
+    if re.fullmatch(r"""[0-9\s,;./|!?'":_-]+""", text) and (signs := re.findall(r"[0-9]+", text)):
         numbers = {sign: int(sign[:9]) for sign in signs}
         first = int(0 not in numbers.values())
         if max(numbers.values()) < len(alphabet) + first:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Words:
             end = best[end][1]
         return words[::-1]
 
-    def gains(self, words: list[str]) -> list[float]:
+    def gains(self, words: Iterable[str]) -> list[float]:
         """The nats that each word saves over random letters."""
         letter = math.log(len(self.counts.alphabet))
         return [letter * len(x) + 1 - self.nats.get(x, letter * len(x) + 5) for x in words]
@@ -89,7 +90,7 @@ def read(layout: Layout, cipher: Cipher, ring: str, words: Words) -> Solution | 
         parts = words_of(text)
         if not cipher.spaced:  # a runner-up of a long text has lost by its opening
             parts = words.divided("".join(parts)[: 100 if found else None])
-        evidence = sum(words.gains(parts)) - math.log(size if number < size else len(readings))
+        evidence = sum(words.gains(set(parts))) - math.log(size if number < size else len(readings))
         found.append((evidence, number, text, parts))
     (evidence, number, text, parts), (next_best, *_) = sorted(found, reverse=True)[:2]
     marks = "".join("." * len(x) if words.is_word(x) else "?" * len(x) for x in parts)

@@ -21,10 +21,10 @@ _BEAM, _LINES_AT_ONCE, _CHOICES_IN_A_SWAP = 6, 500, 3
 
 
 class Weights(NamedTuple):
-    """The terms of a translation's score."""
+    """The terms of a translation's score, tuned on French validation text."""
 
     fluency: float = 0.8  # times its log probability; the dictionary's has weight 1
-    rarity: float = 0.5  # times each word's own nats, or only common words would be written
+    rarity: float = 0.3  # times each word's own nats, or only common words would be written
     drop: float = -3.0
     swap: float = -1.5
 
