@@ -67,7 +67,7 @@ def _from_table(table: Table, wanted: list[str]) -> list[str]:
 
 def _column(rows: Iterable[Row], index: int, source: str) -> list[str]:
     """An empty row counts, as a blank line of a text file does."""
-    cells = []
+    cells: list[str] = []
     for number, row in rows:
         if not (any(row) or cells):
             continue

@@ -128,8 +128,10 @@ def _encoding_of(content: bytes, named: str) -> str:
         return named
     import charset_normalizer
 
-    only = {"cp_isolation": ["utf-8", named], "preemptive_behaviour": False, "threshold": 1.0}
-    return getattr(charset_normalizer.from_bytes(content, **only).best(), "encoding", named)
+    found = charset_normalizer.from_bytes(
+        content, threshold=1.0, cp_isolation=["utf-8", named], preemptive_behaviour=False
+    )
+    return getattr(found.best(), "encoding", named)
 
 
 def _unpacked(content: bytes, source: str) -> bytes:

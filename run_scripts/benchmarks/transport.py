@@ -25,7 +25,7 @@ Solver = Callable[[tf.Tensor, int], tf.Tensor]
 
 
 def ipot(cost: tf.Tensor, iterations: int) -> tf.Tensor:
-    return IPOT(BETA, iterations)(cost)
+    return IPOT(BETA, iterations, tolerance=None)(cost)
 
 
 def entropic(cost: tf.Tensor, iterations: int) -> tf.Tensor:
@@ -61,31 +61,22 @@ def timed(run: Callable[[], Any], repeats: int) -> tuple[float, float]:
     return seconds, tf.config.experimental.get_memory_info("CPU:0")["peak"] / 2**20
 
 
-def batch_rows(batch: int = 32, n: int = 64) -> list[list[str]]:
-    """Plans for many small problems, as in training. The exact solvers take them one by one."""
-    features = np.random.default_rng(0).normal(size=(2, batch, n, FEATURES)).astype("float32")
-    cost = cosine_cost(*features)
-    matrices = cost.numpy().astype(float)
-    exact = np.array([matrix[linear_sum_assignment(matrix)].mean() for matrix in matrices])
-
-    def error(iterations: int) -> float:
-        values = np.sum(ipot(cost, iterations).numpy() * matrices, (1, 2))
-        return np.abs(values / exact - 1).max()
-
-    enough = next(count for count in ITERATIONS if error(count) <= TOLERANCE)
-    layer = IPOT(BETA, enough)
-    calls = {
-        "Inside `tf.function`": tf.function(layer, autograph=False),
-        "Eager, with the check for convergence": layer,
-    }
-    emd, _ = timed(lambda: [ot.emd([], [], matrix) for matrix in matrices], 20)
-    assignment, _ = timed(lambda: [linear_sum_assignment(matrix) for matrix in matrices], 20)
-    rows = []
-    for name, call in calls.items():
-        ours, _ = timed(functools.partial(call, cost), 20)
-        ratios = (f"{peer / ours:.1f}" for peer in (emd, assignment))
-        rows.append([name, f"{1000 * ours:.1f} ms ({enough}; {error(enough):.0e})", *ratios])
-    return rows
+def default_row(batch: int, n: int, clustered: bool) -> list[str]:
+    """`IPOT()` with no arguments. The exact solver takes a batch's problems one by one."""
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(2, batch, n, FEATURES))
+    if clustered:
+        features = rng.normal(size=(4, FEATURES))[np.arange(n) % 4] + 0.05 * features
+        features[1, :, : n // 16] = features[1, :, -1:]  # one cluster has too many
+    cost, layer = cosine_cost(*features.astype("float32")), IPOT()
+    matrices, repeats = cost.numpy().astype(float), 50 if n < 1000 else 3
+    in_a_graph = tf.function(layer, autograph=False).get_concrete_function(cost)
+    values = np.sum(in_a_graph(cost).numpy() * matrices, (1, 2))
+    error = np.abs(values / [ot.emd2([], [], x, numItermax=10**8) for x in matrices] - 1).max()
+    emd, _ = timed(lambda: [ot.emd([], [], x, numItermax=10**8) for x in matrices], repeats)
+    ours, eager = (timed(functools.partial(x, cost), repeats)[0] for x in (in_a_graph, layer))
+    name = f"{batch} at n = {n:,}" + ", in clusters" * clustered
+    return [name, f"{1000 * ours:.2f}", f"{error:.2%}", f"{emd / ours:.2f}", f"{emd / eager:.2f}"]
 
 
 def row(n: int) -> list[str]:
@@ -121,5 +112,7 @@ if __name__ == "__main__":
     rows = [row(n) for n in parser.parse_args().sizes]
     print("Each peer's time over IPOT's:")
     print_table([["n", "IPOT (iterations; error)", *peers], *rows])
-    print("The same for a batch of 32 problems at n = 64:")
-    print_table([["Call", "IPOT (iterations; worst error)", *peers[:2]], *batch_rows()])
+    print("The defaults:")
+    sizes = ((1, 64), (32, 64), (1, 1024))
+    rows = [default_row(*size, clustered) for clustered in (False, True) for size in sizes]
+    print_table([["Problems", "ms", "Worst error", "`ot.emd` over ours", "The same, eager"], *rows])

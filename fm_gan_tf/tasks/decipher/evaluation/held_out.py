@@ -110,11 +110,10 @@ class Evaluation:
 
     @functools.cached_property
     def _judge(self) -> FluencyJudge | None:
-        return (
-            FluencyJudge(*(self.judged[name] for name in PLAIN_COUNTS), len(self.alphabets.plain))
-            if self.judged
-            else None
-        )
+        if not self.judged:
+            return None
+        learned, real = (self.judged[name] for name in PLAIN_COUNTS)
+        return FluencyJudge(learned, real, len(self.alphabets.plain))
 
     def fluency(self, key: np.ndarray) -> dict[str, float]:
         """Without a truth: whether `key` turns the ciphertext into fluent text."""

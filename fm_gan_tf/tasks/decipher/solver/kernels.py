@@ -18,7 +18,7 @@ _UNKNOWN_LETTER = 0.3  # nats for each letter of an unknown word whose end is no
 
 
 def compiled(function: Any) -> Any:
-    options = {"nogil": True, "fastmath": {"arcp", "reassoc"}, "error_model": "numpy"}
+    options: Any = {"nogil": True, "fastmath": {"arcp", "reassoc"}, "error_model": "numpy"}
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # no folder for the cache is writable

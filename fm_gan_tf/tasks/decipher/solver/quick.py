@@ -84,7 +84,7 @@ def read(layout: Layout, cipher: Cipher, ring: str, words: Words) -> Solution | 
     base, (codes, counts) = len(alphabet) + 1, words.counts.unspaced
     pairs = np.log(np.bincount(codes % base**2, counts, base**2) + 1).reshape(base, base)
     ids = np.array([alphabet.find(fold(letter)[:1]) for letter in ring])[readings[:, :200]]
-    found = []
+    found: list[tuple[float, int, str, list[str]]] = []
     for number in np.argsort(-pairs[ids[:, :-1], ids[:, 1:]].sum(1))[:_TRIED].tolist():
         text = layout.fill("".join(ring[letter] for letter in readings[number]))
         parts = words_of(text)

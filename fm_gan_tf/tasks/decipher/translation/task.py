@@ -110,7 +110,7 @@ def evaluate(run: RunFolder) -> Report:
     run.write("dictionary.tsv", to_csv([("word", "translation", "weight"), *entries], "\t"))
     match = float(stored["word_match"])
     metrics = {"word_match": match, "solved": match >= _MATCHED}
-    metrics |= _precision(translator.choices[:, 0], Texts.load(run))
+    metrics |= _precision(translator.choices[:, 0].tolist(), Texts.load(run))
     verdict = "The words match" if metrics["solved"] else "Not solved: the words do not match"
     lines = [f"{verdict} ({match:.2f}, where {_MATCHED} is needed)."]
     if not metrics["solved"]:

@@ -58,8 +58,8 @@ class Texts:
 def _multi30k(config: TranslateConfig, language: str, data_dir: str | None) -> list[Rows]:
     """The files match line for line, so each language trains on every other line."""
     splits = load_corpus("multi30k", data_dir, config.reader)
-    parts = (splits["train_en"][1::2], splits[f"train_{language}"][::2])
-    parts += (splits["test_en"], splits[f"test_{language}"])
+    parts = [splits["train_en"][1::2], splits[f"train_{language}"][::2]]
+    parts += [splits["test_en"], splits[f"test_{language}"]]
     return [[html.unescape(line).split() for line in lines] for lines in parts]
 
 

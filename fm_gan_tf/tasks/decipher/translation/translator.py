@@ -110,7 +110,9 @@ class Translator:
             best = np.argsort(-found.scores, 1)[:, :_BEAM]
             beams = [beams[-1], _Beam(*(x[np.arange(lines)[:, None], best] for x in found))]
         scores, context, output = beams[-1]
-        ends = Trigrams(*context.reshape(-1, 2).T, np.full(scores.size, END), ids)
+        ends = Trigrams(
+            context[..., 0].ravel(), context[..., 1].ravel(), np.full(scores.size, END), ids
+        )
         scores = scores + self.weights.fluency * self.trigrams.logs(ends).reshape(scores.shape)
         return output[np.arange(lines), scores.argmax(1)]
 
