@@ -15,6 +15,7 @@ from fm_gan_tf.nn.random import shape_of
 class Content(NamedTuple):
     """What the decoder knows of the source and the target style. The batch comes first."""
 
+    latent: tf.Tensor  # z
     condition: tf.Tensor  # z and the style, projected to the LSTM's gates
     keys: tf.Tensor  # [batch, time, size]
     values: tf.Tensor  # [batch, time, 2 size]: the encoder's states, and the words themselves
@@ -29,7 +30,8 @@ class Memory(NamedTuple):
 class Rewriter(Serializable, keras.Model):
     """Maps `(source, style, ids)` to the logits of the token after each of `ids`.
 
-    `source` and `ids` are [batch, time], and `style` [batch] is the one to write.
+    `source` and `ids` are [batch, time], and `style` [batch] is the one to write. With
+    `source_symbols`, the source is in another language, which has an embedding of its own.
     """
 
     signature = (
@@ -45,10 +47,11 @@ class Rewriter(Serializable, keras.Model):
         attention: bool = True,
         encoder_style: bool = False,
         name: str = "rewriter",
+        source_symbols: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(name=name, **kwargs)
-        self.symbols, self.size = symbols, size
+        self.symbols, self.size, self.source_symbols = symbols, size, source_symbols
         self.attention, self.encoder_style = attention, encoder_style
         half, normal = -(-size // 2), keras.initializers.RandomNormal
         self.words = WordEmbedding(symbols, size, 0.15, [PAD, HIDDEN], True, name)
@@ -56,6 +59,8 @@ class Rewriter(Serializable, keras.Model):
         self.decoder = Lstm(size, size, name="decoder")
         self.from_content = Linear(name, "from_content", (2 * half, 4 * size))
         self.from_style = Linear(name, "from_style", (2, 4 * size), normal(stddev=0.3))
+        if source_symbols:
+            self.foreign = Linear(name, "foreign", (source_symbols, size), normal(stddev=0.15))
         if encoder_style:
             self.source_style = Linear(name, "source_style", (2, size), normal(stddev=0.1))
         if attention:
@@ -63,20 +68,30 @@ class Rewriter(Serializable, keras.Model):
             self.to_output = Linear(name, "to_output", (size + 2 * half, size + 1))
         self.built = True
 
-    def encode(self, ids: tf.Tensor, source_styles: tf.Tensor, styles: tf.Tensor) -> Content:
-        """Reads sentences [batch, time], to be written in `styles` [batch]."""
-        words = read = self.words.embed(ids)
+    def encode(
+        self, ids: tf.Tensor, source_styles: tf.Tensor, styles: tf.Tensor, words: Any = None
+    ) -> Content:
+        """Reads sentences [batch, time], to be written in `styles` [batch].
+
+        Soft `words` take the place of their embeddings.
+        """
+        if words is None:
+            words = self.foreign.rows(ids) if self.source_symbols else self.words.embed(ids)
+        read = words
         if self.encoder_style:
             read += self.source_style.rows(source_styles)[:, None]
         times, last = tf.range(shape_of(ids)[1]), tf.math.count_nonzero(ids, 1, dtype=tf.int32) - 1
         mirror = tf.one_hot(last[:, None] - times, shape_of(ids)[1], dtype=read.dtype)
         ahead, behind = self.forward(read), mirror @ self.backward(mirror @ read)
         latent = tf.concat([(mirror[:, :1] @ ahead)[:, 0], behind[:, 0]], -1)
-        condition = self.from_content(latent) + self.from_style.rows(styles)
         states = tf.concat([ahead, behind], -1)
         keys = self.to_keys(states) if self.attention else states
         barred = tf.where(ids == PAD, IMPOSSIBLE, 0.0)
-        return Content(condition, keys, tf.concat([states, words], -1), barred)
+        values = tf.concat([states, words], -1)
+        return Content(latent, self.condition(latent, styles), keys, values, barred)
+
+    def condition(self, latent: tf.Tensor, styles: tf.Tensor) -> tf.Tensor:
+        return self.from_content(latent) + self.from_style.rows(styles)
 
     def _attend(self, states: tf.Tensor, content: Content) -> tf.Tensor:
         if not self.attention:

@@ -58,6 +58,8 @@ def _fill_in_gan(method: str, settings: dict[str, Any]) -> None:
 def upgrade_config(config: dict[str, Any]) -> None:
     if config["task"] == "generate":
         _fill_in_gan(config["method"], config["settings"])
+    if (config["task"], config["method"]) == ("style_transfer", "fm_gan"):
+        config["settings"].setdefault("debiased", False)
     if config["format_version"] == FORMAT_VERSION:
         return
     settings = _UNSTORED.get(config["task"], {}) | config["settings"]

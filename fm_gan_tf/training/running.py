@@ -1,6 +1,7 @@
 """Every training command: its devices, its data, and a run that is new, resumed or replaced."""
 
 import contextlib
+import dataclasses
 import importlib.metadata
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -39,6 +40,18 @@ class TrainingData(Protocol):
         """Tells whether it is the same text, however that was tokenised and split."""
 
     def save(self, run: RunFolder) -> None: ...
+
+
+@dataclasses.dataclass(frozen=True)
+class Unsaved:
+    """Data of which a run keeps no copy."""
+
+    fingerprint: str
+    raw_hash: str = ""
+    facts: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    def save(self, run: RunFolder) -> None:
+        pass
 
 
 def _record(config: TrainConfig, data: TrainingData) -> dict[str, Any]:

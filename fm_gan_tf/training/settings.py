@@ -94,6 +94,10 @@ def adversarial_weight(default: float) -> Any:
     return setting(default, "Weight of the critic's loss (lambda).", at_least=0)
 
 
+def debiased(default: bool) -> Any:
+    return setting(default, "Subtract from FMD half of each batch's distance from itself.")
+
+
 def average_decay(default: float) -> Any:
     text = "Decay of the weights' moving average, which is the model."
     return setting(default, text, at_least=0, below=1)

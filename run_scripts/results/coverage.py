@@ -8,7 +8,7 @@ import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from fm_gan_tf.language_modeling.scoring import LmScorer
 from fm_gan_tf.language_modeling.settings import LmScoreSettings, Sampling
 from fm_gan_tf.main import main
 from fm_gan_tf.metrics.embedding_scores import SentenceEncoder, frechet_distance, mauve
+from fm_gan_tf.metrics.pretrained_judges import PretrainedLanguageModel
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
 from fm_gan_tf.tasks.generate.evaluation import display
 from fm_gan_tf.training.run_folder import RunFolder
@@ -42,39 +43,25 @@ class Point(NamedTuple):
     seed: int = 0
 
 
-COOLED = [Point("mle", x) for x in (0.7, 0.8, 0.9)]
+COOLED = [Point("mle", x) for x in (0.7, 0.8, 0.9, 0.6)]
 CONTROLS = [
     Point("mle", 1.0),
     Point("mle", 1.0, 0.8),
     Point("word_bias", 0.5),
-    Point("word_bias", 0.6),
+    Point("word_bias", 0.4),
 ]
-FM_GAN = [Point("fm_gan", x, seed=seed) for seed in SEEDS for x in (0.6, 0.7)]
+FM_GAN = [Point("fm_gan", x, seed=seed) for seed in SEEDS for x in (0.6, 0.5, 0.7)]
 JUDGED_TWICE = [*COOLED, *FM_GAN[:2], CONTROLS[2]]
 REVERSED = [COOLED[1], FM_GAN[0], CONTROLS[2]]
 
 
-@functools.cache
-def gpt() -> tuple[Any, Any]:
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-
-    return AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL), AutoTokenizer.from_pretrained(
-        LANGUAGE_MODEL
-    )
+gpt = functools.cache(lambda: PretrainedLanguageModel(LANGUAGE_MODEL))
 
 
 def gpt_nats(rows: Rows) -> float:
     """For each of its tokens, of the text as a person would type it."""
-    import torch
-
-    (model, tokenizer), by_length = gpt(), dict[int, list[list[int]]]()
-    for line in map(detokenize, rows):
-        ids = [tokenizer.bos_token_id, *tokenizer.encode(line[:1].upper() + line[1:])]
-        by_length.setdefault(len(ids), []).append(ids)
-    with torch.inference_mode():
-        batches = [torch.tensor(each) for length, each in by_length.items() if length > 1]
-        losses = [float(model(ids, labels=ids).loss) for ids in batches]
-    return float(np.average(losses, weights=[ids[:, 1:].numel() for ids in batches]))
+    nats, tokens = gpt()([line[:1].upper() + line[1:] for line in map(detokenize, rows)])
+    return float(nats.sum() / tokens.sum())
 
 
 class Experiment:

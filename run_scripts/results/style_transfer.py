@@ -4,17 +4,24 @@ import argparse
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import fm_gan_tf
 from fm_gan_tf import storage
-from fm_gan_tf.data.rows import Rows, to_text
-from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
+from fm_gan_tf.data.rows import to_text
+from fm_gan_tf.tasks.style_transfer.data.corpus import Corpus
+from fm_gan_tf.tasks.style_transfer.editing.editor import Editor
 from fm_gan_tf.tasks.style_transfer.editing.edits import applied
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
 from fm_gan_tf.tasks.style_transfer.settings import STRENGTH
+from fm_gan_tf.training.run_folder import RunFolder
 from run_scripts.experiments import arguments, command, print_table, train_all
 
-JUDGE_MODEL = "--judge_model=distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+JUDGES = [
+    "--judge_model=distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    "--fluency_model=openai-community/gpt2",
+]
+SEEDS = (0, 1, 2)
 
 
 def shared_flags(options: argparse.Namespace) -> list[str]:
@@ -25,36 +32,24 @@ def shared_flags(options: argparse.Namespace) -> list[str]:
 def compare(systems: Mapping[str, object], name: str, options: argparse.Namespace) -> None:
     inputs = ",".join(f"{system}={path}" for system, path in systems.items())
     flags = ["--mode=compare", f"--inputs={inputs}", f"--output_dir={options.runs / name}"]
-    command(*shared_flags(options), JUDGE_MODEL, *flags)
+    command(*shared_flags(options), *JUDGES, *flags)
 
 
 def ablations(options: argparse.Namespace) -> dict[str, object]:
     """The default run's transfers with a part of the edit search left out, or another strength."""
     folder, files = options.runs / "yelp-default", {}
-    run = fm_gan_tf.load(folder).predictor
-    train, test = (
-        [list(map(str.split, (folder / f"data/sentiment.{n}.{s}").open())) for s in (0, 1)]
-        for n in ("train", "test")
-    )
+    run, corpus = fm_gan_tf.load(folder).predictor, Corpus.load(RunFolder.open(str(folder)))
+    whole = Editor(run.tables, run.language_model, run.network.transfer)
     variants = {
-        "nearest neighbours": (Tables.fit(train, "nearest"), STRENGTH),
-        "no lexicon": (Tables.fit(train, "none"), STRENGTH),
-        "strength 0.25": (run.tables, 0.25),
-        "strength 0.75": (run.tables, 0.75),
+        "no transport": (replace(whole, tables=Tables.fit(corpus.train, "nearest")), STRENGTH),
+        "no network": (replace(whole, suggest=lambda rows, _: rows), STRENGTH),
+        "strength 0.25": (whole, 0.25),
+        "strength 1": (whole, 1.0),
     }
-    for style, rows in enumerate(test):
-
-        def network(rows: Rows, target: int = 1 - style) -> Rows:
-            return run.network.transfer(rows, target)
-
-        found = {
-            name: edit_rows(rows, tables, network, 1 - style, strength)
-            for name, (tables, strength) in variants.items()
-        }
-        found["no network"] = edit_rows(rows, run.tables, list, 1 - style, STRENGTH)
-        files[f"network alone.{style}"] = to_text(network(rows))
-        for name, each in found.items():
-            pairs = zip(rows, each, strict=True)
+    for style, rows in enumerate(corpus.test):
+        files[f"network alone.{style}"] = to_text(run.network.transfer(rows, 1 - style))
+        for name, (editor, strength) in variants.items():
+            pairs = zip(rows, editor(rows, 1 - style, strength), strict=True)
             files[f"{name}.{style}"] = to_text(applied(row, best.edits) for row, (best,) in pairs)
     storage.write_folder(str(options.runs / "yelp-ablations"), files)
     return {name[:-2]: options.runs / "yelp-ablations" / name[:-2] for name in files}
@@ -81,13 +76,15 @@ def yelp(options: argparse.Namespace) -> None:
 
 def autoencoder(options: argparse.Namespace) -> None:
     """The paper's model. Each critic's weight was chosen on dev text."""
-    critics = {
-        "fm_gan": [],
-        "cae": ["--method=cae", "--adversarial_weight=4"],
-        "none": ["--pretrain_steps=4200"],
-    }
+    critics = {"fm_gan": [], "cae": ["--method=cae", "--adversarial_weight=4"]}
     flags = ["--flagfile=style_transfer_autoencoder", *shared_flags(options)]
-    runs = {f"autoencoder-{name}": flags + more for name, more in critics.items()}
+    runs = {
+        f"autoencoder-{name}-{seed}": [*flags, *more, f"--seed={seed}"]
+        for seed in SEEDS
+        for name, more in critics.items()
+    }
+    for method in ("controllable", "bst"):
+        runs[method] = [*shared_flags(options), f"--method={method}", "--vocab_size=2000"]
     train_all(runs, options)
     compare({name: options.runs / name for name in runs}, "autoencoder-compared", options)
 
@@ -120,27 +117,18 @@ def fmd_alone(options: argparse.Namespace) -> None:
     runs = {
         f"demo-{read}-{seed}": [*flags, f"--critic_input={read}", f"--seed={seed}"]
         for read in ("words", "both")
-        for seed in (0, 1, 2)
+        for seed in SEEDS
     }
     print_scores(runs, "source_bleu", options)
 
 
 def network_critics(options: argparse.Namespace) -> None:
     """The default network under each critic, with no edit search."""
-    flags = [
-        *shared_flags(options),
-        "--noedit_search",
-        "--train_minutes=30",
-        "--train_steps=1000000",
-    ]
-    runs = {f"yelp-{method}": [*flags, f"--method={method}"] for method in ("fm_gan", "cae", "mle")}
-    print_scores(runs, "reference_bleu", options)
-
-
-def yelp_words(options: argparse.Namespace) -> None:
-    """The default network, with a critic that reads the words alone."""
+    flags = [*shared_flags(options), "--noedit_search"]
     runs = {
-        "yelp-fm_gan-words": [*shared_flags(options), "--noedit_search", "--critic_input=words"]
+        f"yelp-{method}-{seed}": [*flags, f"--method={method}", f"--seed={seed}"]
+        for seed in SEEDS
+        for method in ("fm_gan", "cae", "mle")
     }
     print_scores(runs, "reference_bleu", options)
 
@@ -152,7 +140,7 @@ def print_scores(runs: Mapping[str, list[str]], bleu: str, options: argparse.Nam
 
 
 if __name__ == "__main__":
-    every = (yelp, autoencoder, shakespeare, network_critics, fmd_alone, yelp_words)
+    every = (yelp, autoencoder, shakespeare, network_critics, fmd_alone)
     parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:

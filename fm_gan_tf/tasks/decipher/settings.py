@@ -9,6 +9,7 @@ from fm_gan_tf.training.settings import (
     LoopSettings,
     OptimizerSettings,
     adversarial_weight,
+    debiased,
 )
 
 _MAX_WHOLE_PLAN = 50_000_000
@@ -62,7 +63,7 @@ class FmdSettings(Settings):
     transport: IpotSettings = IpotSettings(0.3, 1)
     adversarial_weight: float = adversarial_weight(1.0)
     block_size: int = setting(128, "Most points a side in one transport problem.", at_least=1)
-    debiased: bool = setting(False, "Subtract half of each batch's FMD from itself.")
+    debiased: bool = debiased(False)
 
 
 class CipherGanSettings(Settings):

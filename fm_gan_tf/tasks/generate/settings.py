@@ -9,7 +9,7 @@ from fm_gan_tf.data.tokenizer import RULES
 from fm_gan_tf.language_modeling.settings import Draws, GeneratorSettings, LmScoreSettings, Sampling
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, constant, setting
-from fm_gan_tf.training.settings import CnnSettings, CriticSettings, IpotSettings, filters
+from fm_gan_tf.training.settings import CnnSettings, CriticSettings, IpotSettings, debiased, filters
 
 REAL = "real text"  # the name of its row in every table
 _EXTREME = 1e15  # beyond it, scores overflow or cannot be logged
@@ -96,7 +96,7 @@ class Transport(IpotSettings):
     solver: str = setting(
         "ipot", "Sinkhorn takes --ipot_beta as its regulariser.", choices=("ipot", "sinkhorn")
     )
-    debiased: bool = setting(False, "Subtract from FMD half of each batch's distance from itself.")
+    debiased: bool = debiased(False)
 
 
 class Extractor(CnnSettings):

@@ -24,19 +24,34 @@ from fm_gan_tf.tasks.style_transfer.settings import (
     Source,
     StyleNames,
     TransferSettings,
+    Transport,
 )
 from fm_gan_tf.training.config import Method, PredictFiles, TrainConfig
-from fm_gan_tf.training.settings import IpotSettings
 
 _METHODS = "fm_gan_tf.tasks.style_transfer.methods"
 _CAE = TransferSettings(game=GameSettings()).but(beta1=0.8)
 _FM_GAN = dataclasses.replace(
-    _CAE, game=GameSettings(transport=IpotSettings(), adversarial_weight=0.3)
+    _CAE, game=GameSettings(transport=Transport(0.5, 5), adversarial_weight=0.3)
+)
+# These two are as their papers have them: no markers, and no edit search.
+_BY_CLASSIFIER = _CAE.updated(AUTOENCODER).but(
+    **{"encoder_style": False, "adversarial_weight": 4, "relaxation_temperature": 0.5},
+    **{"pretrain_steps": 3000, "train_steps": 4200, "eval_every": 200, "ramp_steps": 50},
+    **{"pretrain_learning_rate": 5e-3, "learning_rate": 2e-3, "average_decay": 0.99},
+)
+_BST = _BY_CLASSIFIER.but(pivot=True, attention=True, pretrain_steps=800, train_steps=1400)
+_OF_OTHER_METHODS = (
+    *("architecture", "critic", "critic_input", "critic_steps", "back_translation_weight"),
+    *("marker_noise", "marker_threshold", "word_noise"),
 )
 METHODS = {
     "fm_gan": Method(_FM_GAN, f"{_METHODS}.fm_gan:FmGan", "The critics are FMD."),
     "cae": Method(_CAE, f"{_METHODS}.fm_gan:Cae", "The cross-aligned autoencoder's critics."),
     "mle": Method(TransferSettings(), f"{_METHODS}.mle:Mle", "No critic."),
+    "controllable": Method(
+        _BY_CLASSIFIER, f"{_METHODS}.controllable:Controllable", "Hu et al.'s VAE and classifier."
+    ),
+    "bst": Method(_BST, f"{_METHODS}.bst:Bst", "Prabhumoye et al.'s way through French."),
 }
 
 
@@ -77,7 +92,9 @@ def _search(options: Options, presets: Mapping[str, Any] | None = None) -> Searc
 
 def _train(options: Options) -> TransferConfig:
     fields = modes.training_fields(options, METHODS)
-    if options.take(Architecture()).architecture:
+    if by_classifier := fields["method"] in ("controllable", "bst"):
+        options.refuse(_OF_OTHER_METHODS, f"--method={fields['method']}")
+    elif options.take(Architecture()).architecture:
         options.implied |= AUTOENCODER
     return TransferConfig(
         **fields,
@@ -85,7 +102,7 @@ def _train(options: Options) -> TransferConfig:
         names_data=options.any_given(*_DATA_FLAGS),
         source=_source(options),
         names=options.take(StyleNames()),
-        search=_search(options, {"edit_search": True}),
+        search=_search(options, {"edit_search": not by_classifier}),
         judge=options.take(JudgeSettings()),
     )
 
@@ -159,7 +176,7 @@ TASK = Task(
         "Scoring": [
             (ScoreFiles(), "reference_file"),
             (CompareSettings(), "inputs"),
-            (JudgeSettings(), "judge_dir judge_model"),
+            (JudgeSettings(), "judge_dir judge_model fluency_model"),
         ],
     },
 )

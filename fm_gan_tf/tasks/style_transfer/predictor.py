@@ -1,28 +1,31 @@
 """A trained run: rewrites raw lines by its network alone, or by the edit search."""
 
 import functools
+import tempfile
 from collections.abc import Iterable
 from typing import NamedTuple
+
+from etils import epath
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import note, note_lines
-from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES
+from fm_gan_tf.models.style_language_model import StyleLanguageModel
+from fm_gan_tf.tasks.style_transfer.data.corpus import Corpus
 from fm_gan_tf.tasks.style_transfer.data.typed_line import TypedLine
-from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
+from fm_gan_tf.tasks.style_transfer.editing import language_model
+from fm_gan_tf.tasks.style_transfer.editing.editor import Editor
 from fm_gan_tf.tasks.style_transfer.editing.edits import applied
-from fm_gan_tf.tasks.style_transfer.editing.search import Found
+from fm_gan_tf.tasks.style_transfer.editing.ranking import Found
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
 from fm_gan_tf.tasks.style_transfer.settings import STRENGTH, Controls, Search, StyleNames
 from fm_gan_tf.tasks.style_transfer.transferrer import Transferrer
 from fm_gan_tf.training.run_folder import RunFolder
 
-TABLES_FILE = "edit_search.npz"
-
 
 class Rewrite(NamedTuple):
     text: str
-    confidence: float  # the probability that it has the target style, by the search's own model
+    confidence: float  # the probability that it is a good rewrite; 0 if nothing was changed
 
 
 class Predictor:
@@ -32,10 +35,19 @@ class Predictor:
 
     @functools.cached_property
     def tables(self) -> Tables:
-        if self._run.has(TABLES_FILE):
-            return Tables.from_arrays(self._run.read_arrays(TABLES_FILE))
-        note("Learning the edit search's tables from the run's training text.")
-        return Tables.fit([self._run.read_rows(f"data/sentiment.train.{s}") for s in STYLES])
+        return Tables.of_run(self._run)
+
+    @functools.cached_property
+    def language_model(self) -> StyleLanguageModel:
+        symbols = len(self.tables.vocabulary)
+        if stored := language_model.load(self._run.path / language_model.FOLDER, symbols):
+            return stored
+        note("--mode=evaluate --edit_search would keep what is now learned in the run.")
+        with tempfile.TemporaryDirectory() as folder:
+            language_model.train(self._run, Corpus.load(self._run), self.tables, folder=folder)
+            learned = language_model.load(epath.Path(folder), symbols)
+        assert learned
+        return learned
 
     def settled(self, search: Search) -> Search:
         """What a caller left open is as in training."""
@@ -58,9 +70,11 @@ class Predictor:
         count: int = 1,
         fixed: list[list[bool]] | None = None,
     ) -> list[list[Found]]:
-        suggest = functools.partial(self.network.transfer, style=style, beam_size=search.beam_size)
+        suggest = functools.partial(self.network.transfer, beam_size=search.beam_size)
         strength = self.settled(search).strength or 0.0
-        return edit_rows(rows, self.tables, suggest, style, strength, count, fixed)
+        return Editor(self.tables, self.language_model, suggest)(
+            rows, style, strength, count, fixed
+        )
 
     def transfer(self, rows: Rows, style: int, search: Search) -> Rows:
         """Of text that is tokenised as the corpus is."""
@@ -137,11 +151,12 @@ def _report_failures(lines: list[TypedLine], best: list[Found]) -> None:
     numbered = [
         (n, x) for n, (x, line) in enumerate(zip(best, lines, strict=True), 1) if line.words
     ]
+    failed = [(n, x) for n, x in numbered if x.had_style and not x.confidence]
     kinds = {
         "Left alone, with no style found to change": [n for n, x in numbered if not x.had_style],
-        "Not transferred": [
-            n for n, x in numbered if x.had_style and (x.confidence < 0.5 or not x.edits)
-        ],
+        "Left unchanged, with no good rewrite found": [n for n, x in failed if not x.edits],
+        "Rewritten only in part": [n for n, x in failed if x.edits],
+        "Rewritten, but probably not well": [n for n, x in numbered if 0 < x.confidence < 0.5],
     }
     for kind, numbers in kinds.items():
         note_lines(kind, numbers)

@@ -17,6 +17,7 @@ from fm_gan_tf.training.settings import (
     OptimizerSettings,
     adversarial_weight,
     average_decay,
+    debiased,
 )
 
 _STYLES_OF = {
@@ -118,9 +119,16 @@ class ModelSettings(Settings):
     hidden_size: int = setting(128, "Width of the embedding and the LSTMs.", at_least=1)
     attention: bool = constant(True)  # the decoder looks at the source, and copies from it
     encoder_style: bool = constant(False)  # the encoder is told the source's style
+    pivot: bool = constant(False)  # it reads the source's translation into French
     marker_threshold: float = setting(
         0.7, "Strength from which a transfer hides its source's markers; above 1, none.", above=0
     )
+
+
+class Transport(IpotSettings):
+    """The transport solver"""
+
+    debiased: bool = debiased(True)
 
 
 class GameSettings(Settings):
@@ -128,7 +136,7 @@ class GameSettings(Settings):
 
     cnn: CnnSettings = CnnSettings(filters=32, relaxation_temperature=0.3)
     training: CriticSettings = CriticSettings()
-    transport: IpotSettings | None = None
+    transport: Transport | None = None
     adversarial_weight: float = adversarial_weight(0.1)
     critic_input: str = setting(
         "both",
@@ -147,7 +155,7 @@ class TransferSettings(Settings):
     """Training the rewriter"""
 
     model: ModelSettings = ModelSettings()
-    loop: LoopSettings = LoopSettings(train_steps=2000, eval_every=250)
+    loop: LoopSettings = LoopSettings(train_steps=1000, eval_every=250)
     optimizer: OptimizerSettings = OptimizerSettings(48, 4e-3, weight_decay=0.02, clip_norm=1.0)
     game: GameSettings | None = None
     average_decay: float = average_decay(0.995)
@@ -202,9 +210,7 @@ class Controls(Settings):
         1, "Rewrites to give for each line, best first, with tabs.", at_least=1, at_most=100
     )
     keep: str = setting("", "Words that must not be changed, with commas.")
-    confidence: bool = setting(
-        False, "After each rewrite, a tab and how sure its style is, 0 to 1."
-    )
+    confidence: bool = setting(False, "After each rewrite, a tab and the chance that it is good.")
 
 
 class Direction(Settings):
@@ -223,6 +229,9 @@ class JudgeSettings(Settings, may_change=True):
         None,
         "A pretrained classifier to judge style as well: a Hugging Face name, or a folder.",
         lasts=False,
+    )
+    fluency_model: str | None = setting(
+        None, "A pretrained language model to judge fluency, named alike.", lasts=False
     )
     classifier_steps: int = setting(1500, "Most steps of the classifier.", at_least=1)
     scoring_steps: int = setting(1000, "Most steps of the language model.", at_least=1)

@@ -7,14 +7,16 @@ import tensorflow as tf
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
 from fm_gan_tf.data.text_files import TextReader, write_lines
-from fm_gan_tf.messages import Report
+from fm_gan_tf.messages import Report, note
 from fm_gan_tf.tasks.style_transfer.config import METHODS, TransferConfig
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.tasks.style_transfer.data.sources import load_text
+from fm_gan_tf.tasks.style_transfer.editing import language_model
+from fm_gan_tf.tasks.style_transfer.editing.tables import TABLES_FILE, Tables
 from fm_gan_tf.tasks.style_transfer.evaluation.comparing import FILE
 from fm_gan_tf.tasks.style_transfer.evaluation.judging import Judge
 from fm_gan_tf.tasks.style_transfer.methods.mle import DevMonitor
-from fm_gan_tf.tasks.style_transfer.predictor import TABLES_FILE, Predictor, Rewrite
+from fm_gan_tf.tasks.style_transfer.predictor import Predictor, Rewrite
 from fm_gan_tf.tasks.style_transfer.settings import (
     COPY,
     Controls,
@@ -24,7 +26,7 @@ from fm_gan_tf.tasks.style_transfer.settings import (
     Source,
     StyleNames,
 )
-from fm_gan_tf.training import loop
+from fm_gan_tf.training import loop, workers
 from fm_gan_tf.training.checkpoints import Checkpoint
 from fm_gan_tf.training.config import ExportSettings, PredictFiles
 from fm_gan_tf.training.export import export_model
@@ -34,9 +36,23 @@ from fm_gan_tf.training.running import train_run
 load = Predictor
 
 
+def _prepare_search(
+    run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy | None = None
+) -> None:
+    if strategy:
+        workers.wait_for_all(strategy)  # until the chief has stored the text
+    tables = Tables.of_run(run)
+    if not run.has(TABLES_FILE):
+        run.write_arrays(TABLES_FILE, tables.to_arrays())
+    language_model.train(run, corpus, tables, strategy)
+
+
 def train(config: TransferConfig) -> Report | None:
     def fit(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
         objective, settings, seed = METHODS[config.method].load(), config.settings, config.run.seed
+        if config.search.edit_search:
+            _prepare_search(run, corpus, strategy)
+            note("Training the network")
         loop.train(lambda: objective(corpus, settings, seed), run, settings.loop, strategy)
 
     report = functools.partial(evaluate, search=config.search, judging=config.judge)
@@ -46,8 +62,8 @@ def train(config: TransferConfig) -> Report | None:
 def evaluate(run: RunFolder, search: Search, judging: JudgeSettings) -> Report:
     predictor, corpus = load(run), Corpus.load(run)
     search = predictor.settled(search)
-    if search.edit_search and not run.has(TABLES_FILE):
-        run.write_arrays(TABLES_FILE, predictor.tables.to_arrays())
+    if search.edit_search:
+        _prepare_search(run, corpus)
     transfer = functools.partial(predictor.transfer, search=search)
     outputs = {style: transfer(corpus.test[style], 1 - style) for style in STYLES}
     run.write_all({f"{FILE}.{style}": to_text(rows) for style, rows in outputs.items()})

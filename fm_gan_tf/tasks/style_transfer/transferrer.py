@@ -14,7 +14,7 @@ from fm_gan_tf.messages import note, progress
 from fm_gan_tf.models.rewriter import Rewriter
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.sampler import beam_search
-from fm_gan_tf.tasks.style_transfer.data import markers, raw_text
+from fm_gan_tf.tasks.style_transfer.data import markers, pivot, raw_text
 from fm_gan_tf.tasks.style_transfer.settings import ModelSettings
 from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
@@ -25,7 +25,8 @@ _ROOM_TO_GROW = 4  # tokens
 
 
 def build_rewriter(settings: ModelSettings, symbols: int) -> Rewriter:
-    return Rewriter(symbols, settings.hidden_size, settings.attention, settings.encoder_style)
+    shape = (symbols, settings.hidden_size, settings.attention, settings.encoder_style)
+    return Rewriter(*shape, source_symbols=pivot.SYMBOLS if settings.pivot else 0)
 
 
 @dataclasses.dataclass(repr=False)
@@ -52,8 +53,9 @@ class Transferrer:
         return cls(model, salience, settings.marker_threshold, *text)
 
     def _decode_batch(self, ids: tf.Tensor, styles: tf.Tensor, beam_size: int) -> tf.Tensor:
-        strengths = markers.strength(ids, 1 - styles, self.salience)
-        ids = markers.hide_strongest(ids, strengths, self.marker_threshold)
+        if not self.model.source_symbols:
+            strengths = markers.strength(ids, 1 - styles, self.salience)
+            ids = markers.hide_strongest(ids, strengths, self.marker_threshold)
         memory = self.model.begin(self.model.encode(ids, 1 - styles, styles))
         shape = (tf.shape(ids)[0], ids.shape[1] + _ROOM_TO_GROW)
         if beam_size > 1:
@@ -61,12 +63,16 @@ class Transferrer:
         greedy = sampler.Decoding(0.0)
         return sampler.sample(self.model.step, memory, tf.zeros(shape), greedy, drop_finished=True)
 
+    def _sources(self, rows: Rows) -> np.ndarray:
+        if self.model.source_symbols:
+            return pivot.encode(rows).padded(pivot.width(self.length + 1))
+        return self.vocabulary.encode(rows, UNKNOWN).ending_with(END).padded(self.length + 1)
+
     def _rewrite(self, rows: Rows, style: int, beam_size: int) -> Iterable[list[str]]:
         size, words = max(_HYPOTHESES_AT_ONCE // beam_size, 1), self.vocabulary.tokens
         for first in progress(range(0, len(rows), size), "batches"):
             batch = rows[first : first + size]
-            ids = self.vocabulary.encode(batch, UNKNOWN).ending_with(END).padded(self.length + 1)
-            styles = np.full(len(batch), style, np.int32)
+            ids, styles = self._sources(batch), np.full(len(batch), style, np.int32)
             for source, row in zip(
                 batch, self._decode(ids, styles, beam_size).numpy(), strict=True
             ):

@@ -1,47 +1,57 @@
 """Runs the edit search on lines of any length."""
 
+import dataclasses
 import itertools
 from collections.abc import Callable, Sequence
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.vocabulary import UNKNOWN
 from fm_gan_tf.messages import progress
+from fm_gan_tf.models.style_language_model import StyleLanguageModel
 from fm_gan_tf.tasks.style_transfer.data import raw_text
 from fm_gan_tf.tasks.style_transfer.editing.edits import Edit
-from fm_gan_tf.tasks.style_transfer.editing.search import EditSearch, Found, Sentence
+from fm_gan_tf.tasks.style_transfer.editing.ranking import Found, evidence, ranked
+from fm_gan_tf.tasks.style_transfer.editing.search import EditSearch, Sentence
 from fm_gan_tf.tasks.style_transfer.editing.tables import NUMBER, Tables
 
 _LONGEST_SENTENCE = 40  # tokens; a longer one is edited in pieces
 _SENTENCES_AT_ONCE = 256
+_CANDIDATES = 32
 
 
-def edit_rows(
-    rows: Rows,
-    tables: Tables,
-    suggest: Callable[[Rows], Rows],
-    style: int,
-    strength: float,
-    count: int = 1,
-    fixed: Sequence[Sequence[bool]] | None = None,
-) -> list[list[Found]]:
-    """The best `count` rewrites of each row, as edits of its words.
+@dataclasses.dataclass(frozen=True, repr=False)
+class Editor:
+    tables: Tables
+    model: StyleLanguageModel
+    suggest: Callable[[Rows, int], Rows]  # gives a rewrite in a style, to take edits from
 
-    `suggest` gives a rewrite of each sentence to take edits from. `fixed` tokens stay.
-    """
-    cut = [raw_text.sentences(row, _LONGEST_SENTENCE) for row in rows]
-    pieces, search = list(itertools.chain(*cut)), EditSearch(tables, style, strength)
-    stays = itertools.chain(*fixed) if fixed else itertools.repeat(False)
-    found: list[list[Found]] = []
-    for first in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
-        batch = pieces[first : first + _SENTENCES_AT_ONCE]
-        encoded = (tables.vocabulary.encode(each, UNKNOWN) for each in (batch, suggest(batch)))
-        sentences = [
-            Sentence(ids, [next(stays) or unit for unit in _units(piece)], suggestion)
-            for piece, ids, suggestion in zip(batch, *encoded, strict=True)
-        ]
-        found += search(sentences, count)
-    each = iter(found)
-    return [_joined(row, [next(each) for _ in row], tables.vocabulary.tokens) for row in cut]
+    def __call__(
+        self,
+        rows: Rows,
+        style: int,
+        strength: float,
+        count: int = 1,
+        fixed: Sequence[Sequence[bool]] | None = None,
+    ) -> list[list[Found]]:
+        """The best `count` rewrites of each row, as edits of its words. `fixed` tokens stay."""
+        cut = [raw_text.sentences(row, _LONGEST_SENTENCE) for row in rows]
+        pieces, search = list(itertools.chain(*cut)), EditSearch(self.tables, style, strength)
+        stays = itertools.chain(*fixed) if fixed else itertools.repeat(False)
+        vocabulary, found = self.tables.vocabulary, list[list[Found]]()
+        for first in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
+            batch = pieces[first : first + _SENTENCES_AT_ONCE]
+            encoded = (vocabulary.encode(x, UNKNOWN) for x in (batch, self.suggest(batch, style)))
+            sentences = [
+                Sentence(ids, [next(stays) or unit for unit in _units(piece)], suggestion)
+                for piece, ids, suggestion in zip(batch, *encoded, strict=True)
+            ]
+            groups = search(sentences, max(_CANDIDATES, 2 * count))
+            judged = evidence(groups, self.tables, self.model, style)
+            for (source, *_), good in zip(groups, ranked(groups, judged, strength), strict=True):
+                unchanged = Found((), 0.0, search.has_source_style(source.ids, source.odds))
+                found.append(good[:count] or [unchanged])
+        each = iter(found)
+        return [_joined(row, [next(each) for _ in row], vocabulary.tokens) for row in cut]
 
 
 def _units(row: list[str]) -> list[bool]:
@@ -61,7 +71,6 @@ def _joined(pieces: Rows, found: list[list[Found]], words: Sequence[str]) -> lis
             for start, end, ids in each.edits
         )
         # One failed sentence fails the line, but one that never had the source's style does not.
-        styled = [each for each in chosen if each.had_style] or chosen
-        confidence = min((each.confidence for each in styled), default=0.5)
+        confidence = min((each.confidence for each in chosen if each.had_style), default=0.0)
         lines.append(Found(tuple(edits), confidence, any(each.had_style for each in chosen)))
     return lines

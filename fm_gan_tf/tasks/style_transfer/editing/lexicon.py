@@ -17,7 +17,7 @@ _LEAST_COUNT = 3
 _MOST_WORDS, _MOST_PAIRS = 1500, 1000  # of each style's markers in the plan
 _NEIGHBOURS = 1000  # the commonest words, whose counts beside a phrase are its features
 _MASS_POWER = 0.7
-_PARTNERS, _FILLERS = 16, 6
+_PARTNERS, _FILLERS, _PLAIN_FILLERS = 16, 6, 3
 EPSILON = 0.05  # of the entropic plan
 _ITERATIONS = 10
 
@@ -80,15 +80,27 @@ class Choices:
         return self._found[words]
 
 
-def fillers(text: Occurrences, marking: np.ndarray) -> Choices:
-    """The markers that are commonest between each pair of words."""
-    at = places(marking, text.phrases) >= 0
-    keys, counts = np.unique(
-        pack(text.left[at], text.right[at], 0, 0) | text.phrases[at], return_counts=True
-    )
+def _commonest_in(gaps: np.ndarray, phrases: np.ndarray, most: int) -> Choices:
+    keys, counts = np.unique(pack(gaps, 0, 0) | phrases, return_counts=True)
     gaps, phrases = np.divmod(keys, 2 ** (2 * BITS))
     _, gap_of = np.unique(gaps, return_inverse=True)
-    return Choices.best(gaps, phrases, counts / np.bincount(gap_of, counts)[gap_of], _FILLERS)
+    return Choices.best(gaps, phrases, counts / np.bincount(gap_of, counts)[gap_of], most)
+
+
+def fillers(text: Occurrences, marking: np.ndarray) -> Choices:
+    """The phrases that are commonest between two words, after one, and before one.
+
+    In a key, 0 stands for any word. Plain phrases count too: `worse than` needs `better`.
+    """
+    marks = places(marking, text.phrases) >= 0
+    plain = ~marks & (text.phrases < 2**BITS)
+    parts = [
+        _commonest_in(gaps[at], text.phrases[at], most)
+        for gaps in (pack(text.left, text.right), pack(text.left, 0), text.right)
+        for at, most in ((marks, _FILLERS), (plain, _PLAIN_FILLERS))
+    ]
+    joined = zip(*((x.keys, x.phrases, x.chances) for x in parts), strict=True)
+    return Choices.best(*map(np.concatenate, joined), _FILLERS + _PLAIN_FILLERS)
 
 
 def _commonest(phrases: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,10 +130,10 @@ def partners(
 ) -> list[Choices]:
     """For each target style, where the plan of Eq. 3 moves each marker of the other style.
 
-    `pairing` may also be `nearest`, which drops the plan's marginals, or `none`.
+    `pairing` may also be `nearest`, which drops the plan's marginals.
     """
     phrases, counts = zip(*(_commonest(*each) for each in marking), strict=True)
-    if pairing == "none" or not all(map(len, phrases)):
+    if not all(map(len, phrases)):
         return [Choices(*np.zeros((3, 0), int))] * 2
     cost = cosine_cost(*map(_features, texts, phrases)).numpy()
     if pairing == "nearest":

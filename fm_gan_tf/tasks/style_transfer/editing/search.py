@@ -1,4 +1,4 @@
-"""Finds the edits that give a sentence another style, and change the least else."""
+"""Finds edits that may give a sentence another style. It sees only a few words around each."""
 
 import dataclasses
 import heapq
@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.special
 
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import END
@@ -17,27 +16,25 @@ from fm_gan_tf.tasks.style_transfer.editing.edits import Edit, applied, between,
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables, editable_words
 
 _LONGEST_SPAN, _MOST_EDITS = 3, 5
-_EDITS_AT_A_PLACE, _BEAM = 4, 12
-_HOPELESS = 3.0  # nats; an edit that loses this much by itself is dropped
+_HOPELESS = 6.0  # nats; an edit that loses this much by itself is dropped
 # A word's leaning is what it adds to the log odds of a style: mostly by the style model, and
 # for this share by its counts in the two piles.
 _COUNTS_SHARE = 0.3
 _LEAST_REMOVED, _WEAK_MARKER, _CLEAR_MARKER, _FULL_MARKER = 0.25, 0.5, 2.25, 3.5  # leanings
-_USUAL_MARGIN = 5.0  # log odds of a sentence's own style
 _EVIDENCE = 1.8  # that a sentence needs, to count as having a style
-_FAINT_SHARE = 1.2  # at strength 0, of the sentence's strongest leaning; 0 at strength 1
+_FAINT_SHARE = 0.9  # at strength 0, of the sentence's strongest leaning; 0 at strength 1
 
 
 @dataclasses.dataclass(frozen=True)
 class Weights:
     """The terms of a rewrite's score. They were tuned on Yelp's dev text."""
 
-    style: float = 1.3  # times the log probability of the target style, ...
+    style: float = 0.9  # times the log probability of the target style, ...
     margin: float = 3.0  # ... once its log odds are lowered by this
-    fluency: float = 0.45  # times the log probability under that style's trigram model
+    fluency: float = 0.8  # times the log probability under that style's trigram model
     # For each edit, and more for one that only adds or only removes.
     edit: float = -3.2
-    insertion: float = -2.5
+    insertion: float = -4.0
     deletion: float = -0.5
     # For each word removed or added. Rarity is minus its log frequency. Plainness is 0 for a
     # full marker of the style that goes or comes, else up to 1. Content is their product.
@@ -62,10 +59,13 @@ class Sentence(NamedTuple):
     suggestion: list[int]  # the network's rewrite
 
 
-class Found(NamedTuple):
+class Candidate(NamedTuple):
     edits: tuple[Edit, ...]
-    confidence: float  # the style model's probability that the result has the target style
-    had_style: bool  # whether the sentence had the source's style to begin with
+    ids: list[int]
+    odds: float  # of the target style, by the style model
+    merit: float
+    remnant: float  # the leaning of the word that leans most to the source's style
+    marker: float  # and of the one that leans most to the target
 
 
 class _Scored(NamedTuple):
@@ -81,9 +81,7 @@ class EditSearch:
         self, tables: Tables, style: int, strength: float, weights: Weights | None = None
     ) -> None:
         self._tables, self._style = tables, style
-        # Small piles and subtle styles give low odds. These are raised to what the weights expect.
-        self._boost = _USUAL_MARGIN / float(np.clip(tables.style.margin, 1, _USUAL_MARGIN))
-        self._scale = self._boost * (2 * style - 1)
+        self._scale = tables.style.boost * (2 * style - 1)
         self._weights = w = weights or Weights()
         self._style_weight, self._strength = w.style * (2 * strength) ** 2, strength
         self._editable = editable_words(tables.vocabulary).tolist()
@@ -108,28 +106,25 @@ class EditSearch:
             + w.added_style * towards
         ).tolist()
 
-    def __call__(self, sentences: Sequence[Sentence], count: int) -> list[list[Found]]:
-        """The best rewrites of each sentence, at most `count`, the best first."""
+    def __call__(self, sentences: Sequence[Sentence], width: int) -> list[list[Candidate]]:
+        """Each sentence as it is, and then at most `width` rewrites."""
         odds = self._odds([sentence.ids for sentence in sentences])
-        styled = [self._has_source_style(x.ids, y) for x, y in zip(sentences, odds, strict=True)]
         proposals = [
-            self._proposals(sentence) if has_style and self._strength else {}
-            for sentence, has_style in zip(sentences, styled, strict=True)
+            self._proposals(sentence)
+            if self._strength and self.has_source_style(sentence.ids, x)
+            else {}
+            for sentence, x in zip(sentences, odds, strict=True)
         ]
         singles = self._in_context(sentences, proposals)
-        width = max(_BEAM, 2 * count)
         beams = [self._combine(*each, width) for each in zip(singles, odds, strict=True)]
-        return [
-            [Found(*each, has_style) for each in ranked[:count]]
-            for ranked, has_style in zip(self._ranked(sentences, beams), styled, strict=True)
-        ]
+        return list(self._candidates(sentences, beams))
 
     def _odds(self, rows: list[list[int]]) -> list[float]:
         """Each sentence's log odds of the target style."""
         text = Trigrams.of(Sentences.of(map(framed, rows)))
         return (self._scale * self._tables.style(text)).tolist()
 
-    def _has_source_style(self, ids: list[int], odds: float) -> bool:
+    def has_source_style(self, ids: list[int], odds: float) -> bool:
         """Dull words add up to high odds by chance, so the strongest word counts for more."""
         strongest = -min(self._leaning[word] for word in ids)
         enough = strongest - odds / 4 > _EVIDENCE * (1.5 - max(self._strength, 0.5))
@@ -151,8 +146,11 @@ class EditSearch:
                 for words, chance in partners[span].items() if span else ():
                     yield start, end, words, w.partner * math.log1p(chance / 0.005)
                 yield start, end, (), 0.0
-                for words, chance in fillers[frame[start], frame[end + 1]].items():
+                left, right = frame[start], frame[end + 1]
+                for words, chance in fillers[left, right].items():
                     yield start, end, words, w.filler * math.log1p(chance / 0.02)
+                for words in (*fillers[left, 0], *fillers[0, right]) if span else ():
+                    yield start, end, words, 0.0
         for start, end, words in between(ids, sentence.suggestion):
             if (start == end or any(marks[start:end])) and all(self._editable[x] for x in words):
                 yield start, end, words, w.network
@@ -211,11 +209,11 @@ class EditSearch:
         def value(each: _Scored) -> float:
             return self._value(odds + each.odds, each.merit)
 
-        unedited, wider = _Scored((), 0.0, 0.0), width / _BEAM
-        least, beam = value(unedited) - _HOPELESS * wider, list[_Scored]()
+        unedited = _Scored((), 0.0, 0.0)
+        least, beam = value(unedited) - _HOPELESS, list[_Scored]()
         helpful = sorted(each for each in singles if each.odds > 0 and value(each) > least)
         for (start, _), group in itertools.groupby(helpful, lambda each: each.edits[0][:2]):
-            here = heapq.nlargest(int(_EDITS_AT_A_PLACE * wider), group, value)
+            here = heapq.nlargest(width // 3, group, value)
             longer = [
                 _Scored(a.edits + b.edits, a.odds + b.odds, a.merit + b.merit)
                 for a in beam
@@ -225,24 +223,21 @@ class EditSearch:
             beam = sorted(beam + here + longer, key=value, reverse=True)[:width]
         return [unedited, *beam]
 
-    def _ranked(
+    def _candidates(
         self, sentences: Sequence[Sentence], beams: list[list[_Scored]]
-    ) -> Iterator[list[tuple[tuple[Edit, ...], float]]]:
-        """Edits and their confidences, the best first, by the odds of the whole sentences."""
+    ) -> Iterator[list[Candidate]]:
         rewrites = [
             [applied(sentence.ids, each.edits) for each in beam]
             for sentence, beam in zip(sentences, beams, strict=True)
         ]
         all_odds = iter(self._odds(list(itertools.chain(*rewrites))))
         for sentence, beam, rows in zip(sentences, beams, rewrites, strict=True):
-            valued = [
-                (-self._value(odds, each.merit), tuple(row), each.edits, odds)
-                for each, row, odds in zip(beam, rows, all_odds, strict=False)
-                if row and not _stutters(row, sentence.ids)
-            ]
-            distinct: dict[Phrase, tuple[tuple[Edit, ...], float]] = {}
-            for _, words, edits, odds in sorted(valued):
-                distinct.setdefault(words, (edits, float(scipy.special.expit(odds / self._boost))))
+            distinct: dict[Phrase, Candidate] = {}
+            for each, row, odds in zip(beam, rows, all_odds, strict=False):
+                if row and tuple(row) not in distinct and not _stutters(row, sentence.ids):
+                    leanings = [self._leaning[word] for word in row]
+                    extremes = (-min(leanings), max(leanings))
+                    distinct[tuple(row)] = Candidate(each.edits, row, odds, each.merit, *extremes)
             yield list(distinct.values())
 
 

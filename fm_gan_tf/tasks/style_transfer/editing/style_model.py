@@ -16,6 +16,7 @@ from fm_gan_tf.language_modeling.packed_ngrams import Trigrams, pack, places
 # more its weight is penalised, so style is put down to single words where it can be.
 _VALUES = (1.0, 0.5, 0.4, 0.4)
 _PENALTY, _ITERATIONS = 1.0, 60
+_USUAL_MARGIN = 5.0
 
 
 def _features(text: Trigrams) -> np.ndarray:
@@ -57,6 +58,11 @@ class StyleModel:
         )
         weights = np.append(found.x * units * scales[kept], 0).astype(np.float32)
         return cls(keys[kept], weights, np.array(np.mean(signs * (matrix @ (found.x * units)))))
+
+    @property
+    def boost(self) -> float:
+        """Small piles and subtle styles give low odds. This raises them to what is usual."""
+        return _USUAL_MARGIN / float(np.clip(self.margin, 1, _USUAL_MARGIN))
 
     def __call__(self, text: Trigrams) -> np.ndarray:
         """What each row adds to the log odds of style 1."""

@@ -10,11 +10,14 @@ from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import FIRST_WORD, SPECIAL, UNKNOWN, Vocabulary
 from fm_gan_tf.language_modeling.packed_ngrams import BITS, Arrays, framed
 from fm_gan_tf.language_modeling.trigram_model import TrigramModel
+from fm_gan_tf.messages import note
 from fm_gan_tf.tasks.style_transfer.data.corpus import STYLES, ByStyle
 from fm_gan_tf.tasks.style_transfer.editing import lexicon
 from fm_gan_tf.tasks.style_transfer.editing.lexicon import Choices, Occurrences
 from fm_gan_tf.tasks.style_transfer.editing.style_model import StyleModel
+from fm_gan_tf.training.run_folder import RunFolder
 
+TABLES_FILE = "edit_search.npz"
 NUMBER = re.compile(r"\d|^_.*_$|^<.*>$")  # or a corpus's stand-in for one, such as _num_
 
 
@@ -52,6 +55,13 @@ class Tables:
             lexicon.partners(texts, markers, pairing),
             [lexicon.fillers(texts[style], markers[style][0]) for style in STYLES],
         )
+
+    @classmethod
+    def of_run(cls, run: RunFolder) -> Self:
+        if run.has(TABLES_FILE):
+            return cls.from_arrays(run.read_arrays(TABLES_FILE))
+        note("Learning the edit search's tables from the run's training text.")
+        return cls.fit([run.read_rows(f"data/sentiment.train.{s}") for s in STYLES])
 
     def to_arrays(self) -> Arrays:
         parts: dict[str, object] = {"style": self.style}

@@ -1,7 +1,6 @@
 """The judge of style: a CNN (Kim 2014) trained on real text alone."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -16,8 +15,7 @@ from fm_gan_tf.training.averaging import WeightAverage
 from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
 from fm_gan_tf.training.config import TrainConfig
 from fm_gan_tf.training.objective import Objective, Player, Tensors
-from fm_gan_tf.training.run_folder import RunFolder
-from fm_gan_tf.training.running import train_once
+from fm_gan_tf.training.running import Unsaved, train_once
 from fm_gan_tf.training.settings import LoopSettings, OptimizerSettings
 from fm_gan_tf.training.summaries import Summaries
 
@@ -73,25 +71,13 @@ def _build(vocabulary: Vocabulary) -> Classifier:
     return Classifier(len(vocabulary), _SIZE, _FILTERS)
 
 
-@dataclasses.dataclass(frozen=True)
-class _Text:
-    """The run keeps no copy of it."""
-
-    fingerprint: str
-    raw_hash: str = ""
-    facts: dict[str, Any] = dataclasses.field(default_factory=dict)
-
-    def save(self, run: RunFolder) -> None:
-        pass
-
-
 def trained_classifier(corpus: Corpus, steps: int, parent: str) -> tuple[StyleClassifier, str]:
     """The one kept under `parent` for this text, trained now if need be, and its name."""
     settings = LoopSettings(train_steps=steps, eval_every=250, jit_compile=False)
     name = "classifier-" + digest([[corpus.text_hash, str(steps), str(_ADAM)]])[:12]
     vocabulary = Vocabulary.from_text(corpus.train[0] + corpus.train[1], SPECIAL, _WORDS)
     config = TrainConfig("judge", "cnn", f"{parent}/{name}", settings)
-    run = train_once(config, _Text(corpus.text_hash), lambda: _Training(corpus, vocabulary))
+    run = train_once(config, Unsaved(corpus.text_hash), lambda: _Training(corpus, vocabulary))
     model = _build(vocabulary)
     Checkpoint.latest(run).restore(named_weights(kept=[model]))
     return StyleClassifier(model, vocabulary), name

@@ -8,16 +8,15 @@ import tensorflow as tf
 from fm_gan_tf.models.critics import Critic, Discriminator, FeatureCritic, users_critic
 from fm_gan_tf.nn.critic_losses import Losses
 from fm_gan_tf.nn.layers import dense, present, previous_tokens
-from fm_gan_tf.nn.lstm import State
 from fm_gan_tf.nn.random import Rng
-from fm_gan_tf.nn.relaxations import Embedded, soft_argmax
+from fm_gan_tf.nn.relaxations import Embedded
 from fm_gan_tf.nn.text_cnn import TextCnn
 from fm_gan_tf.ot import IPOT
 from fm_gan_tf.tasks.style_transfer.data.corpus import Corpus
-from fm_gan_tf.tasks.style_transfer.methods.mle import Batch, Mle
+from fm_gan_tf.tasks.style_transfer.methods.guided import Guided
+from fm_gan_tf.tasks.style_transfer.methods.mle import Batch
 from fm_gan_tf.tasks.style_transfer.settings import TransferSettings
-from fm_gan_tf.training.checkpoints import named_weights
-from fm_gan_tf.training.objective import Player, Staged, Tensors, Update, critic_optimizer
+from fm_gan_tf.training.objective import Staged, Tensors, Update
 
 Trace = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # states, embedded words and their ids
 
@@ -27,13 +26,12 @@ def _rest(pairs: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
     return {}, {}
 
 
-class FmGan(Mle):
+class FmGan(Guided):
     critic_share = 1.0  # the weight of each critic's loss in their total
 
     def __init__(self, corpus: Corpus, settings: TransferSettings, seed: int) -> None:
         super().__init__(corpus, settings, seed)
-        assert settings.game
-        self.game = game = settings.game
+        game = self.game
         size = self.model.size * (2 if game.critic_input == "both" else 1)
         cnn = functools.partial(TextCnn, size, game.cnn.filters, game.cnn.features)
         first = cnn(name="cnn0")
@@ -44,9 +42,7 @@ class FmGan(Mle):
             else self.make_critic(each, style)
             for style, each in enumerate(extractors)
         ]
-        adam = critic_optimizer(settings.optimizer, game.training)
-        critic = Player.of(named_weights(critic=self.critics), adam)
-        self.players = {**self.players, "critic": critic}
+        self.add_critic(self.critics)
         # The generator's update moves the critic too, since it has computed all that needs.
         critic_alone = Staged(self._traces, self._critic_update)
         extra = game.training.critic_steps - 1
@@ -57,25 +53,14 @@ class FmGan(Mle):
         else:
             self.updates = adversarial
 
-    def learning_rate(self, step: tf.Tensor) -> Any:
-        rate, first = self.settings.optimizer.learning_rate, self.game.pretrain_learning_rate
-        return tf.where(step < self.game.pretrain_steps, first, rate) if first else rate
-
     def make_critic(self, extractor: TextCnn, style: int) -> Critic:
-        assert self.game.transport
-        return FeatureCritic(extractor, IPOT(*self.game.transport.arguments))
+        transport = self.game.transport
+        assert transport
+        return FeatureCritic(extractor, IPOT(*transport.arguments), debiased=transport.debiased)
 
     def _transfer(self, batch: Batch) -> Trace:
-        model, temperature = self.model, self.game.cnn.relaxation_temperature
-        content = model.encode(batch.sources, batch.styles, 1 - batch.styles)
-
-        def step(word: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
-            # Through a confident decoder, this gradient grows at every word.
-            word = word if self.game.feedback_gradient else tf.stop_gradient(word)
-            return model.advance(word, state, content)
-
-        start = model.begin(content).state
-        soft = soft_argmax(model.words, step, start, batch.ids.shape, temperature)
+        content = self.model.encode(batch.sources, batch.styles, 1 - batch.styles)
+        soft = self.write_softly(content, batch)
         return tf.transpose(soft.memories[0], [1, 0, 2]), soft.embedded.vectors, soft.ids
 
     def _real(self, batch: Batch, states: tf.Tensor) -> Trace:
@@ -115,8 +100,10 @@ class FmGan(Mle):
         fake = self._transfer(batch)
         losses, states = self.likelihood_losses(batch, fake[2], rng)
         game, logs = self._game(self._real(batch, states), fake)
-        weight = self.game.adversarial_weight * self.ramp(rng, self.game.pretrain_steps)
-        losses |= {"generator/adversarial": weight * game.generator, "critic": game.critic}
+        losses |= {
+            "generator/adversarial": self.weight(rng) * game.generator,
+            "critic": game.critic,
+        }
         return losses, logs
 
 

@@ -10,6 +10,7 @@ from fm_gan_tf.data import batches
 from fm_gan_tf.data.rows import Rows, draw
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.metrics.transfer import NaiveBayes, corpus_bleu
+from fm_gan_tf.models.rewriter import Content
 from fm_gan_tf.nn import sampler
 from fm_gan_tf.nn.layers import previous_tokens
 from fm_gan_tf.nn.likelihood import cross_entropy
@@ -64,7 +65,7 @@ class Mle(Objective):
     average: WeightAverage
 
     def __init__(self, corpus: Corpus, settings: TransferSettings, seed: int) -> None:
-        self.settings, self._seed, self._width = settings, seed, corpus.length + 1
+        self.settings, self.seed, self.width = settings, seed, corpus.length + 1
         self._texts, symbols = list(map(corpus.encode, corpus.train)), len(corpus.vocabulary)
         self._salience = tf.constant(markers.salience(self._texts, symbols))
         mean_length = float(np.mean([text.lengths.mean() for text in self._texts]))
@@ -91,13 +92,13 @@ class Mle(Objective):
         """[batch, 2, time]: as many sentences of each style, however unequal the piles."""
         size = self.settings.optimizer.batch_size
         each = (
-            batches.uniform(self._texts[style], size, self._width, 2 * self._seed + style, first)
+            batches.uniform(self._texts[style], size, self.width, 2 * self.seed + style, first)
             for style in STYLES
         )
         return tf.data.Dataset.zip(*each).map(lambda *both: tf.stack(both, 1))
 
     def draw(self, pairs: tf.Tensor, rng: Rng) -> Batch:
-        ids = markers.with_unknown_words(tf.reshape(pairs, [-1, self._width]), rng)
+        ids = markers.with_unknown_words(tf.reshape(pairs, [-1, self.width]), rng)
         styles = tf.tile(STYLES, pairs.shape[:1])
         rates = (self.settings.marker_noise, self.settings.word_noise)
         noisy = markers.hide(ids, markers.strength(ids, styles, self._salience), *rates, rng)
@@ -116,9 +117,8 @@ class Mle(Objective):
         batch, transfers = drawn
         return self.likelihood_losses(batch, transfers, rng)[0], {}
 
-    def _recover(self, batch: Batch, read: tf.Tensor, styles: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        """The nats of writing the batch from `read`, and the decoder's states."""
-        content = self.model.encode(read, styles, batch.styles)
+    def reconstruction(self, batch: Batch, content: Content) -> tuple[tf.Tensor, tf.Tensor]:
+        """The nats of writing the batch from `content`, and the decoder's states."""
         states, logits = self.model.decode(previous_tokens(batch.ids), content)
         nats = cross_entropy(logits, batch.ids, batch.ids != PAD)
         return tf.reduce_mean(tf.reduce_sum(nats, -1)) / self._divisor, states
@@ -127,10 +127,13 @@ class Mle(Objective):
         self, batch: Batch, transfers: Any, rng: Rng
     ) -> tuple[Tensors, tf.Tensor]:
         """Also the decoder's states on real text, which Professor Forcing compares with."""
-        nats, states = self._recover(batch, batch.noisy, batch.styles)
+        nats, states = self.reconstruction(
+            batch, self.model.encode(batch.noisy, *[batch.styles] * 2)
+        )
         losses = {"generator/reconstruction": nats}
         if weight := self.settings.back_translation_weight:
-            back, _ = self._recover(batch, transfers, 1 - batch.styles)
+            content = self.model.encode(transfers, 1 - batch.styles, batch.styles)
+            back, _ = self.reconstruction(batch, content)
             losses["generator/back_translation"] = weight * self.ramp(rng) * back
         return losses, states
 
