@@ -28,7 +28,7 @@ GRID = (
 TEXT = "--task=generate --dataset=demo --num_samples=2 --clip_norm=0"
 COOLED = f"{TEXT} --pretrain_steps=0"
 GAN = f"{COOLED} {STILL} --critic_steps=1 --critic_warmup_steps=0"
-STYLE = "--task=style_transfer --dataset=demo --ramp_steps=1 --clip_norm=0"
+STYLE = "--task=style_transfer --dataset=demo --ramp_steps=1 --clip_norm=0 --noedit_search"
 SMALL = "--batch_size=8 --hidden_size=8"
 ONLY_ON_TPUS = {"AllToAll", "CrossReplicaSum", "TPUReplicateMetadata"}
 METHODS = {
@@ -54,8 +54,12 @@ METHODS = {
     "transfer fm_gan": f"{STYLE} --filters=2",
     "transfer cae": f"{STYLE} --method=cae --filters=2",
     "transfer mle": f"{STYLE} --method=mle",
+    "controllable": f"{STYLE} --method=controllable --filters=2 --pretrain_steps=0",
 }
-TRACED = METHODS | {"two stages": f"{METHODS['transfer cae']} --pretrain_steps=4"}
+TRACED = METHODS | {
+    "two stages": f"{METHODS['transfer cae']} --pretrain_steps=4",
+    "the edit search's model": f"{STYLE} --edit_search",
+}
 
 
 @pytest.fixture

@@ -3,17 +3,20 @@ import dataclasses
 import numpy as np
 import ot
 import pytest
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fm_gan_tf
 from fm_gan_tf.data import demo
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import END, UNKNOWN
 from fm_gan_tf.language_modeling.packed_ngrams import Trigrams, framed
+from fm_gan_tf.models.style_language_model import StyleLanguageModel
 from fm_gan_tf.tasks.style_transfer.data.typed_line import TypedLine
 from fm_gan_tf.tasks.style_transfer.editing import edits, lexicon
-from fm_gan_tf.tasks.style_transfer.editing.editor import edit_rows
+from fm_gan_tf.tasks.style_transfer.editing.editor import Editor
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
 
 PILES = [[line.split() for line in demo.sentences(400, style, style)] for style in (0, 1)]
@@ -26,8 +29,14 @@ def tables():
     return Tables.from_arrays(Tables.fit(PILES).to_arrays())
 
 
-def rewrite(tables, line, strength=0.5, suggest=list, **options):
-    (found,) = edit_rows([line.split()], tables, suggest, 1, strength, **options)
+@pytest.fixture(scope="module")
+def editor(trained):
+    run = fm_gan_tf.load(trained).predictor
+    return Editor(run.tables, run.language_model, lambda rows, _: rows)
+
+
+def rewrite(editor, line, strength=0.5, **options):
+    (found,) = editor([line.split()], 1, strength, **options)
     return [edits.applied(line.split(), each.edits) for each in found], found
 
 
@@ -60,48 +69,84 @@ def test_the_lexicon_pairs_verbs_with_verbs(tables):
 
 
 @given(st.integers(10, 10_000))
-def test_only_the_words_of_style_change(tables, seed):
+def test_only_the_words_of_style_change(editor, seed):
     (line,) = demo.sentences(1, 0, seed)
-    (best,), (found,) = rewrite(tables, line)
+    (best,), (found,) = rewrite(editor, line)
     assert found.confidence > 0.5
     for before, after in zip(line.split(), best, strict=True):
         assert after in SWEET if before in SOUR else after == before
 
 
 @given(st.lists(st.sampled_from(["awful", "hated", "the", "cafe", "45", "Zoë", ",", "!", "."])))
-def test_numbers_punctuation_and_unknown_words_stay_whatever_is_suggested(tables, row):
+def test_numbers_punctuation_and_unknown_words_stay_whatever_is_suggested(editor, row):
     def untouchable(words):
         return [word for word in words if not word.isascii() or not word.isalpha()]
 
-    rewrites, _ = rewrite(tables, " ".join(row), 1.0, lambda rows: [["good"]] * len(rows), count=5)
+    suggesting = dataclasses.replace(editor, suggest=lambda rows, _: [["good"]] * len(rows))
+    rewrites, _ = rewrite(suggesting, " ".join(row), 1.0, count=5)
     assert all(untouchable(each) == untouchable(row) for each in rewrites)
 
 
-def test_a_suggestion_is_taken_unless_it_stutters(tables):
+def test_a_suggestion_is_taken_unless_it_stutters(editor):
     empty = [lexicon.Choices(*np.zeros((3, 0), int))] * 2
-    bare, line = dataclasses.replace(tables, partners=empty, fillers=empty), "the soup was awful ."
+    bare = dataclasses.replace(editor.tables, partners=empty, fillers=empty)
+    line = "the soup was awful ."
     for words, taken in (("superb", True), ("superb superb", False)):
         suggestion = line.replace("awful", words).split()
-        rewrites, _ = rewrite(bare, line, 1.0, lambda _, row=suggestion: [row], count=9)
+        suggesting = Editor(bare, editor.model, lambda *_, row=suggestion: [row])
+        rewrites, _ = rewrite(suggesting, line, 1.0, count=9)
         assert (suggestion in rewrites) == taken
 
 
-def test_each_sentence_of_a_line_is_transferred_and_a_failed_one_shows(tables):
+def test_each_sentence_of_a_line_is_transferred_and_a_failed_one_shows(editor):
     line = "we hated the soup . the cafe . i found the hotel dull today ."
-    (best,), (found,) = rewrite(tables, line)
+    (best,), (found,) = rewrite(editor, line)
     assert not SOUR & set(best) and found.confidence > 0.5
-    (best,), (found,) = rewrite(tables, line, fixed=[[word == "dull" for word in line.split()]])
+    (best,), (found,) = rewrite(editor, line, fixed=[[word == "dull" for word in line.split()]])
     assert SOUR & set(best) == {"dull"} and found.confidence < 0.5
 
 
 @pytest.mark.parametrize("line", ["the market at the museum .", "we loved the soup ."])
-def test_a_sentence_without_the_sources_style_is_left_alone(tables, line):
-    (best,), (found,) = rewrite(tables, line, strength=1.0)
+def test_a_sentence_without_the_sources_style_is_left_alone(editor, line):
+    (best,), (found,) = rewrite(editor, line, strength=1.0)
     assert best == line.split() and not found.had_style
 
 
 def test_piles_with_nothing_to_tell_them_apart_change_nothing():
-    assert rewrite(Tables.fit([[["a"]], [["a"]]]), "a b")[0] == [["a", "b"]]
+    tables = Tables.fit([[["a"]], [["a"]]])
+    editor = Editor(tables, StyleLanguageModel(len(tables.vocabulary), 2), lambda rows, _: rows)
+    assert rewrite(editor, "a b")[0] == [["a", "b"]]
+
+
+def test_a_wreck_is_trusted_less_than_a_sentence_and_is_not_returned(editor):
+    empty = [lexicon.Choices(*np.zeros((3, 0), int))] * 2
+    bare = dataclasses.replace(editor.tables, partners=empty, fillers=empty)
+    line, confidences = "we hated the soup at this cafe .", {}
+    for word in ("loved", "superb"):
+        suggestion = line.replace("hated", word).split()
+        suggesting = Editor(bare, editor.model, lambda *_, row=suggestion: [row])
+        rewrites, found = rewrite(suggesting, line, 1.0, count=9)
+        confidences[word] = found[rewrites.index(suggestion)].confidence
+    assert confidences["superb"] < 0.5 < confidences["loved"]
+    (best,), (found,) = rewrite(suggesting, line, 0.25)
+    assert best == line.split() and found.confidence == 0
+
+
+def test_the_language_model_is_nearly_normalised(editor):
+    first = editor.tables.vocabulary.index["we"]
+    rows = Sentences.of([first, word] for word in range(1, editor.model.symbols))
+    np.testing.assert_allclose(np.exp(editor.model.read(rows).logs[:, 1]).sum(0), 1, atol=0.25)
+
+
+@given(st.lists(st.lists(st.integers(3, 5), min_size=1, max_size=4), min_size=1, max_size=6))
+def test_reading_with_shared_prefixes_equals_reading_each_row(editor, rows):
+    model, text = editor.model, Sentences.of(rows)
+    ids = tf.constant(text.ending_with(END).padded(text.lengths.max() + 1))
+    (states, odds), reading = model(ids), model.read(text)
+    logits = tf.reduce_sum(model.outputs(states, 1.0) * model.embedding.rows(ids), -1)
+    expected = np.where(ids > 0, logits + model.bias.rows(ids)[..., 1], 0)
+    np.testing.assert_allclose(reading.logs[..., 1], expected, atol=1e-4)
+    np.testing.assert_allclose([reading.odds, reading.edited], np.transpose(odds), atol=1e-4)
 
 
 @given(st.text("ab'nt .,\"!(’\tÉ9"), st.sampled_from(["words", "words_v1", "characters", "nltk"]))  # noqa: RUF001

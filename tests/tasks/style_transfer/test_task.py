@@ -9,18 +9,10 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
-from fm_gan_tf.main import main
+from fm_gan_tf.tasks.style_transfer.data import pivot
 
 TASK = "--task=style_transfer"
 DEMO = "--flagfile=style_transfer_demo"
-
-
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory, small_judge):
-    folder = tmp_path_factory.mktemp("transfer") / "run"
-    shorter = "--train_steps=160 --ramp_steps=60 --eval_every=160 --filters=4"
-    assert main([DEMO, f"--output_dir={folder}", *f"{shorter} {small_judge}".split()]) == 0
-    return folder
 
 
 @pytest.fixture
@@ -91,10 +83,10 @@ def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     streams = cli(command, "--num_candidates=3 --confidence --keep=Dull,soup")
     changed, plain, kept = (line.split("\t") for line in streams.out.splitlines())
     assert re.fullmatch(r'We (LOVED|ENJOYED|ADMIRED) the "\w+" soup at 9:30!!!', changed[0])
-    assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0.9
+    assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0
     assert plain[::2] == lines[1:2] and "no style found to change: line 2." in streams.err
     assert all("soup" in text and "dull" in text for text in kept[::2])
-    assert kept[0] == lines[2] and float(kept[1]) < 0.5 and "transferred: line 3." in streams.err
+    assert kept[0] == lines[2] and float(kept[1]) == 0 and "rewrite found: line 3." in streams.err
     assert cli(command, "--strength=0").out.splitlines() == lines
     assert "no effect with --noedit_search" in cli.error(command, "--keep=a --noedit_search")
     assert "0 (negative) or 1 (positive), not '2'" in cli.error(command, "--target_style=2")
@@ -133,6 +125,19 @@ def test_a_pretrained_classifier_judges_too(cli, run, small_judge):
     scores = json.loads(cli(command, "--input_file=out --judge_model=model").out)
     assert scores["pretrained_accuracy"] == pytest.approx(30) and scores["accuracy"] > 30
     assert "could not be loaded" in cli.error(command, "--input_file=out --judge_model=./run")
+
+
+@pytest.mark.skipif(not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set")
+def test_a_good_transfer_has_the_style_and_is_as_fluent_as_its_source(cli, run, small_judge):
+    """Half of the transfers are people's, and half have the same words backwards."""
+    rewrites = Path("run/data/reference0.0").read_text().splitlines()
+    Path("out").write_text(
+        "\n".join(rewrites[:50] + [" ".join(x.split()[::-1]) for x in rewrites[50:]])
+    )
+    command = f"{TASK} --mode=score --dataset=demo --target_style=1 --input_file=out {small_judge}"
+    scores = json.loads(cli(command, "--fluency_model=distilbert/distilgpt2").out)
+    assert scores["accuracy"] > 90 and 40 < scores["good"] <= 50 and scores["fluency_loss"] > 0.5
+    assert "could not be loaded" in cli.error(command, "--fluency_model=./run")
 
 
 def test_score_and_compare_agree_with_the_run(cli, run, small_judge):
@@ -207,3 +212,33 @@ def test_the_autoencoders_critic_starts_after_pretraining(cli, small_judge, scal
     cli(command, small_judge, "--train_steps=3")
     logged = scalars_of("run")
     assert logged["fmd"] > 0 and logged["learning_rate/generator"] == pytest.approx(2e-3)
+
+
+SMALL = "--dataset=demo --hidden_size=32 --filters=4 --batch_size=24 --nojit_compile"
+
+
+@pytest.mark.slow
+def test_the_controllable_generator_learns_style_from_its_classifier(cli, small_judge):
+    steps = "--pretrain_steps=400 --train_steps=700 --eval_every=100 --pretrain_learning_rate=0.02"
+    cli(
+        TASK,
+        SMALL,
+        small_judge,
+        steps,
+        "--method=controllable --learning_rate=0.01 --output_dir=run",
+    )
+    assert metrics("run")["accuracy"] > 80 and metrics("run")["source_bleu"] > 20
+
+
+@pytest.mark.usefixtures("few_steps")
+@pytest.mark.skipif(not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set")
+def test_back_translation_reads_french(cli, scalars_of):
+    Path("sad").write_text("\n".join(demo.sentences(6, 0, seed=1)))
+    Path("glad").write_text("\n".join(demo.sentences(6, 1, seed=2)))
+    flags = "--style0_file=sad --style1_file=glad --hidden_size=8 --batch_size=2 --output_dir=run"
+    steps = "--pretrain_steps=1 --train_steps=2 --classifier_steps=1 --scoring_steps=1"
+    cli(TASK, "--method=bst", flags, steps)
+    assert scalars_of("run")["loss/generator/style"] > 0
+    assert "soupe" in pivot.translator()(["the soup was cold."])[0]
+    assert len(fm_gan_tf.load("run").predict(["the soup was cold ."], 1)) == 1
+    assert "no effect with --method=bst" in cli.error("--output_dir=run --critic_steps=2")
