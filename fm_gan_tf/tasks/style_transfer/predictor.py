@@ -1,17 +1,13 @@
 """A trained run: rewrites raw lines by its network alone, or by the edit search."""
 
 import functools
-import tempfile
 from collections.abc import Iterable
 from typing import NamedTuple
-
-from etils import epath
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.messages import note, note_lines
 from fm_gan_tf.models.style_language_model import StyleLanguageModel
-from fm_gan_tf.tasks.style_transfer.data.corpus import Corpus
 from fm_gan_tf.tasks.style_transfer.data.typed_line import TypedLine
 from fm_gan_tf.tasks.style_transfer.editing import language_model
 from fm_gan_tf.tasks.style_transfer.editing.editor import Editor
@@ -38,16 +34,14 @@ class Predictor:
         return Tables.of_run(self._run)
 
     @functools.cached_property
-    def language_model(self) -> StyleLanguageModel:
-        symbols = len(self.tables.vocabulary)
-        if stored := language_model.load(self._run.path / language_model.FOLDER, symbols):
-            return stored
-        note("--mode=evaluate --edit_search would keep what is now learned in the run.")
-        with tempfile.TemporaryDirectory() as folder:
-            language_model.train(self._run, Corpus.load(self._run), self.tables, folder=folder)
-            learned = language_model.load(epath.Path(folder), symbols)
-        assert learned
-        return learned
+    def language_model(self) -> StyleLanguageModel | None:
+        stored = language_model.load(self._run, len(self.tables.vocabulary))
+        if not stored:
+            note(
+                "This run has no language model, so its rewrites are not checked as whole "
+                "sentences. --mode=evaluate --edit_search trains one, and keeps it in the run."
+            )
+        return stored
 
     def settled(self, search: Search) -> Search:
         """What a caller left open is as in training."""

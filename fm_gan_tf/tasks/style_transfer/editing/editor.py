@@ -10,8 +10,8 @@ from fm_gan_tf.messages import progress
 from fm_gan_tf.models.style_language_model import StyleLanguageModel
 from fm_gan_tf.tasks.style_transfer.data import raw_text
 from fm_gan_tf.tasks.style_transfer.editing.edits import Edit
-from fm_gan_tf.tasks.style_transfer.editing.ranking import Found, evidence, ranked
-from fm_gan_tf.tasks.style_transfer.editing.search import EditSearch, Sentence
+from fm_gan_tf.tasks.style_transfer.editing.ranking import Found, by_style, evidence, ranked
+from fm_gan_tf.tasks.style_transfer.editing.search import UNCHECKED, EditSearch, Sentence
 from fm_gan_tf.tasks.style_transfer.editing.tables import NUMBER, Tables
 
 _LONGEST_SENTENCE = 40  # tokens; a longer one is edited in pieces
@@ -22,7 +22,7 @@ _CANDIDATES = 32
 @dataclasses.dataclass(frozen=True, repr=False)
 class Editor:
     tables: Tables
-    model: StyleLanguageModel
+    model: StyleLanguageModel | None  # a run that was trained with no search has none
     suggest: Callable[[Rows, int], Rows]  # gives a rewrite in a style, to take edits from
 
     def __call__(
@@ -35,7 +35,8 @@ class Editor:
     ) -> list[list[Found]]:
         """The best `count` rewrites of each row, as edits of its words. `fixed` tokens stay."""
         cut = [raw_text.sentences(row, _LONGEST_SENTENCE) for row in rows]
-        pieces, search = list(itertools.chain(*cut)), EditSearch(self.tables, style, strength)
+        pieces = list(itertools.chain(*cut))
+        search = EditSearch(self.tables, style, strength, None if self.model else UNCHECKED)
         stays = itertools.chain(*fixed) if fixed else itertools.repeat(False)
         vocabulary, found = self.tables.vocabulary, list[list[Found]]()
         for first in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
@@ -46,8 +47,11 @@ class Editor:
                 for piece, ids, suggestion in zip(batch, *encoded, strict=True)
             ]
             groups = search(sentences, max(_CANDIDATES, 2 * count))
-            judged = evidence(groups, self.tables, self.model, style)
-            for (source, *_), good in zip(groups, ranked(groups, judged, strength), strict=True):
+            if self.model:
+                best = ranked(groups, evidence(groups, self.tables, self.model, style), strength)
+            else:
+                best = (by_style(search.improvements(group), self.tables) for group in groups)
+            for (source, *_), good in zip(groups, best, strict=True):
                 unchanged = Found((), 0.0, search.has_source_style(source.ids, source.odds))
                 found.append(good[:count] or [unchanged])
         each = iter(found)

@@ -160,11 +160,10 @@ def train(
     corpus: Corpus,
     tables: Tables,
     strategy: tf.distribute.Strategy | None = None,
-    folder: str | None = None,
 ) -> None:
-    """The model of `run` is a run of its own: inside it, or in `folder`."""
+    """The model of `run` is a run of its own, inside it."""
     settings, seed = _Settings.of(run, corpus), run.settings["seed"]
-    folder = folder or run.inner_folder(FOLDER)
+    folder = run.inner_folder(FOLDER)
     if max(checkpoint_steps(epath.Path(folder)), default=-1) >= settings.loop.train_steps:
         return
     strategy = strategy or make_strategy(DeviceSettings("one_device"), 1)
@@ -175,8 +174,8 @@ def train(
         loop.train(lambda: Training(corpus, tables, settings, seed), own, settings.loop, strategy)
 
 
-def load(folder: epath.Path, symbols: int) -> StyleLanguageModel | None:
-    if not checkpoint_steps(folder):
+def load(run: RunFolder, symbols: int) -> StyleLanguageModel | None:
+    if not checkpoint_steps(folder := run.path / FOLDER):
         return None
     own = RunFolder.open(str(folder))
     model = StyleLanguageModel(symbols, own.settings["hidden_size"])

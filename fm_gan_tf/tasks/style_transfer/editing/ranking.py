@@ -94,3 +94,8 @@ def ranked(
             zip((each.edits for each in group), scores, strict=False), key=lambda x: -x[1][0]
         )
         yield [Found(edits, chance) for edits, (_, chance) in scored if edits and chance >= least]
+
+
+def by_style(candidates: Sequence[Candidate], tables: Tables) -> list[Found]:
+    """With no language model, confidence is only the probability of the target style."""
+    return [Found(x.edits, scipy.special.expit(x.odds / tables.style.boost)) for x in candidates]

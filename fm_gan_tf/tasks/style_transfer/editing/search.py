@@ -22,7 +22,6 @@ _HOPELESS = 6.0  # nats; an edit that loses this much by itself is dropped
 _COUNTS_SHARE = 0.3
 _LEAST_REMOVED, _WEAK_MARKER, _CLEAR_MARKER, _FULL_MARKER = 0.25, 0.5, 2.25, 3.5  # leanings
 _EVIDENCE = 1.8  # that a sentence needs, to count as having a style
-_FAINT_SHARE = 0.9  # at strength 0, of the sentence's strongest leaning; 0 at strength 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,6 +50,11 @@ class Weights:
     partner: float = 0.6
     filler: float = 0.1
     network: float = 1.0
+    faint_share: float = 0.9  # at strength 0, of the sentence's strongest leaning; 0 at strength 1
+
+
+# With no language model to reject its bolder edits, the search makes fewer of them.
+UNCHECKED = Weights(style=1.3, fluency=0.45, insertion=-2.5, faint_share=1.2)
 
 
 class Sentence(NamedTuple):
@@ -119,6 +123,11 @@ class EditSearch:
         beams = [self._combine(*each, width) for each in zip(singles, odds, strict=True)]
         return list(self._candidates(sentences, beams))
 
+    def improvements(self, group: list[Candidate]) -> list[Candidate]:
+        """Those that score above the first, which is their source. The best comes first."""
+        best = sorted(group, key=lambda each: -self._value(each.odds, each.merit))
+        return best[: best.index(group[0])]
+
     def _odds(self, rows: list[list[int]]) -> list[float]:
         """Each sentence's log odds of the target style."""
         text = Trigrams.of(Sentences.of(map(framed, rows)))
@@ -136,7 +145,7 @@ class EditSearch:
         partners, fillers = self._tables.partners[self._style], self._tables.fillers[self._style]
         # Beside a strong marker, a faint one is more likely content than style.
         strongest = min(self._leaning[word] for word in ids)
-        bar = max(_FAINT_SHARE * (1 - self._strength) * strongest, -_CLEAR_MARKER)
+        bar = max(w.faint_share * (1 - self._strength) * strongest, -_CLEAR_MARKER)
         marks = [self._leaning[word] < min(bar, -_WEAK_MARKER) for word in ids]
         for start in range(len(ids) + 1):
             for end in range(start, min(start + _LONGEST_SPAN, len(ids)) + 1):
