@@ -47,8 +47,7 @@ COOLED = [Point("mle", x) for x in (0.7, 0.8, 0.9, 0.6)]
 CONTROLS = [
     Point("mle", 1.0),
     Point("mle", 1.0, 0.8),
-    Point("word_bias", 0.5),
-    Point("word_bias", 0.4),
+    *(Point("word_bias", x) for x in (0.5, 0.4, 0.6)),
 ]
 FM_GAN = [Point("fm_gan", x, seed=seed) for seed in SEEDS for x in (0.6, 0.5, 0.7)]
 JUDGED_TWICE = [*COOLED, *FM_GAN[:2], CONTROLS[2]]

@@ -22,7 +22,7 @@ RECIPES = {
         f"irl-{weight}": ["--method=irl", f"--entropy_bonus={weight}", "--batch_size=32"]
         for weight in (0.55, 0.6, 1)
     },
-    "fm_gan": ["--method=fm_gan"],
+    "fm_gan": ["--method=fm_gan", "--train_temperature=1"],
     "maligan": ["--method=maligan", "--critic_learning_rate=3e-3"],
     "rankgan": ["--method=rankgan"],
     "leakgan": ["--method=leakgan"],
