@@ -38,7 +38,7 @@ def share_in_grammar(folder):
 
 FREE = "--train_temperature=1 --start_weight=0"
 FM_GAN = f"--method=fm_gan {FEATURES} --ipot_iterations=5"
-PAPERS = "--latent_size=4 --decoding=argmax --relaxation=soft --pretrain_steps=30"
+PAPERS = "--latent_size=4 --decoding=argmax --relaxation=soft --pretrain_steps=20"
 PAPERS += " --kl_weight=0.5 --dropout=0.4 --recurrent_dropout=0.2 --word_dropout=0.05"
 CRITICS = {
     "reinforce": f"--method=fm_gan {FEATURES} {FREE}",

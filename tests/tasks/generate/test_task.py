@@ -235,6 +235,6 @@ def test_fine_tuning_learns_new_words_and_keeps_the_old_ones(cli, run, method):
     assert "with 1 new words" in cli(command, "--dropout=0").err
     before, tuned = fm_gan_tf.load(run).predictor, fm_gan_tf.load("tuned").predictor
     assert tuned.vocabulary.tokens == (*before.vocabulary.tokens, "hostel")
-    assert any("hostel" in line for line in tuned.predict(300))
+    assert any("hostel" in line for line in tuned.predict(300, temperature=1))
     line = ["we found the cafe lovely today ."]
     assert tuned.score(line)[0] < before.score(line)[0] + 2

@@ -86,10 +86,20 @@ def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0
     assert plain[::2] == lines[1:2] and "no style found to change: line 2." in streams.err
     assert all("soup" in text and "dull" in text for text in kept[::2])
-    assert kept[0] == lines[2] and float(kept[1]) == 0 and "rewrite found: line 3." in streams.err
+    assert float(kept[1]) < 0.5 and re.search(r"(found|not well): .*3\.", streams.err)
+    strict = cli(command, "--confidence --keep=Dull,soup --strength=0.25")
+    assert strict.out.splitlines()[2] == f"{lines[2]}\t0.00"
+    assert re.search(r"no good rewrite found: .*3\.", strict.err)
     assert cli(command, "--strength=0").out.splitlines() == lines
     assert "no effect with --noedit_search" in cli.error(command, "--keep=a --noedit_search")
     assert "0 (negative) or 1 (positive), not '2'" in cli.error(command, "--target_style=2")
+
+
+def test_an_emoji_or_no_full_stop_reads_as_a_full_stop_does(run):
+    lines = [f"we hated the awful hotel{end}" for end in (" .", "", " 😡")]
+    stopped, bare, emoji = (best for (best,) in fm_gan_tf.load("run").predictor.rewrites(lines, 1))
+    assert stopped.text != lines[0] and stopped.text[:-2] == bare.text == emoji.text[:-2]
+    assert [bare.confidence, emoji.confidence] == pytest.approx([stopped.confidence] * 2, abs=0.05)
 
 
 def test_a_run_of_the_first_release_edits_only_when_asked(stored):

@@ -5,7 +5,8 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from fm_gan_tf.data.rows import Rows
-from fm_gan_tf.data.vocabulary import UNKNOWN
+from fm_gan_tf.data.vocabulary import END, UNKNOWN
+from fm_gan_tf.language_modeling.packed_ngrams import framed
 from fm_gan_tf.messages import progress
 from fm_gan_tf.models.style_language_model import StyleLanguageModel
 from fm_gan_tf.tasks.style_transfer.data import raw_text
@@ -41,11 +42,12 @@ class Editor:
         vocabulary, found = self.tables.vocabulary, list[list[Found]]()
         for first in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
             batch = pieces[first : first + _SENTENCES_AT_ONCE]
-            encoded = (vocabulary.encode(x, UNKNOWN) for x in (batch, self.suggest(batch, style)))
-            sentences = [
-                Sentence(ids, [next(stays) or unit for unit in _units(piece)], suggestion)
-                for piece, ids, suggestion in zip(batch, *encoded, strict=True)
-            ]
+            read = list(map(self._punctuated, batch))
+            encoded = (vocabulary.encode(x, UNKNOWN) for x in (read, self.suggest(read, style)))
+            sentences = []
+            for piece, ids, suggestion in zip(batch, *encoded, strict=True):
+                kept = [next(stays) or unit for unit in _units(piece)]
+                sentences.append(Sentence(ids, [*kept, True][: len(ids)], suggestion))
             groups = search(sentences, max(_CANDIDATES, 2 * count))
             if self.model:
                 best = ranked(groups, evidence(groups, self.tables, self.model, style), strength)
@@ -56,6 +58,20 @@ class Editor:
                 found.append(good[:count] or [unchanged])
         each = iter(found)
         return [_joined(row, [next(each) for _ in row], vocabulary.tokens) for row in cut]
+
+    def _punctuated(self, words: list[str]) -> list[str]:
+        """If most training sentences have a full stop, this gets one. An emoji is a pause."""
+        index, counts = self.tables.vocabulary.index, self.tables.counts
+        sentences = counts[:, END].sum() / len(framed([]))
+        if "." not in index or counts[:, index["."]].sum() < sentences / 2:
+            return words
+        if any(map(str.isalnum, words[-1])):
+            words = [*words, "."]
+        pauses = [*"," * (len(words) - 1), "."]
+        return [
+            word if word in index or any(map(str.isalnum, word)) else pause
+            for word, pause in zip(words, pauses, strict=True)
+        ]
 
 
 def _units(row: list[str]) -> list[bool]:

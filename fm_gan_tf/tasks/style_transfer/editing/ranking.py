@@ -7,7 +7,7 @@ import numpy as np
 import scipy.special
 
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.data.vocabulary import END, UNKNOWN
 from fm_gan_tf.models.style_language_model import StyleLanguageModel
 from fm_gan_tf.tasks.style_transfer.editing.edits import Edit
 from fm_gan_tf.tasks.style_transfer.editing.search import Candidate
@@ -38,7 +38,9 @@ class Evidence(NamedTuple):
 _CONFIDENCE = Evidence(0.1, 0.11, -0.68, -1.5, -0.39, 0.1, -0.3, -0.18, -0.32, -0.12, -0.15, 0.37)
 _INTERCEPT = 3.19
 # Among one sentence's rewrites, these count for more: closeness and fluency, and style.
-_CLOSE = Evidence(*[0.0] * len(_CONFIDENCE))._replace(removed=-0.6, nats=-3.3, edited=-0.3)
+_CLOSE = Evidence(*[0.0] * len(_CONFIDENCE))._replace(
+    merit=0.2, removed=-0.6, nats=-3.3, edited=-0.3
+)
 _STYLED = Evidence(*[0.0] * len(_CONFIDENCE))._replace(doubt=-0.5, remnant=-0.1)
 _LEAST_CONFIDENCE = {0.25: 0.5, 0.5: 0.1, 1.0: 0.0}  # by --strength
 
@@ -72,7 +74,7 @@ def evidence(
         length=np.log(tokens),
         nats=in_target / tokens - (in_source / tokens)[sources],
         rarity=usual.sum(1)[sources] - usual.sum(1),
-        clash=np.maximum(usual - own, 0).max(1),
+        clash=np.maximum(usual - own, 0).max(1, where=ids != UNKNOWN, initial=0),
         edited=np.logaddexp(0, edited),
         doubt=doubt(tables.style.boost * (2 * style - 1) * odds),
         ratio_doubt=doubt(tables.style.boost * (in_source - in_target)),

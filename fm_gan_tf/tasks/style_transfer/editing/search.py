@@ -16,6 +16,7 @@ from fm_gan_tf.tasks.style_transfer.editing.edits import Edit, applied, between,
 from fm_gan_tf.tasks.style_transfer.editing.tables import Tables, editable_words
 
 _LONGEST_SPAN, _MOST_EDITS = 3, 5
+_MOST_PLAIN = 1  # words that may go with a marker
 _HOPELESS = 6.0  # nats; an edit that loses this much by itself is dropped
 # A word's leaning is what it adds to the log odds of a style: mostly by the style model, and
 # for this share by its counts in the two piles.
@@ -40,7 +41,7 @@ class Weights:
     removed_word: float = -0.5
     removed_rarity: float = -0.2
     removed_plain: float = -0.5
-    removed_content: float = -0.5
+    removed_content: float = -1.0
     removed_style: float = 3.0
     added_word: float = -0.5
     added_rarity: float = 0.2
@@ -54,7 +55,7 @@ class Weights:
 
 
 # With no language model to reject its bolder edits, the search makes fewer of them.
-UNCHECKED = Weights(style=1.3, fluency=0.45, insertion=-2.5, faint_share=1.2)
+UNCHECKED = Weights(style=1.3, fluency=0.45, insertion=-2.5, removed_content=-0.5, faint_share=1.2)
 
 
 class Sentence(NamedTuple):
@@ -139,29 +140,34 @@ class EditSearch:
         enough = strongest - odds / 4 > _EVIDENCE * (1.5 - max(self._strength, 0.5))
         return enough and strongest > _WEAK_MARKER and odds < self._weights.margin
 
-    def _offers(self, sentence: Sentence) -> Iterator[tuple[int, int, Phrase, float]]:
+    def _marks(self, ids: list[int]) -> list[bool]:
+        """Beside a strong marker, a faint one is more likely content than style."""
+        strongest = min(self._leaning[word] for word in ids)
+        bar = max(self._weights.faint_share * (1 - self._strength) * strongest, -_CLEAR_MARKER)
+        return [self._leaning[word] < min(bar, -_WEAK_MARKER) for word in ids]
+
+    def _offers(
+        self, sentence: Sentence, marks: list[bool]
+    ) -> Iterator[tuple[int, int, Phrase, float]]:
         """Spans, what may replace each, and the merit of being offered."""
         ids, w, frame = sentence.ids, self._weights, [END, *sentence.ids, END]
         partners, fillers = self._tables.partners[self._style], self._tables.fillers[self._style]
-        # Beside a strong marker, a faint one is more likely content than style.
-        strongest = min(self._leaning[word] for word in ids)
-        bar = max(w.faint_share * (1 - self._strength) * strongest, -_CLEAR_MARKER)
-        marks = [self._leaning[word] < min(bar, -_WEAK_MARKER) for word in ids]
-        for start in range(len(ids) + 1):
+        for start in range(len(ids) + self._editable[ids[-1]]):  # nothing follows a last mark
             for end in range(start, min(start + _LONGEST_SPAN, len(ids)) + 1):
                 span = tuple(ids[start:end])
                 if span and not any(marks[start:end]):
                     continue
                 for words, chance in partners[span].items() if span else ():
                     yield start, end, words, w.partner * math.log1p(chance / 0.005)
-                yield start, end, (), 0.0
                 left, right = frame[start], frame[end + 1]
+                if self._editable[left] or self._editable[right]:  # or two marks would meet
+                    yield start, end, (), 0.0
                 for words, chance in fillers[left, right].items():
                     yield start, end, words, w.filler * math.log1p(chance / 0.02)
                 for words in (*fillers[left, 0], *fillers[0, right]) if span else ():
                     yield start, end, words, 0.0
         for start, end, words in between(ids, sentence.suggestion):
-            if (start == end or any(marks[start:end])) and all(self._editable[x] for x in words):
+            if (start == end < len(ids)) or any(marks[start:end]):
                 yield start, end, words, w.network
 
     def _proposals(self, sentence: Sentence) -> dict[Edit, float]:
@@ -170,11 +176,17 @@ class EditSearch:
         stays = [
             x or not self._removable[word] for word, x in zip(ids, sentence.fixed, strict=True)
         ]
-        for start, end, words, merit in self._offers(sentence):
+        marks = self._marks(ids)
+        for start, end, words, merit in self._offers(sentence, marks):
             edit = start, end, words = trimmed(ids, start, end, words)
             if edit in merits:
                 merits[edit] += merit
-            elif (words or start < end) and not any(stays[start:end]):
+            elif (
+                (words or start < end)
+                and not any(stays[start:end])
+                and marks[start:end].count(False) <= _MOST_PLAIN
+                and all(map(self._editable.__getitem__, words))
+            ):
                 merit += w.edit + w.insertion * (start == end) + w.deletion * (not words)
                 merit += sum(map(self._removing.__getitem__, ids[start:end]))
                 merits[edit] = merit + sum(map(self._adding.__getitem__, words))

@@ -22,8 +22,11 @@ NUMBER = re.compile(r"\d|^_.*_$|^<.*>$")  # or a corpus's stand-in for one, such
 
 
 def editable_words(vocabulary: Vocabulary) -> np.ndarray:
-    """Numbers, punctuation and unknown words are never added or removed."""
-    words = (any(map(str.isalpha, x)) and not NUMBER.search(x) for x in vocabulary.tokens)
+    """Numbers, punctuation, unknown words and run-ons (`good.`) are never added or removed."""
+    words = (
+        any(map(str.isalpha, x)) and not NUMBER.search(x) and x[-1] not in ".,!?"
+        for x in vocabulary.tokens
+    )
     return np.fromiter(words, bool) & (np.arange(len(vocabulary)) >= FIRST_WORD)
 
 
