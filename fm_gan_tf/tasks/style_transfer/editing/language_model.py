@@ -82,7 +82,7 @@ class Training(Objective):
 
         train, self._dev = encode(corpus.train), encode(corpus.dev)
         # A row starts with its kind: 1 and 2 are the styles, and 3 a rewrite.
-        kinds = enumerate([*train, _rewrites(train, tables, seed)], 1)
+        kinds = enumerate([*map(iter, train), _rewrites(train, tables, seed)], 1)
         self._text = Sentences.of([kind, *row, END] for kind, rows in kinds for row in rows)
         self._shares = tf.constant([sum(map(len, train)) / (2 * len(x)) for x in train] + [0])
         symbols = len(vocabulary)
@@ -142,8 +142,8 @@ class Training(Objective):
     def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
         model, nats = self.average.averaged[0], []
         for style, pile in enumerate(self._dev):
-            ids = pile.take(np.arange(min(len(pile), 200))).ending_with(END)
-            ids = ids.padded(ids.lengths.max())
+            rows = pile.take(np.arange(min(len(pile), 200))).ending_with(END)
+            ids = rows.padded(rows.lengths.max())
             outputs = model.outputs(model(ids)[0], 2.0 * style - 1)[ids != PAD]
             logits = (
                 project(outputs, model.embedding.kernel.value, True) + model.bias.kernel[:, style]

@@ -100,7 +100,8 @@ def fillers(text: Occurrences, marking: np.ndarray) -> Choices:
         for at, most in ((marks, _FILLERS), (plain, _PLAIN_FILLERS))
     ]
     joined = zip(*((x.keys, x.phrases, x.chances) for x in parts), strict=True)
-    return Choices.best(*map(np.concatenate, joined), _FILLERS + _PLAIN_FILLERS)
+    keys, phrases, chances = map(np.concatenate, joined)
+    return Choices.best(keys, phrases, chances, _FILLERS + _PLAIN_FILLERS)
 
 
 def _commonest(phrases: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
