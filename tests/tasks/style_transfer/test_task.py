@@ -80,15 +80,15 @@ def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     lines = ['We HATED the "awful" soup at 9:30!!!', "The cafe at 9:30.", "The soup was dull."]
     Path("in").write_text("\n".join(lines))
     command = "--mode=predict --output_dir=run --input_file=in --detokenize --target_style=Positive"
-    streams = cli(command, "--num_candidates=3 --confidence --keep=Dull,soup")
-    changed, plain, kept = (line.split("\t") for line in streams.out.splitlines())
+    streams = cli(command, "--num_candidates=3 --confidence --keep=Dull,soup --strength=1")
+    changed, _, kept = (line.split("\t") for line in streams.out.splitlines())
     assert re.fullmatch(r'We (LOVED|ENJOYED|ADMIRED) the "\w+" soup at 9:30!!!', changed[0])
     assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0
-    assert plain[::2] == lines[1:2] and "no style found to change: line 2." in streams.err
     assert all("soup" in text and "dull" in text for text in kept[::2])
     assert float(kept[1]) < 0.5 and re.search(r"(found|not well): .*3\.", streams.err)
     strict = cli(command, "--confidence --keep=Dull,soup --strength=0.25")
-    assert strict.out.splitlines()[2] == f"{lines[2]}\t0.00"
+    assert strict.out.splitlines()[1:] == [f"{line}\t0.00" for line in lines[1:]]
+    assert "no style found to change: line 2." in strict.err
     assert re.search(r"no good rewrite found: .*3\.", strict.err)
     assert cli(command, "--strength=0").out.splitlines() == lines
     assert "no effect with --noedit_search" in cli.error(command, "--keep=a --noedit_search")

@@ -42,7 +42,7 @@ _CLOSE = Evidence(*[0.0] * len(_CONFIDENCE))._replace(
     merit=0.2, removed=-0.6, nats=-3.3, edited=-0.3
 )
 _STYLED = Evidence(*[0.0] * len(_CONFIDENCE))._replace(doubt=-0.5, remnant=-0.1)
-_LEAST_CONFIDENCE = {0.25: 0.5, 0.5: 0.1, 1.0: 0.0}  # by --strength
+_LEAST_CONFIDENCE = {0.25: 0.5, 0.5: 0.2, 1.0: 0.0}  # by --strength
 
 
 class Found(NamedTuple):
