@@ -2,12 +2,13 @@
 
 import argparse
 import csv
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
 from fm_gan_tf.data.tables import to_csv
 from fm_gan_tf.reports.figures import plot_scalar
-from run_scripts.experiments import arguments, command, train_all
+from run_scripts.experiments import arguments, command, print_table, train_all
 
 TASK = "--task=generate"
 NEAR_ONE = "--temperatures=0.9,1,1.1,1.2"
@@ -123,8 +124,31 @@ def more_gans(options: argparse.Namespace) -> None:
     beside_published("more_gans-compared", {"mle": mle} | trained, options)
 
 
+def at_temperature_one(run: Path) -> dict[str, float]:
+    curve = json.loads((run / "sweep" / "sweep.json").read_text())["curves"]["temperature"]
+    return next(point for point in curve if point["temperature"] == 1)
+
+
+def train_temperature(options: argparse.Namespace) -> None:
+    """Caccia et al.'s Appendix F: GANs that differ only in the temperature that they train at."""
+    scoring = ["--temperatures=1", "--num_samples=2000"]
+    quick = ["--flagfile=generate_mle_quick", "--dataset=coco_small", "--train_steps=1000"]
+    start = swept("coco_small-quick", quick, scoring, options)
+    flags = ["--method=rl_gan", f"--init_checkpoint={start}", "--learning_rate=5e-4"]
+    flags += ["--likelihood_weight=0", "--train_steps=400", "--eval_every=400", "--num_samples=200"]
+    runs = {
+        f"trained_at-{value}-{seed}": [*flags, f"--train_temperature={value}", f"--seed={seed}"]
+        for seed in (0, 1)
+        for value in (0.8, 1, 1.25)
+    }
+    rows = [["Run", "bleu_5", "self_bleu_5"]]
+    for name, run in ({"start": start} | all_swept(runs, scoring, options)).items():
+        rows.append([name, *(f"{at_temperature_one(run)[x]:.3f}" for x in rows[0][1:])])
+    print_table(rows)
+
+
 if __name__ == "__main__":
-    every = (coco_small, oracle, news, default_gan, gans, more_gans)
+    every = (coco_small, oracle, news, default_gan, gans, more_gans, train_temperature)
     parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:

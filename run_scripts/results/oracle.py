@@ -4,10 +4,9 @@ Without --data the oracle is a seeded one. The settings below were chosen on tha
 """
 
 import argparse
-import json
 
 from run_scripts.experiments import arguments, print_table
-from run_scripts.results.generate import all_swept, compare, oracle, sweep
+from run_scripts.results.generate import all_swept, at_temperature_one, compare, oracle, sweep
 
 SAMPLES = "--num_samples=2000"
 FLAGS = ["--dataset=oracle", "--dropout=0", "--recurrent_dropout=0", "--word_dropout=0", SAMPLES]
@@ -45,8 +44,7 @@ def gans(options: argparse.Namespace) -> None:
     compare("oracle-compared", [f"{name}={run}" for name, run in drawn.items()], options)
     rows = [["Method", "NLL under the oracle", "Test NLL", "Self-BLEU-4"]]
     for name, run in systems.items():
-        curve = json.loads((run / "sweep" / "sweep.json").read_text())["curves"]["temperature"]
-        (point,) = (point for point in curve if point["temperature"] == 1)
+        point = at_temperature_one(run)
         rows.append([name, *(f"{point[x]:.2f}" for x in ("nll_oracle", "nll_test", "self_bleu_4"))])
     print_table(rows)
 
