@@ -25,6 +25,7 @@ from fm_gan_tf.tasks.modes import CompareSettings, Mode, Task
 from fm_gan_tf.training.config import Method, PredictFiles, TrainConfig
 from fm_gan_tf.training.run_files import checkpoint_steps
 from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.training.settings import CriticSettings
 
 _HOME = "fm_gan_tf.tasks.generate"
 _NO_Z = dataclasses.replace(GanSettings.training, latent=LatentSettings(0, decoding="sample"))
@@ -32,11 +33,11 @@ _TEXTGAN = GanSettings(own.FeatureSettings(), _NO_Z)
 _COOLED = {"train_temperature": 0.6, "rate_falls": True, "likelihood_weight": 0.0}
 _FM_GAN = GanSettings(own.FeatureSettings(transport=own.Transport()), _NO_Z).but(
     **_COOLED,
-    **{"features": "words", "history": 8, "critic_warmup_steps": 8, "start_weight": 0.1},
+    **{"features": "learned_words", "history": 8, "critic_warmup_steps": 8, "start_weight": 0.25},
     **{"ipot_iterations": 1, "ipot_inner_iterations": 10},  # an entropic plan
     **{"train_steps": 200, "eval_every": 200, "batch_size": 128, "learning_rate": 1e-3},
 )
-_OF_A_CNN = ("critic", "filters", "critic_steps", "critic_learning_rate", "critic_weight_decay")
+_OF_A_CNN = ("critic", "filters")
 _WITH_CNN = {"features": "relu", "critic_warmup_steps": 50}
 # Where the critic's gradient reaches the generator through its words, as in the paper.
 _THROUGH_WORDS = _TEXTGAN.values | own.Transport(debiased=True).values
@@ -107,10 +108,11 @@ def _start(folder: str, for_a_gan: bool) -> RunFolder:
 def _fm_gan_presets(options: Options) -> dict[str, Any]:
     if options.value("relaxation") not in (None, "reinforce"):
         return _THROUGH_WORDS | {"learning_rate": 3e-4, "likelihood_weight": 0.6}
-    features = options.value("features") or ("relu" if options.any_given(*_OF_A_CNN) else "words")
     if options.value("critic"):  # it may expect batches of one size
         return _WITH_CNN | {"history": 1}
-    return {} if features.endswith("words") else _WITH_CNN
+    if features := options.value("features"):
+        return {} if features.endswith("words") else _WITH_CNN
+    return _WITH_CNN if options.any_given("filters") else {}
 
 
 def _train(options: Options) -> GenerateConfig:
@@ -136,8 +138,10 @@ def _train(options: Options) -> GenerateConfig:
         options.refuse(["latent_scale", "kl_weight"], "a generator with no z")
         if config.method == "vae":
             raise UserError("--latent_size must be at least 1 with --method=vae.")
-    if options.resolved.get("features") == "words":
-        options.refuse(_OF_A_CNN, "--features=words, which learns nothing")
+    if (features := options.resolved.get("features", "")).endswith("words"):
+        options.refuse(_OF_A_CNN, f"--features={features}, which has no CNN")
+    if features == "words":
+        options.refuse(CriticSettings.declared, "--features=words, which learns nothing")
     is_soft = options.resolved.get("relaxation", "soft") == "soft"
     if options.any_given("relaxation_temperature") and not is_soft:
         note("Warning: --relaxation_temperature has no effect without --relaxation=soft.")

@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 import shutil
@@ -38,11 +39,8 @@ def share_in_grammar(folder):
 
 FREE = "--train_temperature=1 --start_weight=0"
 FM_GAN = f"--method=fm_gan {FEATURES} --ipot_iterations=5"
-PAPERS = "--latent_size=4 --decoding=argmax --relaxation=soft --pretrain_steps=20"
-PAPERS += " --kl_weight=0.5 --dropout=0.4 --recurrent_dropout=0.2 --word_dropout=0.05"
 CRITICS = {
     "reinforce": f"--method=fm_gan {FEATURES} {FREE}",
-    "soft-argmax": f"{FM_GAN} {PAPERS}",
     "sinkhorn": f"{FM_GAN} --solver=sinkhorn --relaxation=soft --relaxation_temperature=0.5",
     "textgan": f"--method=textgan {FEATURES}",
     "gsgan": "--method=gsgan --filters=8",
@@ -55,7 +53,7 @@ CRITICS = {
     "irl": "--method=irl",
     "cot": "--method=cot",
 }
-QUICK = ("reinforce", "soft-argmax", "rl_gan")  # test_policy_losses.py checks the others' losses
+QUICK = ("reinforce", "rl_gan")  # test_policy_losses.py checks the others' losses
 
 
 @pytest.mark.parametrize(
@@ -69,6 +67,22 @@ def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
     assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of(
         "run"
     )
+
+
+def test_the_critic_alone_teaches_the_papers_generator_word_order(cli):
+    """Soft-argmax passes no gradient to a sentence's length, so the start knows that much."""
+    words = sorted({word for line in GRAMMAR for word in line.split()})
+    Path("jumbled").write_text("\n".join(map(" ".join, itertools.product(words, repeat=3))))
+    cli(
+        TINY,
+        "--train_file=jumbled --method=vae --hidden_size=16 --latent_size=4 --learning_rate=0.02",
+        "--dropout=0 --kl_weight=0.1 --average_decay=0.9 --train_steps=150 --eval_every=150",
+        "--output_dir=start",
+    )
+    flags = "--decoding=argmax --relaxation=soft --init_checkpoint=start --pretrain_steps=0"
+    cli(BY_THE_CRITIC, FM_GAN, flags)
+    assert share_in_grammar("run/pretrained") < 0.25
+    assert share_in_grammar("run") > 0.9
 
 
 def test_the_default_and_the_bias_restore_a_topic_that_cooling_loses(cli):
