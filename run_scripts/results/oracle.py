@@ -15,6 +15,8 @@ FLAGS += ["--learning_rate=3e-3", "--eval_every=10000", "--train_steps=600"]
 LSTM_CRITIC = ["--critic_learning_rate=3e-3", "--critic_weight_decay=0"]
 COT = ["--method=cot", "--learning_rate=0.01", "--critic_learning_rate=0.01", "--beta1=0.9"]
 COT += ["--critic_weight_decay=0", "--batch_size=32"]
+SEQGAN = ["--method=seqgan", "--filters=64", "--rollouts=0", "--batch_size=128", "--critic_steps=1"]
+SEQGAN += ["--critic_learning_rate=5e-3", "--critic_weight_decay=0"]
 RECIPES = {
     "cot": [*COT, "--mediator_scale=2", "--critic_warmup_steps=1000", "--train_steps=6000"],
     **{
@@ -22,10 +24,10 @@ RECIPES = {
         for weight in (0.55, 0.6, 1)
     },
     "fm_gan": ["--method=fm_gan", "--train_temperature=1"],
-    "maligan": ["--method=maligan", "--critic_learning_rate=3e-3"],
-    "rankgan": ["--method=rankgan"],
+    "maligan": ["--method=maligan", "--filters=64", "--critic_learning_rate=3e-3"],
+    "rankgan": ["--method=rankgan", "--filters=64"],
     "leakgan": ["--method=leakgan"],
-    "seqgan": ["--method=seqgan", *LSTM_CRITIC],
+    "seqgan": [*SEQGAN, "--critic_warmup_steps=800", "--train_steps=2000"],
     "rl_gan": ["--method=rl_gan", *LSTM_CRITIC, "--critic_steps=3", "--discount=0.5"],
 }
 
