@@ -52,6 +52,9 @@ CONTROLS = [
 FM_GAN = [Point("fm_gan", x, seed=seed) for seed in SEEDS for x in (0.6, 0.5, 0.7)]
 JUDGED_TWICE = [*COOLED, *FM_GAN[:2], CONTROLS[2]]
 REVERSED = [COOLED[1], FM_GAN[0], CONTROLS[2]]
+COLUMNS = {"lm_score": ".2f", "frechet_distance": ".4f", "ratio": ".2f", "mauve": ".3f"}
+COLUMNS |= {"bleu_4": ".3f", "self_bleu_4": ".3f"}
+COLUMNS |= dict.fromkeys(("copied_or_nearly", "mle_copied_or_nearly"), ".1%")
 
 
 gpt = functools.cache(lambda: PretrainedLanguageModel(LANGUAGE_MODEL))
@@ -71,11 +74,15 @@ class Experiment:
         self.real = functools.cache(lambda x: self.encoder(x)(draw(self.corpus.test, REFERENCES)))
 
     def run(self, method: str, seed: int) -> Path:
-        """All go on from one MLE model, with their default settings."""
+        """All but the paper's generator go on from one MLE model, with their default settings."""
+        if method == "latent_start":
+            return self.run("latent", seed) / "pretrained"
         folder = self.options.runs / f"{self.name}-{method}-{seed}"
         if not (folder / "metrics.json").exists():
             flags = ["--flagfile=generate_mle_quick", *PRETRAINING[self.name]]
-            if method != "mle":
+            if method == "latent":
+                flags = ["--flagfile=generate_fm_gan_latent"]
+            elif method != "mle":
                 flags = [
                     "--task=generate",
                     f"--method={method}",
@@ -153,13 +160,18 @@ def show(found: dict[Point, dict[str, float]], columns: dict[str, str]) -> None:
     )
 
 
+def latent(experiment: Experiment) -> None:
+    points = [*COOLED, CONTROLS[0], Point("latent", 0), Point("latent_start", 0)]
+    found = {point: experiment.scores(point, experiment.first_judges) for point in points}
+    add_ratios(found, "")
+    show(found, COLUMNS)
+
+
 def first(experiment: Experiment) -> None:
     points = [*COOLED, *FM_GAN[:2], *CONTROLS, *FM_GAN[2:]]
     found = {point: experiment.scores(point, experiment.first_judges) for point in points}
     add_ratios(found, "")
-    columns = {"lm_score": ".2f", "frechet_distance": ".4f", "ratio": ".2f", "mauve": ".3f"}
-    columns |= {"bleu_4": ".3f", "self_bleu_4": ".3f"}
-    show(found, columns | dict.fromkeys(("copied_or_nearly", "mle_copied_or_nearly"), ".1%"))
+    show(found, COLUMNS)
     curves: dict[str, list[dict[str, float]]] = {}
     for point in sorted(point for point in found if not point.seed):
         curves.setdefault("top-p" if point.top_p < 1 else point.method, []).append(found[point])
@@ -180,6 +192,7 @@ def reverse(experiment: Experiment) -> None:
 
 if __name__ == "__main__":
     parts = {f"{name}_{x.__name__}": (name, x) for x in (first, second, reverse) for name in DATA}
+    parts["coco_latent"] = ("coco", latent)
     chosen = arguments(__doc__, parts)
     experiment_on = functools.cache(lambda name: Experiment(name, chosen))
     for name, part in map(parts.get, chosen.parts):
