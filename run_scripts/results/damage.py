@@ -1,7 +1,4 @@
-"""Reproduces the tables of docs/results.md on the paper's generator and on spoiled text.
-
-`damage` needs the judges extra.
-"""
+"""What each score makes of real captions that were spoiled. It needs the judges extra."""
 
 import argparse
 import csv
@@ -10,7 +7,7 @@ import sys
 from pathlib import Path
 
 from run_scripts.experiments import arguments, command, print_table, train_all
-from run_scripts.results.generate import TASK, compare, data_flags, sweep
+from run_scripts.results.generate import TASK, data_flags
 
 SAMPLES = 5000
 ENCODER = "--embedding_model=sentence-transformers/all-MiniLM-L6-v2"
@@ -42,7 +39,6 @@ def compared(
 
 
 def damage(options: argparse.Namespace) -> None:
-    """What each score makes of real captions that were spoiled in a known way."""
     run = trained(options)
     rng, lines = random.Random(0), (run / "data" / "train.txt").read_text().splitlines()
     rng.shuffle(lines)
@@ -62,25 +58,5 @@ def damage(options: argparse.Namespace) -> None:
     print_table([["Text", *map(COLUMNS.get, shown)], *rows])
 
 
-def latent(options: argparse.Namespace) -> None:
-    """The paper's generator, and other ways to train it from the same start."""
-    shared = ["--flagfile=generate_fm_gan_latent", *data_flags(options)]
-    run, mle = options.runs / "latent-flagfile", trained(options)
-    train_all({run.name: shared}, options)
-    shared += [f"--init_checkpoint={run / 'pretrained'}", "--learning_rate=2e-4"]
-    changes = {
-        "fmd_alone": ["--likelihood_weight=0", "--ipot_iterations=50", "--ipot_beta=0.1"],
-        "straight_through": ["--relaxation=straight_through"],
-    }
-    train_all({f"latent-{name}": shared + flags for name, flags in changes.items()}, options)
-    start = sweep(run / "pretrained", ["--temperatures=0,0.5", "--latent_scales=0.8,1,1.2,1.5"])
-    inputs = [f"mle={sweep(mle, ['--temperatures=0.7,0.8,0.9,1'])}", f"start={start}"]
-    inputs += [f"{x}={options.runs}/latent-{x}/samples.txt" for x in ("flagfile", *changes)]
-    compare("latent-compared", inputs, options)
-
-
 if __name__ == "__main__":
-    parts = {"latent": latent, "damage": damage}
-    chosen = arguments(__doc__, parts)
-    for part in chosen.parts:
-        parts[part](chosen)
+    damage(arguments(__doc__, ["damage"]))
