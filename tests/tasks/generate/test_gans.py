@@ -53,6 +53,8 @@ CRITICS = {
     "irl": "--method=irl",
     "cot": "--method=cot",
 }
+WATCHED = {f"validation/{name}" for name in ("bleu_4", "self_bleu_4", "entropy", "collapsed")}
+WATCHED |= {"samples", "gradient_norm/generator", "gradient_norm/critic"}
 QUICK = ("reinforce", "rl_gan")  # test_policy_losses.py checks the others' losses
 
 
@@ -63,13 +65,10 @@ def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
     assert "its start" in cli(BY_THE_CRITIC, CRITICS[name]).out
     assert share_in_grammar("run/pretrained") < 0.15
     assert share_in_grammar("run") > 0.5
-    watched = {f"validation/{name}" for name in ("bleu_4", "self_bleu_4", "entropy", "collapsed")}
-    assert watched | {"samples", "gradient_norm/generator", "gradient_norm/critic"} <= tags_of(
-        "run"
-    )
+    assert tags_of("run") >= WATCHED
 
 
-def test_the_critic_alone_teaches_the_papers_generator_word_order(cli):
+def test_the_critic_alone_teaches_the_papers_generator_word_order(cli, tags_of):
     """Soft-argmax passes no gradient to a sentence's length, so the start knows that much."""
     words = sorted({word for line in GRAMMAR for word in line.split()})
     Path("jumbled").write_text("\n".join(map(" ".join, itertools.product(words, repeat=3))))
@@ -80,9 +79,10 @@ def test_the_critic_alone_teaches_the_papers_generator_word_order(cli):
         "--output_dir=start",
     )
     flags = "--decoding=argmax --relaxation=soft --init_checkpoint=start --pretrain_steps=0"
-    cli(BY_THE_CRITIC, FM_GAN, flags)
-    assert share_in_grammar("run/pretrained") < 0.25
+    assert "its start" in cli(BY_THE_CRITIC, FM_GAN, flags).out
+    assert share_in_grammar("run/pretrained") < 0.15
     assert share_in_grammar("run") > 0.9
+    assert tags_of("run") >= WATCHED
 
 
 def test_the_default_and_the_bias_restore_a_topic_that_cooling_loses(cli):
