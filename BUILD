@@ -7,7 +7,7 @@ py_library(
         "flags/*.cfg",
         "fm_gan_tf/py.typed",
         "fm_gan_tf/data/brown_w200/*",
-        "fm_gan_tf/tasks/decipher/solver/english/*",
+        "fm_gan_tf/solver/english/*",
     ]),
     imports = ["."],
     visibility = ["//visibility:public"],

@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fm_gan_tf import storage
-from fm_gan_tf.commands import TASKS, Command
+from fm_gan_tf.commands import Command
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.messages import Diverged, Report, UserError, format_table, note
+from fm_gan_tf.modes import Room
+from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.settings import Options
-from fm_gan_tf.tasks.modes import Task
-from fm_gan_tf.training.run_folder import RunFolder
 
 _MOST_RUNS = 10_000
 
@@ -55,7 +55,7 @@ def search(flags: Mapping[str, Any]) -> Report:
         else:
             run = RunFolder.open(folder)
             trials.append(Trial(values, folder, run.config["data_hash"], run.metrics))
-    report = _report(trials, TASKS[flags["task"]])
+    report = _report(trials, [command.room for command in commands])
     storage.write_report(root, report.files)
     return report
 
@@ -72,14 +72,18 @@ def _cell(values: Sequence[float]) -> str:
     return f"{statistics.mean(values):.4f}{spread}" if values else ""
 
 
-def _report(trials: Sequence[Trial], task: Task) -> Report:
+def _report(trials: Sequence[Trial], rooms: Sequence[Room]) -> Report:
+    validation_scores: dict[str, bool] = {}
+    for room in rooms:
+        validation_scores |= room.validation_scores
+    test_scores = dict.fromkeys(name for room in rooms for name in room.test_scores)
     names = [name for name in trials[0].values if name != "seed"]
     groups: dict[tuple[Any, ...], list[Trial]] = {}
     for trial in trials:
         groups.setdefault(tuple(trial.values[name] for name in names), []).append(trial)
     scored = [trial.metrics for trial in trials if trial.metrics]
-    measure = next((m for m in task.validation_scores if all(m in x for x in scored)), "")
-    shown = [m for m in (measure, *task.test_scores) if any(m in x for x in scored)]
+    measure = next((m for m in validation_scores if all(m in x for x in scored)), "")
+    shown = [m for m in (measure, *test_scores) if any(m in x for x in scored)]
     table = [[*names, "runs", *shown]]
     for key, group in groups.items():
         lost = sum(not trial.metrics for trial in group)
@@ -92,7 +96,7 @@ def _report(trials: Sequence[Trial], task: Task) -> Report:
     if len({frozenset(trial.data_hash for trial in group) for group in whole}) > 1:
         lines.append("These settings change the data, so their scores cannot choose among them.")
     elif measure and whole and len(groups) > 1:
-        choose = max if task.validation_scores[measure] else min
+        choose = max if validation_scores[measure] else min
         best = choose(whole, key=lambda group: statistics.mean(t.metrics[measure] for t in group))
         flags = " ".join(f"--{name}={best[0].values[name]}" for name in names)
         lines.append(f"Best by {measure}: {flags}, as in {best[0].folder}. Test scores had no say.")

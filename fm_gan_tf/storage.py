@@ -8,6 +8,7 @@ import contextvars
 import dataclasses
 import errno
 import fnmatch
+import functools
 import hashlib
 import json
 import os
@@ -41,6 +42,11 @@ _INPUTS = contextvars.ContextVar[_Inputs | None]("inputs", default=None)
 
 def path_of(name: str | os.PathLike[str]) -> epath.Path:
     return epath.Path(name).expanduser()
+
+
+def absolute(name: str) -> str:
+    path = path_of(name)
+    return os.path.abspath(path) if is_local(path) else str(path)
 
 
 def is_local(path: epath.Path) -> bool:
@@ -81,18 +87,29 @@ def contents(folder: str) -> dict[str, bytes]:
 def protecting_inputs() -> Iterator[None]:
     """Within it, a file given to `protect` can be neither replaced nor deleted, and whoever may
     not read it may not read what is written either."""
-    token, usual = _INPUTS.set(_Inputs()), _narrow_umask(0)
+    token = _INPUTS.set(_Inputs())
     try:
         yield
     finally:
         _INPUTS.reset(token)
-        os.umask(usual)
 
 
-def _narrow_umask(bits: int) -> int:
-    """The umask also holds for the files that TensorFlow writes. Returns the old one."""
-    os.umask((old := os.umask(0o077)) | bits)
-    return old
+def _barred() -> int:
+    return (_INPUTS.get() or _Inputs()).barred
+
+
+def make_private(file: epath.Path) -> None:
+    """For a file that a library has made, and so with more permissions than ours may have."""
+    if _barred() and os.path.exists(file):
+        os.chmod(file, os.stat(file).st_mode & ~_barred())
+
+
+def _create(file: epath.Path, content: bytes) -> None:
+    if not is_local(file):
+        file.write_bytes(content)
+        return
+    with open(file, "xb", opener=functools.partial(os.open, mode=0o666 & ~_barred())) as opened:
+        opened.write(content)
 
 
 def keep_as_private_as(file: epath.Path | pathlib.Path | int, right: int = 0o4) -> None:
@@ -102,7 +119,6 @@ def keep_as_private_as(file: epath.Path | pathlib.Path | int, right: int = 0o4) 
         if not status.st_mode & right:
             is_shared = status.st_mode & right << 3 and status.st_gid == os.getegid()
             inputs.barred |= 0o007 if is_shared else 0o077
-            _narrow_umask(inputs.barred)
 
 
 def keep_inputs_private_in(folder: epath.Path) -> None:
@@ -146,7 +162,12 @@ def is_full_disk(error: BaseException) -> bool:
 def make_folder(folder: epath.Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file, not a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    if not is_local(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        return
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    for each in reversed(missing):
+        pathlib.Path(each).mkdir(0o777 & ~_barred(), exist_ok=True)
 
 
 def move(source: epath.Path, target: epath.Path) -> None:
@@ -156,7 +177,8 @@ def move(source: epath.Path, target: epath.Path) -> None:
         with open(source, "rb+") as file:
             os.fsync(file.fileno())
         if target.exists():
-            os.chmod(source, os.stat(target).st_mode & ~(_INPUTS.get() or _Inputs()).barred)
+            os.chmod(source, os.stat(target).st_mode)
+        make_private(source)
     source.replace(target)
 
 
@@ -173,7 +195,7 @@ def write_all(files: Mapping[epath.Path, Content]) -> None:
         for path, content in files.items():
             make_folder(path.parent)
             with _naming(path):
-                drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
+                _create(drafts[path], content.encode() if isinstance(content, str) else content)
         for path, draft in drafts.items():
             with _naming(path):
                 move(draft, path)

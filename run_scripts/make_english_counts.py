@@ -5,7 +5,7 @@ import lzma
 from pathlib import Path
 
 from fm_gan_tf import storage
-from fm_gan_tf.tasks.decipher.solver import counts
+from fm_gan_tf.solver import counts
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -27,7 +27,7 @@ def test_lists_train_sweep_and_compare_as_files_do(cli, capfd):
     flags = "--method=mle --hidden_size=8 --nojit_compile --num_samples=20 --learning_rate=1"
     cli("--task=generate --train_file=text --train_steps=2 --output_dir=b --seed=1", flags)
     other = fm_gan_tf.load("b")
-    assert type(other) is type(run) is fm_gan_tf.Run
+    assert type(other) is type(run) is fm_gan_tf.GenerateRun
     assert Path("a/data/train.txt").read_text() == Path("b/data/train.txt").read_text()
     assert run.metrics == json.loads(Path("a/metrics.json").read_text())
     assert run.predict(5) == fm_gan_tf.load(run).predict(5) and len(run.score(LINES[:2])) == 2
@@ -47,8 +47,7 @@ def test_a_cipher_is_read_from_lists():
     cipher = [line.upper() for line in hidden]
     run = fm_gan_tf.train("decipher", plain_text=plain, cipher_text=cipher, method="word_fmd")
     assert run.predict(["THE ."]) == ["the ."] and run.metrics["period"] == 1
-    with pytest.raises(ValueError, match="no mode 'sweep'"):
-        run.sweep()
+    assert isinstance(run, fm_gan_tf.DecipherRun) and not hasattr(run, "sweep")
 
 
 def test_score_gives_nltks_bleu_without_tensorflow():

@@ -23,7 +23,7 @@ from hypothesis import strategies as st
 
 import fm_gan_tf
 from fm_gan_tf.main import main
-from fm_gan_tf.training import summaries
+from fm_gan_tf.runs import summaries
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 

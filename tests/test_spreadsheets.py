@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fm_gan_tf.tasks.generate.evaluation.given_curves import read_curve
+from fm_gan_tf.generate.evaluation.given_curves import read_curve
 
 CURVE = "temperature,self_bleu_4,bleu_4\n0.5,0.9,0.75\n1,0.3,0.25\n"
 POINTS = [

@@ -6,9 +6,8 @@ from typing import Any
 from absl import flags
 
 from fm_gan_tf.cli import flagfiles
-from fm_gan_tf.commands import FLAGS
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.settings import Given, Options
+from fm_gan_tf.settings import FLAGS, Given, Options
 
 _DEFINERS: dict[type, Any] = {
     bool: flags.DEFINE_boolean,
@@ -22,9 +21,9 @@ def _read(arguments: Sequence[str]) -> dict[str, Any]:
     """Every flag defaults to None here, because its real default depends on the method."""
     values = flags.FlagValues()
     values.set_gnu_getopt()
-    for name, declaration in FLAGS.items():
-        define = flags.DEFINE_multi_string if name == "vary" else _DEFINERS[declaration.kinds[0]]
-        define(name, None, declaration.help, flag_values=values)
+    for name, flag in FLAGS.items():
+        define = flags.DEFINE_multi_string if name == "vary" else _DEFINERS[flag.kind]
+        define(name, None, flag.help, flag_values=values)
     try:
         _, *stray = values(["fm_gan_tf", *arguments])
     except flags.Error as error:

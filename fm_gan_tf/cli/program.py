@@ -13,7 +13,7 @@ from fm_gan_tf import storage
 from fm_gan_tf.cli.flags import parse
 from fm_gan_tf.cli.help import PROGRAM, full_help, overview, task_help
 from fm_gan_tf.commands import Command, find_task
-from fm_gan_tf.messages import Interrupted, UserError, note
+from fm_gan_tf.messages import HIDES_IMPORT_LOGS, Interrupted, UserError, note
 from fm_gan_tf.version import __version__
 
 _HELP = {"-h", "--help", "--helpshort", "--helpfull"}
@@ -61,6 +61,7 @@ def main(arguments: Sequence[str]) -> int:
     """Runs one command and returns its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a report quotes text that the locale may lack
         sys.stdout.reconfigure(errors="backslashreplace")
+    hiding = HIDES_IMPORT_LOGS.set(True)
     try:
         with storage.protecting_inputs():
             _run(arguments)
@@ -83,4 +84,6 @@ def main(arguments: Sequence[str]) -> int:
         else:
             raise
         return 1
+    finally:
+        HIDES_IMPORT_LOGS.reset(hiding)
     return 0

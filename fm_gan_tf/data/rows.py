@@ -9,7 +9,7 @@ from fm_gan_tf.data.sentences import split_off
 from fm_gan_tf.data.tokenizer import SPACE, Tokenizer
 from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.settings import Settings, setting
+from fm_gan_tf.settings import Settings
 
 Rows = list[list[str]]
 
@@ -68,13 +68,9 @@ def check_distinct(rows: Rows, needed: int, source: str) -> None:
 class TextLimits(Settings):
     """Any training text"""
 
-    vocab_size: int | None = setting(None, "Most frequent words to keep.", at_least=1)
-    max_vocab_size: int = setting(
-        100_000, "Refuse a larger vocabulary than this.", at_least=1, may_change=True
-    )
-    max_tokens: int = setting(
-        500, "Refuse a sentence with more tokens than this.", at_least=1, may_change=True
-    )
+    vocab_size: int | None = None
+    max_vocab_size: int = 100_000
+    max_tokens: int = 500
 
     def check_lengths(self, rows: Rows, source: str) -> None:
         if (longest := max(map(len, rows))) > self.max_tokens:

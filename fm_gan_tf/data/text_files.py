@@ -15,25 +15,22 @@ from fm_gan_tf import storage
 from fm_gan_tf.data import prose
 from fm_gan_tf.data.text_column import is_mostly_split, sentences_in
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.settings import Given, Settings, setting
+from fm_gan_tf.settings import Given, Settings
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _MOST_EXPANSION, _ANY_EXPANSION = 100, 2**22  # times a file's size; bytes. Text packs by 3 to 10
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods start, and .xls
 
 
-class TextReader(Settings, may_change=True):
+class TextReader(Settings):
     """Reading text files"""
 
-    encoding: str = setting("utf-8", "Encoding of the text files that are not in UTF-8.")
-    max_line_length: int = setting(1_000_000, "Longest line accepted, in characters.", at_least=1)
-    text_column: str | None = setting(
-        None, "The column of sentences in a CSV, TSV or JSON Lines file, unless it is named text."
-    )
-    whole_lines: bool = setting(False, "Read each line as a sentence, even in a table or a book.")
+    encoding: str = "utf-8"
+    max_line_length: int = 1_000_000
+    text_column: str | None = None
+    whole_lines: bool = False
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.text_column and self.whole_lines:
             raise UserError("--text_column has no effect with --whole_lines.")
 

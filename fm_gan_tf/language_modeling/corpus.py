@@ -18,7 +18,7 @@ from fm_gan_tf.data.rows import (
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
 from fm_gan_tf.messages import note
-from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
+from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 
 SPLITS = ("train", "validation", "test")
 

@@ -22,8 +22,9 @@ from fm_gan_tf.models.leaked_model import LeakedModel
 from fm_gan_tf.nn import reinforce, sampler
 from fm_gan_tf.nn.likelihood import predicted, surprisal
 from fm_gan_tf.nn.random import Rng
-from fm_gan_tf.training.checkpoints import Checkpoint, named_weights
-from fm_gan_tf.training.run_folder import VOCABULARY_FILE, RunFolder
+from fm_gan_tf.runs.checkpoints import Checkpoint
+from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
+from fm_gan_tf.training.weights import named_weights
 
 _LOGITS_AT_ONCE = 4_000_000
 _SENTENCES_FOR_ENTROPY = 100

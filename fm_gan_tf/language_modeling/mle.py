@@ -15,8 +15,9 @@ from fm_gan_tf.models.language_model import Dropout
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.averaging import WeightAverage
+from fm_gan_tf.training.clock import Clock
+from fm_gan_tf.training.log import Log
 from fm_gan_tf.training.objective import Objective, Player, Tensors
-from fm_gan_tf.training.summaries import Summaries
 
 _SAMPLES = 1000  # for every method, since Self-BLEU rises with their number
 _SHOWN = ("bleu_4", "self_bleu_4", "copied_or_nearly", "mean_length")
@@ -37,7 +38,7 @@ class SampleMonitor:
         self._scorer = TextScorer(corpus.validation, corpus.train)
         self._sampling = Sampling(_SAMPLES, sample_seed=1, temperature=temperature)
 
-    def __call__(self, step: int, summaries: Summaries) -> dict[str, float]:
+    def __call__(self, step: int, summaries: Log) -> dict[str, float]:
         samples = self._generator.sample(self._sampling)
         summary = self._scorer(samples).summary()
         scores = {name: summary[name] for name in _SHOWN}
@@ -90,19 +91,19 @@ class Mle(LanguageObjective):
     def __init__(self, corpus: Corpus, settings: GeneratorSettings, seed: int) -> None:
         super().__init__(corpus, settings, GeneratorShape.pick(settings.values), seed)
         self.updates = [self.update]
-        self.players = {"generator": Player.of(self.average.weights, settings.optimizer)}
+        self.players = {"generator": Player.of(self.average.weights, settings)}
 
     def batches(self, first: int) -> tf.data.Dataset:
-        size = self.training.optimizer.batch_size
+        size = self.training.batch_size
         return batches.bucketed(self.text, size, self.seed, first, self.static_shapes)
 
-    def update(self, ids: tf.Tensor, rng: Rng) -> tuple[Tensors, Tensors]:
+    def update(self, ids: tf.Tensor, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
         return {"generator": self.likelihood_terms(ids, rng)[0]}, {}
 
     def validation_loss(self) -> float:
         return self.averaged.likelihood(self.corpus.validation).per_known_token()
 
-    def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
+    def evaluate(self, step: int, summaries: Log) -> dict[str, float]:
         loss = self.validation_loss()
         self.average.keep_if_best(loss, step)
         summaries.scalars({"validation/nll": loss}, step)

@@ -14,9 +14,9 @@ from fm_gan_tf.language_modeling.mle import Mle
 from fm_gan_tf.language_modeling.settings import GeneratorSettings, LmScoreSettings
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.metrics.text_scores import Scores
-from fm_gan_tf.training.config import TrainConfig
-from fm_gan_tf.training.run_folder import RunFolder
-from fm_gan_tf.training.running import train_once
+from fm_gan_tf.runs.config import TrainConfig
+from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.runs.stages import train_once
 from fm_gan_tf.training.settings import RunSettings
 
 _SEED = 1_000_003  # unlike a user's, so that the scoring model is no twin of the one it scores
@@ -56,7 +56,13 @@ class LmScorer:
 
     def _fit(self, folder: str, corpus: Corpus) -> RunFolder:
         settings = GeneratorSettings.pick(self._recipe)
-        config = TrainConfig("generate", "mle", folder, settings, RunSettings(_SEED))
+        config = TrainConfig(
+            task="generate",
+            method="mle",
+            output_dir=folder,
+            settings=settings,
+            run=RunSettings(_SEED),
+        )
         return train_once(config, corpus, lambda: Mle(corpus, settings, _SEED))
 
     def _reverse(self, samples: Rows) -> Likelihood:

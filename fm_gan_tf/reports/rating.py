@@ -13,7 +13,7 @@ from fm_gan_tf.data.rows import digest
 from fm_gan_tf.data.tables import Table, records_to_csv
 from fm_gan_tf.data.text_files import TextReader, split_paths
 from fm_gan_tf.messages import Report, UserError, format_table, note
-from fm_gan_tf.settings import Settings, setting
+from fm_gan_tf.settings import Settings
 
 ASKED = "_0_to_5"  # ends the heading of a column of ratings
 SAMPLE_CRITERIA, TRANSFER_CRITERIA = ("quality",), ("style", "content", "fluency")
@@ -96,17 +96,17 @@ _SHEET, _KEY = "sheet.csv", "key.csv"
 class SheetSettings(Settings):
     """--mode=rating_sheet"""
 
-    inputs: str | None = setting(None, "The systems, as for --mode=compare.")
-    output_dir: str = setting("runs/rating", "Folder for the sheet and its key.")
-    num_samples: int = setting(100, "Sentences of each system to rate.", at_least=1)
-    sample_seed: int = setting(0, "Seed of the samples.", at_least=0, below=2**31)
+    inputs: str | None = None
+    output_dir: str = "runs/rating"
+    num_samples: int = 100
+    sample_seed: int = 0
 
 
 class SummarySettings(Settings):
     """--mode=rating_summary"""
 
-    inputs: str | None = setting(None, "Filled sheets, with commas; the folder's by default.")
-    output_dir: str = setting("runs/rating", "Folder for the sheet and its key.")
+    inputs: str | None = None
+    output_dir: str = "runs/rating"
 
 
 class Item(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import tensorflow as tf
 
-from fm_gan_tf.training.checkpoints import named_weights
+from fm_gan_tf.training.weights import named_weights
 
 Weights = Mapping[str, Any]
 Parts = TypeVar("Parts", bound=Sequence[Any])

@@ -1,4 +1,4 @@
-"""What a method gives the training loop: named losses, and the variables that each updates."""
+"""What a recipe gives the training loop: named losses, and the variables that each updates."""
 
 import abc
 import dataclasses
@@ -9,10 +9,12 @@ import tensorflow as tf
 
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.averaging import WeightAverage
+from fm_gan_tf.training.clock import Clock
+from fm_gan_tf.training.log import Log
 from fm_gan_tf.training.settings import CriticSettings, OptimizerSettings
-from fm_gan_tf.training.summaries import Summaries
 
 Tensors = dict[str, tf.Tensor]
+Schedule = Callable[[Clock], Any]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,32 +22,40 @@ class Player:
     """Variables that one Adam optimizer updates."""
 
     weights: Mapping[str, Any]
-    learning_rate: Callable[[tf.Tensor], Any]  # of the step, as a float
-    beta1: float
-    beta2: float
+    learning_rate: float | Schedule = 1e-3
+    beta1: float = 0.9
+    beta2: float = 0.999
     weight_decay: float = 0.0
     clip_norm: float = 0.0
 
     @classmethod
-    def of(cls, weights: Mapping[str, Any], adam: OptimizerSettings, rate: Any = None) -> Self:
-        """`rate`, a function of the step, takes the place of a constant learning rate."""
-        schedule = rate or (lambda _: adam.learning_rate)
-        return cls(weights, schedule, adam.beta1, adam.beta2, adam.weight_decay, adam.clip_norm)
+    def of(cls, weights: Mapping[str, Any], adam: OptimizerSettings, **changes: Any) -> Self:
+        """With the optimizer of a recipe's settings, apart from `changes`."""
+        player = cls(
+            weights, adam.learning_rate, adam.beta1, adam.beta2, adam.weight_decay, adam.clip_norm
+        )
+        return dataclasses.replace(player, **changes)
+
+    def rate_at(self, clock: Clock) -> tf.Tensor:
+        if callable(self.learning_rate):
+            return tf.cast(self.learning_rate(clock), tf.float32)
+        return tf.constant(self.learning_rate, tf.float32)
 
 
 def critic_optimizer(adam: OptimizerSettings, critic: CriticSettings) -> OptimizerSettings:
+    """TEMPORARY"""
     rate = critic.critic_learning_rate or adam.learning_rate
     return adam.but(learning_rate=rate, weight_decay=critic.critic_weight_decay)
 
 
-# Takes one replica's share of a batch. Returns a loss for each player that moves, and values
-# to log. The loop averages both over replicas. A loss may come in terms, named `player/term`;
-# each term's share of the gradient is then logged. Players may be given the very same loss.
-Update = Callable[[Any, Rng], tuple[Tensors, Tensors]]
+# An update takes one replica's share of a batch. It returns a loss for each player that moves,
+# and values to log. The loop averages both over the replicas. A loss may come in terms, named
+# `player/term`, and each term's share of the gradient is then logged.
+Update = Callable[[Any, Rng, Clock], tuple[Tensors, Tensors]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Staged:
+class Drawn:
     """An update whose `draw` runs first, with no gradient, and gives `update` its batch."""
 
     draw: Callable[[Any, Rng], Any]
@@ -54,13 +64,15 @@ class Staged:
 
 class Objective(abc.ABC):
     players: Mapping[str, Player]
-    updates: Sequence[Update | Staged]  # a step runs them in order, each on a batch of its own
-    # From each of these steps on, other updates take their place. Their number stays the same.
-    later_stages: Mapping[int, Sequence[Update | Staged]] = {}
-    state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
-    average: WeightAverage | None = None  # the loop moves it and saves it
-    evaluates_ends = False  # whether it is also evaluated before the first step and after the last
-    static_shapes = False  # the loop sets it where all batches must have one shape
+    # A step runs these in order, each on a batch of its own.
+    updates: Sequence[Update | Drawn]
+    # From each of these steps on, as many other updates take their place. A time limit brings a
+    # phase forward, and `clock.lead_steps` fits one into a short run.
+    later_phases: Mapping[int, Sequence[Update | Drawn]] = {}
+    state: Mapping[str, Any] = {}  # Other variables that belong in checkpoints.
+    average: WeightAverage | None = None  # The loop moves it after each step.
+    evaluates_ends = False  # Whether it is also evaluated before the first step and after the last.
+    static_shapes = False  # The loop sets this where all batches must have one shape.
 
     @abc.abstractmethod
     def batches(self, first: int) -> tf.data.Dataset:
@@ -69,7 +81,7 @@ class Objective(abc.ABC):
     def before_training(self) -> None:  # noqa: B027
         """Runs once the weights are in place, restored or new."""
 
-    def evaluate(self, step: int, summaries: Summaries) -> dict[str, float]:
+    def evaluate(self, step: int, log: Log) -> dict[str, float]:
         """Scores the model during training. The result is shown beside the progress bar."""
         return {}
 
@@ -77,5 +89,5 @@ class Objective(abc.ABC):
         """Brings `state` up to date."""
 
     def finished(self) -> bool:
-        """Whether to stop before the last step."""
+        """Whether to stop before the budget is used up."""
         return False

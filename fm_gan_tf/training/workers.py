@@ -11,6 +11,13 @@ import tensorflow as tf
 
 from fm_gan_tf.messages import UserError
 
+LOST_PEER = (
+    tf.errors.UnavailableError,
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.DeadlineExceededError,
+    tf.errors.FailedPreconditionError,
+)
 _ROLES = ("chief", "worker")
 _EXAMPLE = (
     '{"cluster": {"worker": ["host0:12345", "host1:12345"]}, '
@@ -65,7 +72,7 @@ def _summation(strategy: tf.distribute.Strategy) -> Callable[[tf.Tensor], tf.Ten
     return tf.function(lambda x: strategy.reduce("SUM", strategy.run(tf.identity, (x,)), None))
 
 
-def share(strategy: tf.distribute.Strategy, *values: int) -> list[float]:
+def share(strategy: tf.distribute.Strategy, *values: float) -> list[float]:
     """Each value's mean over the workers. It returns when all of them have asked."""
     if not has_peers(strategy):
         return list(values)

@@ -18,11 +18,11 @@ import timeit
 
 import tensorflow as tf
 
+from fm_gan_tf.generate.methods import fm_gan
 from fm_gan_tf.language_modeling import corpus
-from fm_gan_tf.tasks.generate.methods import fm_gan
-from fm_gan_tf.tasks.style_transfer.data import corpus as two_styles
-from fm_gan_tf.tasks.style_transfer.methods import fm_gan as transfer_gan
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.style_transfer.data import corpus as two_styles
+from fm_gan_tf.style_transfer.methods import fm_gan as transfer_gan
 from fm_gan_tf.training.step import TrainingStep
 from run_scripts.experiments import print_table
 

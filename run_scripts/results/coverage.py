@@ -15,6 +15,7 @@ import numpy as np
 import fm_gan_tf
 from fm_gan_tf.data.rows import Rows, draw
 from fm_gan_tf.data.tokenizer import detokenize
+from fm_gan_tf.generate.evaluation import display
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.scoring import LmScorer
 from fm_gan_tf.language_modeling.settings import LmScoreSettings, Sampling
@@ -22,8 +23,7 @@ from fm_gan_tf.main import main
 from fm_gan_tf.metrics.embedding_scores import SentenceEncoder, frechet_distance, mauve
 from fm_gan_tf.metrics.pretrained_judges import PretrainedLanguageModel
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
-from fm_gan_tf.tasks.generate.evaluation import display
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.runs.run_folder import RunFolder
 from run_scripts.experiments import arguments, print_table
 
 SEEDS, SAMPLES, REFERENCES, SAMPLES_FOR_GPT = (0, 1, 2), 3000, 5000, 400

@@ -13,6 +13,10 @@ import time
 import numpy as np
 
 from fm_gan_tf.data import ciphers, plaintext
+from fm_gan_tf.data.unpaired import Side, Unpaired
+from fm_gan_tf.decipher.config import METHODS
+from fm_gan_tf.decipher.data.statistics import Statistics
+from fm_gan_tf.decipher.settings import SolveSettings
 from fm_gan_tf.metrics.fluency import (
     PLAIN_COUNTS,
     FluencyJudge,
@@ -20,12 +24,8 @@ from fm_gan_tf.metrics.fluency import (
     rare_share,
     trigrams,
 )
-from fm_gan_tf.tasks.decipher.config import METHODS
-from fm_gan_tf.tasks.decipher.data.problem import Side, Unpaired
-from fm_gan_tf.tasks.decipher.data.statistics import Statistics
-from fm_gan_tf.tasks.decipher.settings import SolveSettings
-from fm_gan_tf.tasks.decipher.solver.solution import Solution
-from fm_gan_tf.tasks.decipher.solver.solving import solve
+from fm_gan_tf.solver.solution import Solution
+from fm_gan_tf.solver.solving import solve
 from run_scripts.experiments import arguments, print_table, train_all
 from run_scripts.results import made_ciphers
 from run_scripts.results.made_ciphers import Case

@@ -9,12 +9,12 @@ from dataclasses import replace
 import fm_gan_tf
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
-from fm_gan_tf.tasks.style_transfer.data.corpus import Corpus
-from fm_gan_tf.tasks.style_transfer.editing.editor import Editor
-from fm_gan_tf.tasks.style_transfer.editing.edits import applied
-from fm_gan_tf.tasks.style_transfer.editing.tables import Tables
-from fm_gan_tf.tasks.style_transfer.settings import STRENGTH
-from fm_gan_tf.training.run_folder import RunFolder
+from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.style_transfer.data.corpus import Corpus
+from fm_gan_tf.style_transfer.editing.editor import Editor
+from fm_gan_tf.style_transfer.editing.edits import applied
+from fm_gan_tf.style_transfer.editing.tables import Tables
+from fm_gan_tf.style_transfer.settings import STRENGTH
 from run_scripts.experiments import arguments, command, print_table, train_all
 
 JUDGES = [

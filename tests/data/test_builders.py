@@ -15,8 +15,8 @@ from fm_gan_tf.data.corpora import CORPORA, Pinned
 from fm_gan_tf.data.corpus_loading import load_corpus
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.tasks.style_transfer.data.sources import load_text
-from fm_gan_tf.tasks.style_transfer.settings import NamedData, Source
+from fm_gan_tf.style_transfer.data.sources import load_text
+from fm_gan_tf.style_transfer.settings import NamedData, Source
 
 
 @pytest.fixture

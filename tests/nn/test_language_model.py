@@ -8,7 +8,7 @@ from fm_gan_tf.models.language_model import Dropout, LstmModel
 from fm_gan_tf.nn.likelihood import surprisal
 from fm_gan_tf.nn.lstm import Lstm
 from fm_gan_tf.nn.random import Rng
-from fm_gan_tf.training.checkpoints import named_weights
+from fm_gan_tf.training.weights import named_weights
 
 RNG = np.random.default_rng(0)
 

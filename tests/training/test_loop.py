@@ -87,4 +87,6 @@ def test_a_run_is_guarded_from_other_commands(cli, weights_of):
 def test_time_budget_ends_training_for_good(cli, weights_of):
     for _ in range(2):
         cli(MLE, "--output_dir=run --train_minutes=1e-9")
-        assert weights_of("run")["step"] == 2  # the first step is compiling
+        assert (
+            weights_of("run")["step"] == 3
+        )  # One compiles, one overruns, one follows any warm-up.

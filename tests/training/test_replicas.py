@@ -90,17 +90,19 @@ def graphs_of(cli, monkeypatch):
     class Traced(BaseException):
         pass
 
-    def trace(self):
-        if self._settings.train_steps == 0:  # pretraining, which is a method of its own here
-            with loop.Summaries(self._run) as summaries:
-                return self._save(summaries)
-        several, span = self._training_step.run_several, (tf.constant(0), tf.constant(2))
-        stages = {0, *self._objective.later_stages}
-        raise Traced(*(several.get_concrete_function(self._batches(), *span, s) for s in stages))
+    def trace(trainer, callbacks):
+        if trainer.budget.train_steps == 0:  # Pretraining, which is a method of its own here.
+            return run_loop(trainer, callbacks)
+        several = trainer._training_step.run_several
+        tensors = (trainer._batches(), tf.constant(0), tf.constant(2), tf.constant(0.0))
+        phases = {0, *trainer.objective.later_phases}
+        raise Traced(*(several.get_concrete_function(*tensors, phase) for phase in phases))
+
+    run_loop = loop.Trainer.run
 
     def run(*command):
         with monkeypatch.context() as patched, pytest.raises(Traced) as traced:
-            patched.setattr(loop._Loop, "train", trace)
+            patched.setattr(loop.Trainer, "run", trace)
             cli(*command)
         return [function.graph for function in traced.value.args]
 

@@ -19,9 +19,9 @@ def test_phases_are_named_and_compiling_is_not_charged(cli, monkeypatch, weights
             super().__init__(*arguments)
             compiled = self.run
 
-            def run(batches, step, stage):
+            def run(batches, step, *others):
                 time.now += 3600 if int(step) in (0, 3) else 1
-                return compiled(batches, step, stage)
+                return compiled(batches, step, *others)
 
             self.run = run
 

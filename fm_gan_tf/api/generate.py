@@ -1,0 +1,58 @@
+"""A run of the generate task."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from fm_gan_tf.api.arguments import lines_of
+from fm_gan_tf.api.calling import checks_arguments, run_command, using_models
+from fm_gan_tf.api.run import Run
+from fm_gan_tf.generate.settings import PredictSampling
+from fm_gan_tf.messages import Report
+from fm_gan_tf.runs.config import PredictFiles
+
+
+class GenerateRun(Run):
+    """A generator of sentences."""
+
+    @checks_arguments
+    def predict(
+        self,
+        num_samples: int = 10,
+        temperature: float | None = None,
+        detokenize: bool = False,
+        top_k: int = 0,
+        top_p: float = 1.0,
+        latent_scale: float = 1.0,
+        sample_seed: int | None = None,
+        prompt: str | None = None,
+        interpolate: bool = False,
+    ) -> list[str]:
+        """New sentences. Calls with no seed take the seeds 0, 1, 2 and so on."""
+        # Making these checks the values.
+        PredictFiles(detokenize=detokenize)
+        PredictSampling(prompt=prompt, interpolate=interpolate)
+        with using_models():
+            return self.predictor.predict(
+                num_samples,
+                temperature,
+                detokenize,
+                prompt,
+                interpolate,
+                top_k=top_k,
+                top_p=top_p,
+                latent_scale=latent_scale,
+                sample_seed=sample_seed,
+            )
+
+    @checks_arguments
+    def score(self, lines: Iterable[str]) -> list[float]:
+        """The negative log likelihood of each line, in nats."""
+        with using_models():
+            return self.predictor.score(lines_of(lines, "lines"))
+
+    def sweep(self, **settings: Any) -> Report:
+        """Quality against diversity, with a row for each temperature.
+
+        >>> [row["bleu_4"] for row in run.sweep(temperatures=[0.7, 1.0])]
+        """
+        return run_command(settings, mode="sweep", output_dir=self.folder)

@@ -1,0 +1,137 @@
+"""Applies a recovered key or a trained generator to text."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Callable, Iterable
+
+import keras
+import numpy as np
+
+from fm_gan_tf.data import plaintext
+from fm_gan_tf.data.ciphers import substitute
+from fm_gan_tf.data.period import realigned
+from fm_gan_tf.data.sentences import PAD, Sentences
+from fm_gan_tf.data.text_files import normalise
+from fm_gan_tf.data.tokenizer import detokenize as join_words
+from fm_gan_tf.data.unpaired import Alphabets, Side
+from fm_gan_tf.decipher.data.sources import CipherData
+from fm_gan_tf.decipher.networks.residual import Cuts, ResidualGenerators
+from fm_gan_tf.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.decipher.proofreading import Proofreader
+from fm_gan_tf.decipher.settings import Direction
+from fm_gan_tf.messages import note
+from fm_gan_tf.models.table import TableGenerator
+from fm_gan_tf.runs.checkpoints import Checkpoint
+from fm_gan_tf.runs.run_folder import METRICS_FILE, VOCABULARY_FILE, RunFolder
+
+UNREAD = "<?>"
+_WORTH_CHECKING = 0.8  # the accuracy from which a reading is proofread
+_KEY_LOGIT = np.float32(20)  # of the symbol that a key gives; the others have 0
+
+
+def spell(ids: Iterable[int], tokens: tuple[str, ...]) -> list[str]:
+    return [tokens[i] if i > PAD else UNREAD for i in ids]
+
+
+@dataclasses.dataclass(frozen=True)
+class Decipherer:
+    alphabets: Alphabets
+    translate: Callable[[Side, Sentences], Sentences]  # into that side
+    build_model: Callable[[], keras.Model]
+    cuts: Cuts = dataclasses.field(default_factory=lambda: Cuts(None))
+    key: np.ndarray | None = None  # [period, cipher ids], unless it is a network
+    runs_on: int | None = None  # the period of a key that does not restart on each line
+    proofreader: Proofreader | None = None
+
+    @classmethod
+    def of_run(cls, run: RunFolder) -> "Decipherer":
+        scores = run.metrics if run.has(METRICS_FILE) else {}
+        reads_well = scores.get("solved") or scores.get("accuracy", 0) > _WORTH_CHECKING
+        data = CipherData.load(run) if reads_well else None
+        return dataclasses.replace(
+            cls._of_weights(run),
+            runs_on=run.config["facts"].get("runs_on"),
+            proofreader=Proofreader(data.statistics) if data else None,
+        )
+
+    @classmethod
+    def _of_weights(cls, run: RunFolder) -> "Decipherer":
+        checkpoint = Checkpoint.latest(run)
+        alphabets = Alphabets.from_json(run.read_json(VOCABULARY_FILE))
+        if run.settings.get("generator") != "ciphergan":
+            key = checkpoint["key"]
+            build = functools.partial(_key_model, key, len(alphabets.plain))
+            keys = {Side.PLAIN: key, Side.CIPHER: _inverse(key, len(alphabets.plain))}
+            return cls(alphabets, lambda into, text: substitute(text, keys[into]), build, key=key)
+        cuts = Cuts(**{name: x for name, x in run.config["facts"].items() if name != "runs_on"})
+        generators = ResidualGenerators(ResidualSettings.pick(run.settings), alphabets, cuts)
+        checkpoint.restore(generators.all_weights)
+        return cls.of_generators(alphabets, generators)
+
+    @classmethod
+    def of_generators(cls, alphabets: Alphabets, generators: ResidualGenerators) -> "Decipherer":
+        return cls(
+            alphabets, generators.translate, lambda: generators.models[Side.PLAIN], generators.cuts
+        )
+
+    @functools.cached_property
+    def model(self) -> keras.Model:
+        """Cipher ids [batch, time] to logits over plain ids."""
+        return self.build_model()
+
+    def predict(
+        self, lines: Iterable[str], detokenize: bool = False, direction: str = "decipher"
+    ) -> list[str]:
+        """One line out for each line in. A symbol that it cannot translate is `<?>`."""
+        if isinstance(lines, str):
+            raise TypeError("predict takes a list of lines, not one string.")
+        into = Side.PLAIN if Direction(direction).direction == "decipher" else Side.CIPHER
+        lines = list(lines)
+        if into is Side.PLAIN:
+            source = self.alphabets.cipher.encode(map(self.alphabets.tokenizer, lines), PAD)
+        else:
+            source = self._plaintext(lines)
+        translated = self.translate(
+            into, self.cuts.for_best_reading(realigned(source, self.runs_on))
+        )
+        output = source.with_ids(translated.ids * (source.ids != PAD))
+        if self.proofreader and into is Side.PLAIN:
+            output = self.proofreader(source, output, self.key, bool(self.runs_on))
+        if unread := int((output.ids == PAD).sum()):
+            note(f"{unread:,} of {len(output.ids):,} symbols are unknown, and written {UNREAD}.")
+        rows = [spell(row, getattr(self.alphabets, into).tokens) for row in output]
+        if not detokenize:
+            return list(map(" ".join, rows))
+        if self.alphabets.tokenizer.rule != "characters":
+            return list(map(join_words, rows))
+        return [_spaced_like(line, row) for line, row in zip(lines, rows, strict=True)]
+
+    def _plaintext(self, lines: list[str]) -> Sentences:
+        """A rare word becomes <unk>, as it did in training, if the plaintext has that."""
+        vocabulary, rows = self.alphabets.plain, list(map(self.alphabets.plain_tokens, lines))
+        lost = [word for row in rows for word in row if word not in vocabulary.index]
+        if lost and plaintext.UNKNOWN in vocabulary.index:
+            note(
+                f"{len(lost):,} of {sum(map(len, rows)):,} words, such as {lost[0]!r}, are outside "
+                f"the run's vocabulary. They are enciphered as {plaintext.UNKNOWN}, and lost."
+            )
+        return vocabulary.encode(rows, vocabulary.index.get(plaintext.UNKNOWN, PAD))
+
+
+def _inverse(key: np.ndarray, plain_symbols: int) -> np.ndarray:
+    """Where several cipher symbols mean one plain symbol, the first of them."""
+    inverse = np.full((len(key), plain_symbols), PAD)
+    for phase, row in enumerate(key):
+        plain, cipher = np.unique(row, return_index=True)
+        inverse[phase, plain] = cipher
+    return inverse
+
+
+def _key_model(key: np.ndarray, plain_symbols: int) -> TableGenerator:
+    return TableGenerator.of(_KEY_LOGIT * (key[..., None] == np.arange(plain_symbols)), "key")
+
+
+def _spaced_like(line: str, characters: list[str]) -> str:
+    remaining = iter(characters)
+    return re.sub(r"\S", lambda _: next(remaining), normalise(line)) + "".join(remaining)

@@ -1,0 +1,35 @@
+"""Loads the corpus that a config names."""
+
+from fm_gan_tf.data import demo
+from fm_gan_tf.data.corpus_loading import load_corpus
+from fm_gan_tf.data.rows import tokenised
+from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.generate import oracle
+from fm_gan_tf.generate.settings import OwnText, Source
+from fm_gan_tf.language_modeling.corpus import Corpus
+from fm_gan_tf.messages import UserError
+
+
+def load_text(source: Source) -> Corpus:
+    data, limits = source.data, source.limits
+    if isinstance(data, OwnText):
+        return _own(data, source)
+    if data.dataset == "oracle":
+        return oracle.make_corpus(oracle.find_weights(data.data_dir))
+    if data.dataset == "demo":
+        lines = {"train": demo.sentences(2000, None, 0), "test": demo.sentences(2000, None, 1)}
+    else:
+        lines = load_corpus(data.dataset, data.data_dir, source.reader)
+    train, test = (tokenised(lines[split], Tokenizer()) for split in ("train", "test"))
+    return Corpus.split(train, test, limits, f"--dataset={data.dataset}")
+
+
+def _own(files: OwnText, source: Source) -> Corpus:
+    if not files.train_file:
+        raise UserError("--test_file needs --train_file.")
+    tokenizer, reader = Tokenizer(files.tokenizer, files.lowercase, spaces=True), source.reader
+    train, test = tokenised(reader.sentences(files.train_file, "train_file"), tokenizer), None
+    if files.test_file:
+        known, lines = set().union(*train), reader.sentences(files.test_file, "test_file")
+        test = [row for line in lines if (row := tokenizer.spelled(line, known))]
+    return Corpus.split(train, test, source.limits, f"--train_file: {files.train_file}")

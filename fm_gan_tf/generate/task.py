@@ -1,0 +1,104 @@
+"""The modes of the generate task that train or apply one generator."""
+
+import functools
+
+import tensorflow as tf
+
+from fm_gan_tf import storage
+from fm_gan_tf.data.rows import to_text, unseen
+from fm_gan_tf.data.text_files import write_lines
+from fm_gan_tf.generate.config import METHODS, GenerateConfig
+from fm_gan_tf.generate.evaluation.display import score_table
+from fm_gan_tf.generate.evaluation.judging import Judge
+from fm_gan_tf.generate.methods.adversarial import rate_factor
+from fm_gan_tf.generate.methods.pretraining import (
+    PRETRAINED,
+    corpus_for_start,
+    pretraining,
+    started_from,
+)
+from fm_gan_tf.generate.settings import REAL, GanSettings, Source
+from fm_gan_tf.generate.sources import load_text
+from fm_gan_tf.language_modeling.corpus import Corpus
+from fm_gan_tf.language_modeling.generator import Generator
+from fm_gan_tf.language_modeling.mle import has_collapsed
+from fm_gan_tf.language_modeling.serving import FOLDER, USAGE, sampler_files
+from fm_gan_tf.language_modeling.settings import Sampling
+from fm_gan_tf.messages import Report
+from fm_gan_tf.runs.checkpoints import Checkpoint
+from fm_gan_tf.runs.config import ExportSettings, PredictFiles
+from fm_gan_tf.runs.export import export_model
+from fm_gan_tf.runs.run_folder import METRICS_FILE, RunFolder
+from fm_gan_tf.runs.running import note_a_rising_rate, train_run
+from fm_gan_tf.runs.stages import Stage, train_stages
+from fm_gan_tf.training.objective import Objective
+
+load = Generator.of_run
+
+
+def train(config: GenerateConfig) -> Report | None:
+    def read() -> Corpus:
+        return corpus_for_start(config, load_text(config.source))
+
+    def fit(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
+        settings = config.settings
+        build = functools.partial(METHODS[config.method].load(), corpus, settings, config.run.seed)
+        if isinstance(settings, GanSettings):
+            note_a_rising_rate(config, rate_factor)
+            first = pretraining(config, corpus)
+
+            def build_gan() -> Objective:
+                return build(RunFolder.open(str(run.path / PRETRAINED)))
+
+            stages = [first, Stage(build_gan, settings.training, "Training adversarially")]
+        else:
+            stages = [Stage(lambda: started_from(config.start, build()), settings)]
+        train_stages(run, stages, strategy)
+
+    return train_run(config, read, Corpus.load, fit, lambda run: evaluate(run, config.sampling))
+
+
+def evaluate(run: RunFolder, sampling: Sampling) -> Report:
+    judge = Judge(run)
+    sampling = sampling.but(temperature=(temperature := judge.generator.temperature(sampling)))
+    samples = judge.generator.sample(sampling)
+    real, real_scores = judge.real(sampling.num_samples)
+    metrics = judge(samples).summary() | judge.test_likelihoods([temperature]).get(temperature, {})
+    rows = {run.config["method"]: dict(metrics)}
+    if run.has(f"{PRETRAINED}/"):
+        start = load(RunFolder.open(str(run.path / PRETRAINED)))
+        rows["its start"] = judge(start.sample(sampling)).summary()
+        metrics |= {f"start_{name}": value for name, value in rows["its start"].items()}
+    lines = [score_table(rows | {REAL: real_scores.summary()}, "system"), "", to_text(samples[:5])]
+    if collapsed := has_collapsed(samples, real):
+        lines.append("These samples have collapsed: most of them repeat one another.")
+    lines.append("One temperature says little; --mode=sweep draws the curve.")
+    metrics |= judge.validation_scores(samples, run.config["method"] == "mle")
+    metrics |= sampling.values | Checkpoint.latest(run).progress | {"collapsed": collapsed}
+    test = judge.corpus.test
+    metrics["test_in_training"] = 1 - len(unseen(test, judge.corpus.train)) / len(test)
+    run.write("samples.txt", to_text(samples))
+    run.write_json(METRICS_FILE, metrics)
+    return Report("\n".join(lines))
+
+
+def predict(run: RunFolder, files: PredictFiles, sampling: Sampling) -> None:
+    lines = load(run).predict(detokenize=files.detokenize, **sampling.values)
+    write_lines(files.output_file, lines)
+
+
+def prepare_data(source: Source, folder: str) -> Report:
+    """Writes tokenised train.txt and test.txt, as --data_dir and --mode=score read them."""
+    corpus = load_text(source)
+    files = {
+        "train.txt": to_text(corpus.train + corpus.validation),
+        "test.txt": to_text(corpus.test),
+    }
+    return storage.write_new(folder, files)
+
+
+def export(run: RunFolder, settings: ExportSettings) -> Report:
+    generator = load(run)
+    report = export_model(generator.model, run, settings, sampler_files(generator))
+    folder = str(storage.path_of(settings.export_dir) / FOLDER)
+    return Report(f"{report.text}\n\n{USAGE.format(folder=folder)}")

@@ -1,0 +1,1 @@
+"""The run folder: checkpoints, summaries, stages, resuming, and earlier formats."""

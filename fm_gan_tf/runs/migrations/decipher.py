@@ -1,0 +1,18 @@
+"""The settings that earlier decipher runs lack, with the values that their code used."""
+
+from typing import Any
+
+
+def to_format_2(config: dict[str, Any]) -> None:
+    settings = config["settings"]
+    settings.setdefault("clip_norm", 0.0)
+    settings.setdefault("debiased", False)
+    settings.setdefault("train_blocks", False)
+    architecture = settings.pop("architecture", None)
+    if architecture:
+        settings.setdefault("generator", architecture)
+        settings.setdefault("critic", "windows" if architecture == "table" else "ciphergan")
+
+
+def to_format_3(config: dict[str, Any]) -> None:
+    pass

@@ -1,0 +1,18 @@
+"""How earlier formats stored the reading and splitting of text, in any task."""
+
+from typing import Any
+
+
+def to_format_2(config: dict[str, Any]) -> None:
+    settings = config["settings"]
+    if "encoding" in settings:  # The run may be from before tables were read.
+        settings.setdefault("whole_lines", True)
+    if settings.get("tokenizer") == "words_v1":
+        settings["tokenizer"] = "words"
+    tokenizer = config.get("facts", {}).get("tokenizer", {})
+    if tokenizer.get("rule") == "words_v1":
+        tokenizer["rule"] = "words"
+
+
+def to_format_3(config: dict[str, Any]) -> None:
+    pass

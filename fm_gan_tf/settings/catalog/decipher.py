@@ -1,0 +1,183 @@
+"""The flags of deciphering, translating and solving short ciphers."""
+
+from fm_gan_tf.settings.flag import Flag
+
+FLAGS = [
+    Flag("model", str, "Asks for its objective.", choices=("cycle_gan",), may_change=True),
+    Flag(
+        "frequency_weight",
+        float,
+        "Weight of the term that pairs symbols of like frequency.",
+        at_least=0,
+    ),
+    Flag("cycle_weight", float, "Weight of the cycle loss.", at_least=0),
+    Flag(
+        "lr_scheme",
+        str,
+        "Learning-rate schedule, as CipherGAN names it; half_lin falls over the second half.",
+        choices=("constant", "warmup_constant", "lin", "delay_lin", "half_lin"),
+    ),
+    Flag("warmup_steps", int, "Steps of warmup_constant's rise from 1%.", at_least=1),
+    Flag("decay_start", int, "Step at which delay_lin starts to fall.", at_least=0),
+    Flag(
+        "eval_steps",
+        int,
+        "Held-out batches scored during training; on the grid, of 64 lines.",
+        at_least=1,
+        may_change=True,
+    ),
+    Flag("block_size", int, "Most points a side in one transport problem.", at_least=1),
+    Flag("gradient_penalty", float, "Weight of the gradient penalty.", at_least=0),
+    Flag("cycle_norm", str, "Distance in the cycle loss.", choices=("l1", "l2")),
+    Flag("pool_size", int, "Past outputs that the discriminators see.", at_least=1),
+    Flag("direction", str, "Which way to translate.", choices=("decipher", "encipher")),
+    Flag(
+        "symbols",
+        str,
+        "What was enciphered, if the program guesses wrong.",
+        choices=("letters", "alphanumeric", "characters", "tokens"),
+    ),
+    Flag("time_limit", float, "Most seconds to search.", above=0),
+    Flag(
+        "plain_file",
+        str,
+        "Text in the language that the cipher hides, or to translate into.",
+        may_change=True,
+    ),
+    Flag("report_file", str, "Gets JSON: kind, key, confidence and solved."),
+    Flag(
+        "hparam_sets", str, "vigenere_brown_vocab_200 or simple_cipher; the first of several wins."
+    ),
+    Flag("hparams", str, "Its settings, as name=value,...", may_change=True),
+    Flag(
+        "metrics",
+        str,
+        "Accepted; accuracy is reported instead.",
+        choices=("xy_mse",),
+        may_change=True,
+    ),
+    Flag("corpus", str, "An NLTK corpus, or custom for random symbols.", may_change=True),
+    Flag("corpus_file", str, "Text to encipher, in place of --corpus.", may_change=True),
+    Flag(
+        "cipher",
+        str,
+        "The cipher; substitution is a random permutation for each phase.",
+        choices=("shift", "vigenere", "substitution"),
+        may_change=True,
+    ),
+    Flag("shift_amount", int, "The shift cipher's shift; -1 draws one.", may_change=True),
+    Flag(
+        "vigenere_key",
+        str,
+        "A digit for each shift, or shifts with commas: 3,14,15.",
+        may_change=True,
+    ),
+    Flag(
+        "key_period",
+        int,
+        "Phases of the substitution cipher.",
+        at_least=1,
+        at_most=256,
+        may_change=True,
+    ),
+    Flag(
+        "percentage_training",
+        float,
+        "Share of sentences that train.",
+        above=0,
+        below=1,
+        may_change=True,
+    ),
+    Flag(
+        "sample_length", int, "Sentences are cut to this many tokens.", at_least=1, may_change=True
+    ),
+    Flag("char_level", bool, "Tokens are characters; spaces are dropped."),
+    Flag("insert_unk", bool, "Write <unk> for a rare token, rather than drop it.", may_change=True),
+    Flag(
+        "separate_domains", bool, "Give cipher symbols ids past the plaintext's.", may_change=True
+    ),
+    Flag("plain_vocab", str, "Symbols of the custom corpus.", may_change=True),
+    Flag("cipher_vocab", str, "Accepted and unused, as in CipherGAN.", may_change=True),
+    Flag("distribution", str, "Probabilities of the custom corpus's symbols.", may_change=True),
+    Flag("num_train", int, "Training sentences of the custom corpus.", at_least=2, may_change=True),
+    Flag("num_test", int, "Held-out sentences of the custom corpus.", at_least=1, may_change=True),
+    Flag(
+        "train_name",
+        str,
+        "Glob of the training records; for prepare_data, their name.",
+        may_change=True,
+    ),
+    Flag(
+        "test_name",
+        str,
+        "Glob of the held-out records; for prepare_data, their name.",
+        may_change=True,
+    ),
+    Flag("vocab_filename", str, "Name of CipherGAN's vocabulary file.", may_change=True),
+    Flag("num_shards", int, "Files for each split.", at_least=1, at_most=1000),
+    Flag("data", str, "CipherGAN's name for this format.", choices=("cipher",), may_change=True),
+    Flag(
+        "cipher_file",
+        str,
+        "Ciphertext, or text in the language to translate from.",
+        may_change=True,
+    ),
+    Flag("test_plain_file", str, "The truth of --test_cipher_file, for scoring.", may_change=True),
+    Flag(
+        "test_cipher_file",
+        str,
+        "Held-out ciphertext, or text to translate and score.",
+        may_change=True,
+    ),
+    Flag(
+        "period", int, "The key's period; estimated, up to 32, by default.", at_least=1, at_most=256
+    ),
+    Flag(
+        "max_table_size",
+        int,
+        "Limit on period times the square of the symbols in a phase.",
+        at_least=1,
+        may_change=True,
+    ),
+    Flag("init", str, "The tables' start.", choices=("frequency", "uniform", "word_fmd")),
+    Flag("network_length", int, "Positions that the networks read at once.", at_least=1),
+    Flag(
+        "timing_type", str, "How positions are marked.", choices=("concat", "transformer", "none")
+    ),
+    Flag("embedding_rows", int, "Least number of rows in the embedding.", at_least=0),
+    Flag("generator_filters", int, "Channels of the generators' first layer.", at_least=1),
+    Flag("residual_blocks", int, "Residual blocks in each generator.", at_least=0),
+    Flag(
+        "rarity",
+        float,
+        "How far common windows are discounted; 0 draws them as they occur.",
+        at_least=0,
+    ),
+    Flag("feature_size", int, "Width of a window's feature.", at_least=1),
+    Flag("critic_filters", int, "Channels of the critics' first layer.", at_least=1),
+    Flag("critic_layers", int, "Strided layers in each critic.", at_least=1),
+    Flag("critic_width", int, "Width of the critics' convolutions.", at_least=1),
+    Flag("hard_samples", bool, "Critics see sampled tokens, not probabilities."),
+    Flag("keep_padding", bool, "Copy padding to the output, rather than learn it."),
+    Flag(
+        "window_length",
+        int,
+        "Tokens in a window. Given with --critic=ciphergan, that reads windows too.",
+        at_least=2,
+    ),
+    Flag("train_blocks", bool, "Train the residual blocks too, at several times the cost."),
+    Flag("shared_spelling", bool, "Favour words that are spelled alike, if that helps."),
+    Flag(
+        "language",
+        str,
+        "The language to translate from.",
+        choices=("fr", "de", "cs"),
+        may_change=True,
+    ),
+    Flag(
+        "dictionary_file",
+        str,
+        "For scoring only: on each line, a word and one of its translations.",
+        may_change=True,
+    ),
+]

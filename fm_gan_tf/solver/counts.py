@@ -1,0 +1,121 @@
+"""Counts of a language's letters and words: all that the solver knows of it."""
+
+import collections
+import dataclasses
+import functools
+import importlib.resources
+import io
+import re
+import string
+from typing import Self
+
+import numpy as np
+
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.solver.alphabets import fold
+
+ORDER = 5  # letters in an n-gram
+MAX_ALPHABET = 36
+MIN_WORDS = 2000
+_RARE_LETTER = 5e-5  # a letter with a smaller share is taken for a foreign one
+_SAMPLES, _SAMPLE_WORDS = 40, 25
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", fold(text))
+
+
+def encode(text: str, alphabet: str) -> np.ndarray:
+    """Each letter's place in the alphabet. A word break comes after the last letter."""
+    points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    places = np.full(ord(alphabet[-1]) + 1, len(alphabet), np.uint8)
+    places[list(map(ord, alphabet))] = range(len(alphabet))
+    return places[points]
+
+
+def _alphabet(words: list[str]) -> str:
+    counts = collections.Counter("".join(words))
+    commonest = counts.most_common(MAX_ALPHABET)
+    if sum(count for _, count in commonest) < 0.95 * counts.total():
+        raise UserError(
+            f"--plain_file: the solver knows alphabets of up to {MAX_ALPHABET} letters."
+        )
+    letters = [letter for letter, count in commonest if count > _RARE_LETTER * counts.total()]
+    if letters[0].isascii():  # a shift goes through k and w, even where the language has none
+        letters = [*string.ascii_lowercase, *(x for x in letters if not x.isascii())]
+    else:
+        letters = [x for x in letters if not x.isascii()]
+    return "".join(sorted(letters[:MAX_ALPHABET]))
+
+
+def _count_ngrams(ids: np.ndarray, base: int, order: int) -> np.ndarray:
+    codes = np.zeros(len(ids) - order + 1, np.int64)
+    for start in range(order):
+        codes = codes * base + ids[start : start + len(codes)]
+    return np.stack(np.unique(codes, return_counts=True))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Counts:
+    """A table of n-grams has two rows: sorted codes, whose digits are the ids, and counts."""
+
+    alphabet: str
+    words: str  # the vocabulary, with spaces
+    sample: str  # running text that was not counted, to show how real text scores
+    unspaced: np.ndarray  # n-grams of letters
+    spaced: np.ndarray  # n-grams of letters and word breaks
+    word_pairs: np.ndarray
+
+    @classmethod
+    @functools.lru_cache(maxsize=1)
+    def of(cls, text: str) -> Self:
+        words = words_of(text)
+        if len(words) >= MIN_WORDS:
+            alphabet = _alphabet(words)
+            words = list(filter(set(alphabet).issuperset, words))
+        if len(words) < MIN_WORDS:
+            raise UserError(
+                f"--plain_file has {len(words):,} words, and needs at least {MIN_WORDS:,}. "
+                "A whole book is best."
+            )
+        stride = max(len(words) // _SAMPLES, 10 * _SAMPLE_WORDS)
+        sample = [word for i, word in enumerate(words) if i % stride < _SAMPLE_WORDS]
+        words = [word for i, word in enumerate(words) if i % stride >= _SAMPLE_WORDS]
+        index = {word: i for i, word in enumerate(sorted(set(words)))}
+        letters, base = encode(" ".join(words), alphabet), len(alphabet) + 1
+        return cls(
+            alphabet,
+            " ".join(index),
+            " ".join(sample),
+            _count_ngrams(letters[letters < len(alphabet)], base, ORDER),
+            _count_ngrams(letters, base, ORDER),
+            _count_ngrams(np.array([index[word] for word in words]), len(index), 2),
+        )
+
+    def pack(self) -> bytes:
+        """Makes the file that `unpack` reads. The gaps between codes compress far better."""
+        arrays = {
+            name: np.frombuffer(value.encode(), np.uint8)
+            if isinstance(value, str)
+            else np.stack([np.diff(value[0], prepend=0), value[1]]).astype(np.uint32)
+            for name, value in vars(self).items()
+        }
+        np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **arrays)
+        return packed.getvalue()
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        with np.load(io.BytesIO(packed)) as stored:
+            texts = [stored[name].tobytes().decode() for name in ("alphabet", "words", "sample")]
+            tables = [
+                stored[name].astype(np.int64) for name in ("unspaced", "spaced", "word_pairs")
+            ]
+        for table in tables:
+            table[0] = table[0].cumsum()
+        return cls(texts[0], texts[1], texts[2], *tables)
+
+    @classmethod
+    @functools.cache
+    def english(cls) -> Self:
+        file = importlib.resources.files(__package__) / "english" / "counts.npz"
+        return cls.unpack(file.read_bytes())

@@ -1,0 +1,321 @@
+"""The solver's inner loops, compiled by Numba.
+
+They release the GIL, so threads run them on every core. They share one file because Numba renews
+its cache only when a function's own file changes. A loop ends early once `stop[0]` is set.
+"""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from fm_gan_tf.solver.counts import ORDER
+
+COST_PER_NAT = 12  # a cost is a byte, so that the tables stay in the processor's cache
+_UNKNOWN_LETTER = 0.3  # nats for each letter of an unknown word whose end is not marked
+
+
+def compiled(function: Any) -> Any:
+    options: Any = {"nogil": True, "fastmath": {"arcp", "reassoc"}, "error_model": "numpy"}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # no folder for the cache is writable
+        return numba.njit(function, **options)
+
+
+class WordModel(NamedTuple):
+    """A bigram model, as logarithms. The last id is the unknown word."""
+
+    trie: np.ndarray  # [nodes, letters + 1]: each letter's child, and then the node's word + 1
+    starts: np.ndarray  # where each word's successors begin, in the next two
+    successors: np.ndarray
+    bigram: np.ndarray
+    backoff: np.ndarray
+    unigram: np.ndarray
+
+
+class Windows(NamedTuple):
+    """For each entry of a key, the n-grams of the text that it takes part in."""
+
+    entries: np.ndarray  # the text, as entries of the key
+    starts: np.ndarray  # where each entry's n-grams begin, in the next three
+    positions: np.ndarray
+    weights: np.ndarray  # what the n-gram's code gains when the entry's letter rises by one
+    places: np.ndarray  # the entry's place in the n-gram, or ORDER if it has several
+
+
+@compiled
+def build_trie(words: np.ndarray, size: int) -> np.ndarray:
+    trie = np.zeros((len(words) + 1, size + 1), np.int32)
+    node, nodes, count = 0, 1, 0
+    for letter in words:
+        if letter == size:
+            count += 1
+            trie[node, size], node = count, 0
+        else:
+            if not trie[node, letter]:
+                trie[node, letter], nodes = nodes, nodes + 1
+            node = trie[node, letter]
+    return trie[:nodes]
+
+
+@compiled
+def _code(reading: np.ndarray, start: int, base: int) -> np.uint32:
+    code = 0
+    for place in range(ORDER):
+        code = code * base + reading[np.uint32(start + place)]
+    return np.uint32(code)
+
+
+@compiled
+def letter_scores(readings: np.ndarray, costs: np.ndarray, base: int) -> np.ndarray:
+    scores = np.empty(len(readings))
+    for row, reading in enumerate(readings):
+        total = 0
+        for start in range(len(reading) - ORDER + 1):
+            total += costs[_code(reading, start, base)]
+        scores[row] = -total / COST_PER_NAT
+    return scores
+
+
+@compiled
+def _word_after(model: WordModel, previous: int, word: int) -> float:
+    low, high = model.starts[previous], model.starts[previous + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if model.successors[middle] == word:
+            return model.bigram[middle]
+        low, high = (middle + 1, high) if model.successors[middle] < word else (low, middle)
+    return model.backoff[previous] + model.unigram[word]
+
+
+@compiled
+def score(
+    reading: np.ndarray, costs: np.ndarray, base: int, spaced: bool, model: WordModel
+) -> tuple[float, float]:
+    """The log-probabilities under the letter model and the word model.
+
+    The second is that of the best division into words, by a Viterbi search that keeps one path
+    to each position. The letter model spells unknown words.
+    """
+    length, space, unknown = len(reading), base - 1, len(model.unigram) - 1
+    best, last = np.full(length + 1, -np.inf), np.full(length + 1, unknown)
+    best[ORDER - 1], letters, inside_unknown = 0.0, 0.0, -np.inf
+    for start in range(ORDER - 1, length):
+        if best[start] > -np.inf:
+            opening = best[start] + model.backoff[last[start]] + model.unigram[unknown]
+            inside_unknown, node = max(inside_unknown, opening), 0
+            for end in range(start + 1, length + 1):
+                at_break = reading[end - 1] == space
+                if not at_break:
+                    node = model.trie[node, reading[end - 1]]
+                word = model.trie[node, space] - 1
+                if word >= 0 and at_break == spaced:
+                    total = best[start] + _word_after(model, last[start], word)
+                    if total > best[end]:
+                        best[end], last[end] = total, word
+                if at_break or not node:
+                    break
+        letter = -np.float64(costs[_code(reading, start - ORDER + 1, base)]) / COST_PER_NAT
+        letters += letter
+        inside_unknown += letter - (0.0 if spaced else _UNKNOWN_LETTER)
+        if not spaced or reading[start] == space:
+            if inside_unknown > best[start + 1]:
+                best[start + 1], last[start + 1] = inside_unknown, unknown
+            if spaced:
+                inside_unknown = -np.inf
+    return letters, best[length]
+
+
+@compiled
+def _codes(key: np.ndarray, entries: np.ndarray, base: int) -> np.ndarray:
+    reading, codes = np.empty(len(entries), np.uint8), np.empty(len(entries) - ORDER + 1, np.int32)
+    for position, entry in enumerate(entries):
+        reading[position] = key[entry]
+    for start in range(len(codes)):
+        codes[start] = _code(reading, start, base)
+    return codes
+
+
+@compiled
+def anneal_swaps(
+    key: np.ndarray,
+    windows: Windows,
+    costs: np.ndarray,
+    base: int,
+    pairs: np.ndarray,
+    temperatures: np.ndarray,
+    rng: np.random.Generator,
+    stop: np.ndarray,
+) -> None:
+    """Metropolis annealing. At each temperature, each of the `pairs` may swap its letters."""
+    entries, starts, positions, weights, _ = windows
+    codes = _codes(key, entries, base)
+    now, proposed = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    for start, code in enumerate(codes):
+        now[start] = proposed[start] = costs[code]
+    for temperature in temperatures:
+        if stop[0]:
+            return
+        for pair in range(len(pairs)):
+            one, other = pairs[pair, 0], pairs[pair, 1]
+            step, rise = np.int32(key[other]) - np.int32(key[one]), 0
+            moves = ((one, step), (other, -step))
+            for entry, change in moves:
+                for i in range(starts[entry], starts[entry + 1]):
+                    codes[positions[i]] += change * weights[i]
+            for entry, _ in moves:
+                for i in range(starts[entry], starts[entry + 1]):
+                    cost = np.int32(costs[np.uint32(codes[positions[i]])])
+                    rise += cost - proposed[positions[i]]  # 0 the second time, if both are in it
+                    proposed[positions[i]] = cost
+            accepted = rise < temperature * COST_PER_NAT * rng.standard_exponential()
+            for entry, change in moves:
+                for i in range(starts[entry], starts[entry + 1]):
+                    if accepted:
+                        now[positions[i]] = proposed[positions[i]]
+                    else:
+                        proposed[positions[i]] = now[positions[i]]
+                        codes[positions[i]] -= change * weights[i]
+            if accepted:
+                key[one], key[other] = key[other], key[one]
+
+
+@compiled
+def climb_rows(
+    key: np.ndarray,
+    tableau: np.ndarray,
+    windows: Windows,
+    costs: np.ndarray,
+    base: int,
+    stop: np.ndarray,
+) -> None:
+    """Gives each phase in turn its best row of the `tableau`, until none changes."""
+    entries, starts, positions, weights, _ = windows
+    codes, (rows, width) = _codes(key, entries, base), tableau.shape
+    period, phase, settled = len(key) // width, 0, 0
+    while settled < period and not stop[0]:
+        rise, lowest, best = np.int64(0), np.int64(0), 0
+        for turn in range(rows + 1):  # every row, and then the best again
+            for column in range(width):
+                entry, letter = (
+                    phase * width + column,
+                    tableau[turn if turn < rows else best, column],
+                )
+                change = np.int32(letter) - np.int32(key[entry])
+                key[entry] = letter
+                for i in range(starts[entry], starts[entry + 1]):
+                    rise -= np.int64(costs[np.uint32(codes[positions[i]])])
+                    codes[positions[i]] += change * weights[i]
+                    rise += np.int64(costs[np.uint32(codes[positions[i]])])
+            if turn == 0 or rise < lowest:
+                lowest, best = rise, turn
+        phase, settled = (phase + 1) % period, 1 if lowest < 0 else settled + 1
+
+
+@intrinsic
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Asks the processor to fetch an element, by its flat index, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, number = builder.gep(data, [arguments[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(prefetch, [address, number(0), number(3), number(1)])
+
+    return numba.void(array, numba.int64), generate
+
+
+@compiled
+def _draw(costs: np.ndarray, chance: float) -> int:
+    """An index, with odds of about exp(-cost). It overwrites `costs`."""
+    lowest, mass = costs[0], np.float32(0)
+    for cost in costs:
+        lowest = min(lowest, cost)
+    for i in range(len(costs)):
+        # (1 - x / 32) ** 32 is near enough, and far quicker than exp.
+        odds = max(np.float32(1) - (costs[i] - lowest) * np.float32(1 / 32), np.float32(0.25))
+        for _ in range(5):
+            odds *= odds
+        costs[i] = odds
+        mass += odds
+    left, drawn = np.float32(chance) * mass, 0
+    for i in range(len(costs) - 1):
+        left -= costs[i]
+        drawn += left > 0
+    return drawn
+
+
+@compiled
+def anneal_gibbs(
+    key: np.ndarray,
+    windows: Windows,
+    rows: np.ndarray,
+    base: int,
+    counts: np.ndarray,
+    crowding: np.ndarray,
+    temperatures: np.ndarray,
+    rng: np.random.Generator,
+    stop: np.ndarray,
+) -> None:
+    """Annealed Gibbs sampling: each symbol in turn is drawn afresh from all the letters.
+
+    `rows[place, code of the other letters]` holds the costs of every letter at that place side by
+    side, so one read from memory serves them all. An n-gram that holds the symbol twice has no
+    such row, and gets its say in a Metropolis test. A letter used n times costs `crowding[n]`.
+    """
+    entries, starts, positions, weights, places = windows
+    size, width, flat = base - 1, rows.shape[2], rows.reshape(-1, rows.shape[2])
+    digits = np.zeros((ORDER + 1, ORDER + 1), np.uint32)  # the last row is for a whole n-gram
+    for place in range(ORDER + 1):
+        digits[place, ORDER], power = place % ORDER * rows.shape[1], 1
+        for other in range(ORDER - 1, -1, -1):
+            if other != place:
+                digits[place, other], power = power, power * base
+    reading, codes = np.empty(len(entries), np.uint8), np.empty(len(positions), np.uint32)
+    for position, entry in enumerate(entries):
+        reading[position] = key[entry]
+    totals, costs = np.zeros(size, np.uint32), np.zeros(width, np.int32)
+    odds = np.zeros(size, np.float32)
+    for entry, count in enumerate(counts):
+        totals[key[entry]] += count
+    for temperature in temperatures:
+        if stop[0]:
+            return
+        for entry, count in enumerate(counts):
+            old, first, end = np.int64(key[entry]), np.int64(starts[entry]), starts[entry + 1]
+            # The rows are found first, and read in a loop of their own, so that the reads overlap.
+            singles = first
+            for i in range(first, end):
+                start, place = positions[i], places[i]
+                code = digits[place, ORDER]
+                for other in range(ORDER):
+                    code += reading[np.uint32(start + other)] * digits[place, other]
+                codes[i] = code
+                singles += place < ORDER
+                _prefetch(flat, np.uint32(code * (place < ORDER)) * width)  # type: ignore[call-arg]
+            costs[:] = 0
+            for i in range(first, singles):
+                row = flat[codes[np.uint32(i)]]
+                for letter in range(width):
+                    costs[letter] += row[letter]
+            totals[old] -= count
+            for letter in range(size):
+                crowd = crowding[np.uint32(totals[letter] + count)] - crowding[totals[letter]]
+                odds[letter] = (costs[letter] / COST_PER_NAT + crowd) / temperature
+            new, rise = _draw(odds, rng.random()), np.int64(0)
+            if new != old:
+                for i in range(singles, end):
+                    before = np.int64(codes[i])
+                    after = before + (new - old) * weights[i]
+                    rise += np.int64(rows[-1, after // base, after % base])
+                    rise -= np.int64(rows[-1, before // base, before % base])
+                if rise <= temperature * COST_PER_NAT * rng.standard_exponential():
+                    key[entry] = new
+                    for i in range(first, end):
+                        for position in range(positions[i], positions[i] + ORDER):
+                            reading[position] = key[entries[position]]
+            totals[key[entry]] += count

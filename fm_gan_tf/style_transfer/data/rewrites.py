@@ -1,0 +1,73 @@
+"""Files that rewrite the test sentences line for line: people's references, or a system's."""
+
+import dataclasses
+import functools
+
+from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.text_column import is_mostly_split
+from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.style_transfer.data.corpus import Corpus
+from fm_gan_tf.style_transfer.data.raw_text import known_spelling
+
+
+class Misaligned(UserError):
+    """A file has another number of lines than the text that it rewrites."""
+
+
+@dataclasses.dataclass(frozen=True)
+class RewriteReader:
+    """Splits and cases rewrites as the corpus is, so that BLEU compares like with like."""
+
+    corpus: Corpus
+
+    @functools.cached_property
+    def _test_words(self) -> set[str]:
+        return {word for rows in self.corpus.test for row in rows for word in row}
+
+    @functools.cached_property
+    def _known(self) -> set[str]:
+        return self._test_words.union(self.corpus.vocabulary.index)
+
+    def _tokens(self, line: str) -> list[str]:
+        if self._test_words.issuperset(line.split()):
+            return line.split()
+        tokens = self.corpus.tokenizer(line)
+        return [word for token in tokens for word in known_spelling(token, self._known, False)]
+
+    def rows(self, lines: list[str], sources: Rows, name: str) -> Rows:
+        """A row for each of the `sources`. Blank lines may follow them."""
+        count = len(sources)
+        if len(lines) < count or any(map(str.strip, lines[count:])):
+            raise Misaligned(f"{name} has {len(lines):,} lines, for {count:,} test sentences.")
+        return list(map(self._tokens, _rewrite_column(lines[:count], sources, name)))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def _rewrite_column(lines: list[str], sources: Rows, name: str) -> list[str]:
+    """Li et al. publish the source, a tab and the rewrite, and sometimes a label after it."""
+    if not is_mostly_split(lines, "\t"):
+        return lines
+    rows = [line.split("\t") for line in lines]
+    width = max(map(len, rows))
+    columns = [[row[n].strip() if n < len(row) else "" for row in rows] for n in range(width)]
+    # Ids and labels are single words.
+    texts = [c for c in columns if any(" " in cell or not cell.isascii() for cell in c)]
+    if len(texts) < 2:
+        return texts[0] if texts else lines
+    if len(texts) > 2:
+        raise UserError(
+            f"{name} has {len(texts)} columns of text. Give the number of the rewrite's column, "
+            "from 1, with --text_column."
+        )
+    originals = [_letters("".join(row)) for row in sources]
+    first, second = (sum(map(str.__eq__, map(_letters, text), originals)) for text in texts)
+    if 2 * max(first, second) <= len(sources):
+        note(
+            f"Warning: {name} has two columns of text, and the first is not the test sentences. "
+            "The second is read as their rewrites. Check the file, or choose with --text_column."
+        )
+        return texts[1]
+    return texts[1] if first >= second else texts[0]

@@ -1,0 +1,254 @@
+import csv
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import fm_gan_tf
+from fm_gan_tf.data import demo
+from fm_gan_tf.style_transfer.data import pivot
+
+TASK = "--task=style_transfer"
+DEMO = "--flagfile=style_transfer_demo"
+
+
+@pytest.fixture
+def run(trained):
+    shutil.copytree(trained, "run")
+
+
+def metrics(folder):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+@pytest.mark.parametrize("edit_search", [True, False])
+def test_the_demo_changes_style_and_keeps_content(cli, run, small_judge, tags_of, edit_search):
+    if not edit_search:
+        cli("--mode=evaluate --output_dir=run --noedit_search", small_judge)
+    scores = metrics("run")
+    assert scores["edit_search"] == edit_search
+    assert scores["classifier_dev_accuracy"] > 99
+    assert scores["accuracy"] > 90 and scores["source_bleu"] > 30
+    assert {"fmd", "gradient_share/generator/adversarial", "transfers/to_style_1"} <= tags_of("run")
+
+
+@pytest.mark.parametrize(
+    ("critic", "least", "most"),
+    [
+        ("--method=cae --adversarial_weight=1", 50, 100),
+        pytest.param(
+            "--method=fm_gan --critic_input=words --adversarial_weight=2",
+            50,
+            100,
+            marks=pytest.mark.in_ci,
+        ),
+        ("--method=fm_gan --critic_input=words --adversarial_weight=0", 0, 2),
+    ],
+)
+@pytest.mark.slow
+def test_a_critic_alone_changes_the_style(cli, small_judge, critic, least, most):
+    """With no word hidden and no back-translation, likelihood only teaches copying (weight 0)."""
+    flags = "--marker_noise=0 --marker_threshold=2 --word_noise=0 --back_translation_weight=0"
+    flags += " --noedit_search"
+    cli(DEMO, small_judge, flags, critic, "--filters=8 --train_steps=600 --output_dir=run")
+    scores = metrics("run")
+    assert least <= scores["accuracy"] <= most
+    assert scores["source_bleu"] > 30  # garbled text is in the target style half the time
+
+
+@pytest.mark.parametrize(("beams", "edit_search"), [(1, False), (3, False), (1, True)])
+def test_predict_keeps_lines_and_unknown_words(cli, run, beams, edit_search):
+    first, second = demo.sentences(2, 0, seed=99)
+    raw = first.capitalize().replace(" .", ".")
+    lines = [first, "", raw, f"Zoë <unk> {second}", " ".join([first] * 30)]
+    Path("in").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    flags = f"--target_style=1 --input_file=in --beam_size={beams} --edit_search={edit_search}"
+    streams = cli(TASK, "--mode=predict --output_dir=run", flags)
+    clean, blank, from_raw, named, long = streams.out.splitlines()
+    assert clean != first and blank == "" and from_raw == clean
+    assert named.split().count("Zoë") == named.split().count("<unk>") == 1
+    assert "unchanged: 2." in streams.err
+    assert len(long.split()) > 25 * len(first.split())
+    predicted = fm_gan_tf.load("run").predict(lines, 1, beams, edit_search=edit_search)
+    assert predicted == streams.out.splitlines()
+
+
+def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
+    lines = ['We HATED the "awful" soup at 9:30!!!', "The cafe at 9:30.", "The soup was dull."]
+    Path("in").write_text("\n".join(lines))
+    command = "--mode=predict --output_dir=run --input_file=in --detokenize --target_style=Positive"
+    streams = cli(command, "--num_candidates=3 --confidence --keep=Dull,soup --strength=1")
+    changed, _, kept = (line.split("\t") for line in streams.out.splitlines())
+    assert re.fullmatch(r'We (LOVED|ENJOYED|ADMIRED) the "\w+" soup at 9:30!!!', changed[0])
+    assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0
+    assert all("soup" in text and "dull" in text for text in kept[::2])
+    assert float(kept[1]) < 0.5 and re.search(r"(found|not well): .*3\.", streams.err)
+    strict = cli(command, "--confidence --keep=Dull,soup --strength=0.25")
+    assert strict.out.splitlines()[1:] == [f"{line}\t0.00" for line in lines[1:]]
+    assert "no style found to change: line 2." in strict.err
+    assert re.search(r"no good rewrite found: .*3\.", strict.err)
+    assert cli(command, "--strength=0").out.splitlines() == lines
+    assert "no effect with --noedit_search" in cli.error(command, "--keep=a --noedit_search")
+    assert "0 (negative) or 1 (positive), not '2'" in cli.error(command, "--target_style=2")
+
+
+def test_an_emoji_or_no_full_stop_reads_as_a_full_stop_does(run):
+    lines = [f"we hated the awful hotel{end}" for end in (" .", "", " 😡")]
+    stopped, bare, emoji = (best for (best,) in fm_gan_tf.load("run").predictor.rewrites(lines, 1))
+    assert stopped.text != lines[0] and stopped.text[:-2] == bare.text == emoji.text[:-2]
+    assert [bare.confidence, emoji.confidence] == pytest.approx([stopped.confidence] * 2, abs=0.05)
+
+
+def test_a_run_of_the_first_release_edits_only_when_asked(stored):
+    old = stored("style_transfer")
+    loaded, (line, _) = fm_gan_tf.load("style_transfer"), old["arguments"]["lines"]
+    (edited,) = loaded.predict([line], 1, strength=0.5)
+    assert re.fullmatch(line.replace("hated", "(loved|enjoyed|admired)"), edited)
+    assert loaded.predict(**old["arguments"]) == old["predicted"]
+
+
+def test_a_pretrained_classifier_judges_too(cli, run, small_judge):
+    """Its only weights that count say that a sentence with `awful` in it has style 0."""
+    transformers, torch = map(pytest.importorskip, ("transformers", "torch"))
+    words = {
+        word: n for n, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "awful"])
+    }
+    config = transformers.DistilBertConfig(
+        vocab_size=len(words), n_layers=1, n_heads=1, dim=2, hidden_dim=2
+    )
+    model = transformers.DistilBertForSequenceClassification(config)
+    with torch.no_grad():
+        for name, weight in model.named_parameters():
+            weight.fill_("norm.weight" in name.lower())
+        model.distilbert.embeddings.word_embeddings.weight[words["awful"], 0] = 1
+        attention = model.distilbert.transformer.layer[0].attention
+        for layer in (attention.v_lin, attention.out_lin, model.pre_classifier, model.classifier):
+            layer.weight.copy_(torch.eye(2))
+        model.classifier.bias[1] = 0.5
+    model.save_pretrained("model")
+    transformers.DistilBertTokenizer(words).save_pretrained("model")
+    command = f"{TASK} --mode=score --dataset=demo --target_style=0 {small_judge}"
+    Path("out").write_text("the soup was awful .\n" * 30 + "the soup was dull .\n" * 70)
+    scores = json.loads(cli(command, "--input_file=out --judge_model=model").out)
+    assert scores["pretrained_accuracy"] == pytest.approx(30) and scores["accuracy"] > 30
+    assert "could not be loaded" in cli.error(command, "--input_file=out --judge_model=./run")
+
+
+@pytest.mark.skipif(not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set")
+def test_a_good_transfer_has_the_style_and_is_as_fluent_as_its_source(cli, run, small_judge):
+    """Half of the transfers are people's, and half have the same words backwards."""
+    rewrites = Path("run/data/reference0.0").read_text().splitlines()
+    Path("out").write_text(
+        "\n".join(rewrites[:50] + [" ".join(x.split()[::-1]) for x in rewrites[50:]])
+    )
+    command = f"{TASK} --mode=score --dataset=demo --target_style=1 --input_file=out {small_judge}"
+    scores = json.loads(cli(command, "--fluency_model=distilbert/distilgpt2").out)
+    assert scores["accuracy"] > 90 and 40 < scores["good"] <= 50 and scores["fluency_loss"] > 0.5
+    assert "could not be loaded" in cli.error(command, "--fluency_model=./run")
+
+
+def test_score_and_compare_agree_with_the_run(cli, run, small_judge):
+    files = "--dataset=demo --input_file=run/transfers"
+    scored = json.loads(cli(TASK, "--mode=score", files, small_judge).out)
+    assert scored.items() <= metrics("run").items()
+    one_way = cli(TASK, "--mode=score", f"{files}.0 --target_style=1", small_judge).out
+    assert json.loads(one_way)["num_samples"] == scored["num_samples"] / 2
+    assert "has 100 lines, for 200" in cli.error(TASK, "--mode=score", f"{files}.0")
+    inputs = "--inputs=run,people=run/data/reference0 --output_dir=table"
+    cli(TASK, "--mode=compare", inputs, small_judge)
+    ours, people, copy = csv.DictReader(Path("table/compare.csv").read_text().splitlines())
+    assert float(ours["reference_bleu"]) == pytest.approx(scored["reference_bleu"])
+    assert float(people["reference_bleu"]) == float(copy["source_bleu"]) == 100
+    assert float(copy["accuracy"]) < 1 and os.path.getsize("table/compare.png")
+
+
+def test_score_reads_raw_outputs_and_references_in_columns(cli, run, small_judge):
+    sources, rewrites = (demo.sentences(100, style, seed=4) for style in (0, 1))
+    raw = (line.capitalize().replace(" .", ".").replace(" !", "!") for line in rewrites)
+    Path("raw").write_text("\n".join(raw).replace(" ,", ","))
+    Path("columns").write_text("\n".join(map("\t".join, zip(sources, rewrites, strict=True))))
+    files = "--dataset=demo --input_file=raw --reference_file=columns --target_style=1"
+    streams = cli(TASK, "--mode=score", files, small_judge)
+    assert json.loads(streams.out)["reference_bleu"] == 100 and "Warning" not in streams.err
+
+
+def test_a_blind_sheet_is_summarised_as_a_spreadsheet_saves_it(cli, run):
+    cli(TASK, "--mode=rating_sheet --inputs=ours=run,lazy=run/data/sentiment.test --num_samples=9")
+    text = Path("runs/rating/sheet.csv").read_text("utf-8-sig")
+    assert "ours" not in text and "lazy" not in text
+    rows = list(csv.DictReader(text.splitlines()))
+    for row in rows:
+        row["style_0_to_5"] = "0,5" if row["text"] == row["source"] else "4"
+    lines = [";".join(cells) for cells in (rows[0], *(row.values() for row in rows))]
+    Path("filled.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    table = cli(TASK, "--mode=rating_summary --inputs=filled.csv").out.splitlines()
+    assert [line.split() for line in table[1:]] == [
+        ["lazy", "style", "0.50", "0.00", "9"],
+        ["ours", "style", "4.00", "0.00", "9"],
+    ]
+    Path("filled.csv").write_text("\n".join(lines).replace(";4;", ";9;"))
+    assert "from 0 to 5" in cli.error(TASK, "--mode=rating_summary --inputs=filled.csv")
+    assert "already holds" in cli.error(TASK, "--mode=rating_sheet --inputs=run")
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_own_piles_may_be_tiny_and_unequal(cli):
+    Path("sad").write_text("\n".join(demo.sentences(3, 0, seed=1)))
+    Path("glad").write_text("\n".join(demo.sentences(50, 1, seed=2)))
+    files = "--style0_file=sad --style1_file=glad --style_names=sad,glad"
+    steps = "--train_steps=2 --classifier_steps=1 --scoring_steps=1 --nojit_compile"
+    streams = cli(
+        TASK, files, steps, "--method=mle --hidden_size=8 --batch_size=2 --output_dir=run"
+    )
+    assert "Held out" in streams.err and "reference_bleu" not in metrics("run")
+    assert "--style1_file is needed" in cli.error(TASK, "--style0_file=sad")
+    assert "--target_style is needed: 0 (sad) or 1 (glad)" in cli.error(
+        TASK, "--mode=predict --output_dir=run"
+    )
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_the_autoencoders_critic_starts_after_pretraining(cli, small_judge, scalars_of):
+    command = (
+        "--flagfile=style_transfer_autoencoder --dataset=demo --hidden_size=4 --filters=1 "
+        "--batch_size=2 --critic_steps=2 --pretrain_steps=2 --nojit_compile --output_dir=run"
+    )
+    cli(command, small_judge, "--train_steps=2")
+    logged = scalars_of("run")
+    assert "fmd" not in logged and logged["learning_rate/generator"] == pytest.approx(5e-3)
+    cli(command, small_judge, "--train_steps=3")
+    logged = scalars_of("run")
+    assert logged["fmd"] > 0 and logged["learning_rate/generator"] == pytest.approx(2e-3)
+
+
+SMALL = "--dataset=demo --hidden_size=32 --filters=4 --batch_size=24 --nojit_compile"
+
+
+@pytest.mark.slow
+def test_the_controllable_generator_learns_style_from_its_classifier(cli, small_judge):
+    steps = "--pretrain_steps=400 --train_steps=700 --eval_every=100 --pretrain_learning_rate=0.02"
+    cli(
+        TASK,
+        SMALL,
+        small_judge,
+        steps,
+        "--method=controllable --learning_rate=0.01 --output_dir=run",
+    )
+    assert metrics("run")["accuracy"] > 80 and metrics("run")["source_bleu"] > 20
+
+
+@pytest.mark.usefixtures("few_steps")
+@pytest.mark.skipif(not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set")
+def test_back_translation_reads_french(cli, scalars_of):
+    Path("sad").write_text("\n".join(demo.sentences(6, 0, seed=1)))
+    Path("glad").write_text("\n".join(demo.sentences(6, 1, seed=2)))
+    flags = "--style0_file=sad --style1_file=glad --hidden_size=8 --batch_size=2 --output_dir=run"
+    steps = "--pretrain_steps=1 --train_steps=2 --classifier_steps=1 --scoring_steps=1"
+    cli(TASK, "--method=bst", flags, steps)
+    assert scalars_of("run")["loss/generator/style"] > 0
+    assert "soupe" in pivot.translator()(["the soup was cold."])[0]
+    assert len(fm_gan_tf.load("run").predict(["the soup was cold ."], 1)) == 1
+    assert "no effect with --method=bst" in cli.error("--output_dir=run --critic_steps=2")
