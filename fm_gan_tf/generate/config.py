@@ -1,7 +1,6 @@
 """The generate task's methods and modes."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,8 @@ from fm_gan_tf import modes
 from fm_gan_tf.data.rows import TextLimits
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.generate import settings as own
-from fm_gan_tf.generate.settings import GanSettings, Judges, NamedData, OwnText, Source
+from fm_gan_tf.generate.evaluation import config as evaluation
+from fm_gan_tf.generate.settings import GanSettings, NamedData, OwnText, Source
 from fm_gan_tf.language_modeling.settings import (
     WITH_Z,
     GeneratorSettings,
@@ -20,8 +20,6 @@ from fm_gan_tf.language_modeling.settings import (
 )
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.modes import Mode, Room
-from fm_gan_tf.reports.rating import SheetSettings
-from fm_gan_tf.reports.systems import CompareSettings, named_systems
 from fm_gan_tf.runs.config import Method, PredictFiles, TrainConfig
 from fm_gan_tf.runs.run_files import checkpoint_steps
 from fm_gan_tf.runs.run_folder import RunFolder
@@ -156,35 +154,13 @@ def _output_file(options: Options) -> PredictFiles:
     return modes.predict_files(options)
 
 
-def _judges(options: Options) -> Judges:
-    if not (judges := options.take(Judges())).lm.lm_scores:
-        options.refuse(judges.lm.flags.keys() - {"lm_scores"}, "no --lm_scores")
-    return judges
-
-
-def _swept_run(options: Options) -> RunFolder:
-    if not (run := modes.open_run(options)).settings.get("latent_size"):
-        options.refuse(["latent_scales"], "a generator with no z")
-    return run
-
-
-_SCORING = (own.ReferenceSettings(), TextReader(), _judges)
-_SYSTEMS = functools.partial(named_systems, reserved=own.REAL)
 _MODES = {
     "train": Mode("task:train", _train),
     "search": modes.SEARCH,
     "evaluate": Mode("task:evaluate", modes.open_run, Sampling()),
     "predict": Mode("task:predict", modes.open_run, _output_file, own.PredictSampling()),
     "prepare_data": Mode("task:prepare_data", _source, modes.prepared_folder),
-    "score": Mode("evaluation.scoring:score", own.ScoreFile(), *_SCORING),
-    "sweep": Mode("evaluation.sweeping:sweep", _swept_run, own.SweepSettings(), _judges),
-    "compare": Mode(
-        "evaluation.comparing:compare", CompareSettings(), own.BleuOrder(), *_SCORING, _SYSTEMS
-    ),
-    "rating_sheet": Mode(
-        "evaluation.rating:rating_sheet", SheetSettings(), TextReader(), named_systems
-    ),
-    "rating_summary": modes.RATING_SUMMARY,
+    **evaluation.MODES,
     "export": modes.EXPORT,
 }
 ROOM = Room(
@@ -193,7 +169,7 @@ ROOM = Room(
     methods={n: m.description for n, m in METHODS.items()},
     modes=_MODES,
     other_groups=(
-        *(NamedData(), OwnText(), TextLimits(), Judges()),
+        *(NamedData(), OwnText(), TextLimits(), *evaluation.OTHER_GROUPS),
         *(m.settings for m in METHODS.values()),
     ),
     validation_scores={"validation_nll": False, "validation_quality_and_diversity": True},
@@ -221,12 +197,6 @@ ROOM = Room(
             (own.PredictSampling(), "interpolate"),
             (PredictFiles(), "output_file detokenize"),
         ],
-        "Scoring": [
-            (own.ScoreFile(), "input_file"),
-            (own.ReferenceSettings(), "reference_file"),
-            (own.SweepSettings(), "temperatures top_ps"),
-            (CompareSettings(), "inputs"),
-            (Judges(), "lm_scores embedding_model"),
-        ],
+        "Scoring": evaluation.EVERYDAY,
     },
 )

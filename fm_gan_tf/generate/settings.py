@@ -1,17 +1,13 @@
 """The generate task's settings."""
 
-import math
 from typing import Any, Literal
 
 from fm_gan_tf.data.rows import TextLimits
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.language_modeling.settings import Draws, GeneratorSettings, LmScoreSettings, Sampling
+from fm_gan_tf.language_modeling.settings import GeneratorSettings, Sampling
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, constant
 from fm_gan_tf.training.settings import CnnSettings, CriticSettings, IpotSettings
-
-REAL = "real text"  # the name of its row in every table
-_EXTREME = 1e15  # beyond it, scores overflow or cannot be logged
 
 
 class NamedData(Settings):
@@ -165,57 +161,3 @@ class PredictSampling(Sampling):
     num_samples: int = 10
     prompt: str | None = None
     interpolate: bool = False
-
-
-class SweepSettings(Draws):
-    """--mode=sweep"""
-
-    temperatures: str = "0.5,0.6,0.7,0.8,0.9,0.95,1,1.05,1.1"
-
-    top_ps: str | None = None
-    latent_scales: str = "0.6,0.8,1,1.2,1.5"
-
-    def check(self) -> None:
-        if self.num_samples < 2:
-            raise UserError("--num_samples must be at least 2 for Self-BLEU.")
-
-    def numbers(self, flag: str) -> list[float]:
-        try:
-            values = sorted({float(x) for x in getattr(self, flag).split(",") if x.strip()})
-        except ValueError:
-            values = []
-        if not values or not all(0 <= value < math.inf for value in values):
-            raise UserError(f"--{flag} must be numbers from 0 up, such as 0.5,0.8,1.")
-        if not all(1 / _EXTREME <= value <= _EXTREME for value in values if value):
-            raise UserError(f"--{flag} must be 0, or from {1 / _EXTREME:g} to {_EXTREME:g}.")
-        if flag == "top_ps" and not 0 < values[0] <= values[-1] <= 1:
-            raise UserError("--top_ps must be above 0, and at most 1.")
-        return values
-
-
-class ReferenceSettings(Settings):
-    """Real text, in --mode=score and compare"""
-
-    reference_file: str | None = None
-    train_file: str | None = None
-    tokenizer: str | None = None
-    lowercase: bool | None = None
-
-
-class Judges(Settings):
-    """Scores that need a model, in --mode=score, sweep and compare"""
-
-    lm: LmScoreSettings = LmScoreSettings()
-    embedding_model: str | None = None
-
-
-class ScoreFile(Settings):
-    """--mode=score"""
-
-    input_file: str = "-"
-
-
-class BleuOrder(Settings):
-    """--mode=compare"""
-
-    bleu_order: int = 4

@@ -8,6 +8,7 @@ from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text, unseen
 from fm_gan_tf.data.text_files import write_lines
 from fm_gan_tf.generate.config import METHODS, GenerateConfig
+from fm_gan_tf.generate.evaluation.config import REAL
 from fm_gan_tf.generate.evaluation.display import score_table
 from fm_gan_tf.generate.evaluation.judging import Judge
 from fm_gan_tf.generate.methods.adversarial import rate_factor
@@ -17,7 +18,7 @@ from fm_gan_tf.generate.methods.pretraining import (
     pretraining,
     started_from,
 )
-from fm_gan_tf.generate.settings import REAL, GanSettings, Source
+from fm_gan_tf.generate.settings import GanSettings, Source
 from fm_gan_tf.generate.sources import load_text
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.generator import Generator

@@ -11,9 +11,9 @@ from fm_gan_tf.data.rows import Rows, draw
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.generate.evaluation import display
+from fm_gan_tf.generate.evaluation.config import REAL, BleuOrder, Judges, ReferenceSettings
 from fm_gan_tf.generate.evaluation.scoring import ModelScorer, TextFiles
 from fm_gan_tf.generate.evaluation.systems import System, read_system, systems_of_run
-from fm_gan_tf.generate.settings import REAL, BleuOrder, Judges, ReferenceSettings
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.messages import Report, UserError, format_table, note
 from fm_gan_tf.metrics import curves

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from fm_gan_tf.generate.settings import REAL
+from fm_gan_tf.generate.evaluation.config import REAL
 from fm_gan_tf.messages import format_table
 from fm_gan_tf.metrics.curves import Plane
 from fm_gan_tf.reports.figures import literal_legend, new_figure, to_png

@@ -6,7 +6,7 @@ from typing import Any
 from fm_gan_tf.data.agreement import Agreement
 from fm_gan_tf.data.rows import Rows, TextLimits
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.generate.settings import Judges, ReferenceSettings, ScoreFile
+from fm_gan_tf.generate.evaluation.config import Judges, ReferenceSettings, ScoreFile
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.messages import UserError, import_code, note
 from fm_gan_tf.metrics.embedding_scores import EmbeddingScorer

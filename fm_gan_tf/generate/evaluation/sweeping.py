@@ -8,6 +8,7 @@ from tqdm import tqdm
 from fm_gan_tf.data.rows import Rows, to_text
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.generate.evaluation import display
+from fm_gan_tf.generate.evaluation.config import REAL, Judges, SweepSettings
 from fm_gan_tf.generate.evaluation.judging import Judge
 from fm_gan_tf.generate.evaluation.scoring import ModelScorer
 from fm_gan_tf.generate.evaluation.systems import (
@@ -16,7 +17,6 @@ from fm_gan_tf.generate.evaluation.systems import (
     curve_name,
     samples_file,
 )
-from fm_gan_tf.generate.settings import REAL, Judges, SweepSettings
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.messages import Report
 from fm_gan_tf.metrics import bleu

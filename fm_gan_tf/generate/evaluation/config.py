@@ -1,0 +1,105 @@
+"""The modes that judge generated text, and their settings."""
+
+import functools
+import math
+
+from fm_gan_tf import modes
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.language_modeling.settings import Draws, LmScoreSettings
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.modes import Mode
+from fm_gan_tf.reports.rating import SheetSettings
+from fm_gan_tf.reports.systems import CompareSettings, named_systems
+from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.settings import Options, Settings
+
+REAL = "real text"  # the name of its row in every table
+_EXTREME = 1e15  # beyond it, scores overflow or cannot be logged
+
+
+class SweepSettings(Draws):
+    """--mode=sweep"""
+
+    temperatures: str = "0.5,0.6,0.7,0.8,0.9,0.95,1,1.05,1.1"
+    top_ps: str | None = None
+    latent_scales: str = "0.6,0.8,1,1.2,1.5"
+
+    def check(self) -> None:
+        if self.num_samples < 2:
+            raise UserError("--num_samples must be at least 2 for Self-BLEU.")
+
+    def numbers(self, flag: str) -> list[float]:
+        try:
+            values = sorted({float(x) for x in getattr(self, flag).split(",") if x.strip()})
+        except ValueError:
+            values = []
+        if not values or not all(0 <= value < math.inf for value in values):
+            raise UserError(f"--{flag} must be numbers from 0 up, such as 0.5,0.8,1.")
+        if not all(1 / _EXTREME <= value <= _EXTREME for value in values if value):
+            raise UserError(f"--{flag} must be 0, or from {1 / _EXTREME:g} to {_EXTREME:g}.")
+        if flag == "top_ps" and not 0 < values[0] <= values[-1] <= 1:
+            raise UserError("--top_ps must be above 0, and at most 1.")
+        return values
+
+
+class ReferenceSettings(Settings):
+    """Real text, in --mode=score and compare"""
+
+    reference_file: str | None = None
+    train_file: str | None = None
+    tokenizer: str | None = None
+    lowercase: bool | None = None
+
+
+class Judges(Settings):
+    """Scores that need a model, in --mode=score, sweep and compare"""
+
+    lm: LmScoreSettings = LmScoreSettings()
+    embedding_model: str | None = None
+
+
+class ScoreFile(Settings):
+    """--mode=score"""
+
+    input_file: str = "-"
+
+
+class BleuOrder(Settings):
+    """--mode=compare"""
+
+    bleu_order: int = 4
+
+
+def _judges(options: Options) -> Judges:
+    if not (judges := options.take(Judges())).lm.lm_scores:
+        options.refuse(judges.lm.flags.keys() - {"lm_scores"}, "no --lm_scores")
+    return judges
+
+
+def _swept_run(options: Options) -> RunFolder:
+    if not (run := modes.open_run(options)).settings.get("latent_size"):
+        options.refuse(["latent_scales"], "a generator with no z")
+    return run
+
+
+_SCORING = (ReferenceSettings(), TextReader(), _judges)
+_SYSTEMS = functools.partial(named_systems, reserved=REAL)
+MODES = {
+    "score": Mode("evaluation.scoring:score", ScoreFile(), *_SCORING),
+    "sweep": Mode("evaluation.sweeping:sweep", _swept_run, SweepSettings(), _judges),
+    "compare": Mode(
+        "evaluation.comparing:compare", CompareSettings(), BleuOrder(), *_SCORING, _SYSTEMS
+    ),
+    "rating_sheet": Mode(
+        "evaluation.rating:rating_sheet", SheetSettings(), TextReader(), named_systems
+    ),
+    "rating_summary": modes.RATING_SUMMARY,
+}
+OTHER_GROUPS = (Judges(),)  # For --helpfull: the groups that the functions above take.
+EVERYDAY = [  # What --help shows under "Scoring".
+    (ScoreFile(), "input_file"),
+    (ReferenceSettings(), "reference_file"),
+    (SweepSettings(), "temperatures top_ps"),
+    (CompareSettings(), "inputs"),
+    (Judges(), "lm_scores embedding_model"),
+]
