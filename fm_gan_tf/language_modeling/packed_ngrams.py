@@ -7,6 +7,7 @@ import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import END
+from fm_gan_tf.smoothing import places as places
 
 BITS = 15  # of a word's id, so four words fit in a key
 Arrays = dict[str, np.ndarray]
@@ -22,15 +23,11 @@ def pack(*words: np.ndarray | int) -> np.ndarray:
 
 
 def unpack(key: int) -> Phrase:
-    return (*unpack(key >> BITS), key % 2**BITS) if key else ()
-
-
-def places(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Where each key is among the sorted `known` ones, or -1."""
-    if not len(known):
-        return np.full(len(keys), -1)
-    at = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-    return np.where(known[at] == keys, at, -1)
+    words = []
+    while key:
+        key, last = divmod(key, 2**BITS)
+        words.append(last)
+    return tuple(reversed(words))
 
 
 class Trigrams(NamedTuple):

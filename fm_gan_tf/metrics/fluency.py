@@ -1,43 +1,47 @@
 """Whether a decipherment reads like the plaintext, judged without its truth."""
 
 import dataclasses
-from collections.abc import Iterator
 
 import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.smoothing import NgramTable
 
 SAMPLE_TOKENS = 200_000  # more plaintext than this changes little
 PLAIN_COUNTS = ("trigrams_learned", "trigrams_real")
+FLUENT = 0.8  # the least fluency of a solved cipher
+MOST_RARE = 0.1  # the greatest `rare_share` of a solved cipher
 _ORDER = 3
 _DISCOUNT = 0.9
-FLUENT, MOST_RARE = 0.8, 0.1  # the least fluency and the greatest rare share of a solved cipher
 _RARE = 8  # a symbol seen fewer times than this in its phase has too few neighbours to be read by
+_PIECE_TOKENS = 100
+_FEWEST_STRETCHES = 4  # of real text, to measure how much its fluency varies
+_LEAST_SCALE = 0.05  # nats a token, between real and shuffled text
 
 
 def trigrams(text: Sentences, period: int = 1) -> np.ndarray:
-    """[tokens, 4]: each token, the two before it, and its phase. The rows are sorted, so they hold
-    only how often each occurs."""
-    back = [np.where(text.positions < n, 0, np.roll(text.ids, n)) for n in range(_ORDER)]
-    rows = np.stack([*back, text.positions % period], -1)
+    """[tokens, 4]: each token, the two before it (0 before the start), and its phase.
+
+    The rows are sorted, so they hold only how often each occurs.
+    """
+    columns = [np.where(text.positions < n, 0, np.roll(text.ids, n)) for n in range(_ORDER)]
+    rows = np.stack([*columns, text.positions % period], -1)
     return rows[np.lexsort(rows.T)]
 
 
 def read_by(key: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The `trigrams` of a ciphertext, deciphered."""
-    return key[(rows[:, -1:] - np.arange(_ORDER)) % len(key), rows[:, :-1]] * (rows[:, :-1] > 0)
+    symbols = rows[:, :-1]
+    phases = (rows[:, -1:] - np.arange(_ORDER)) % len(key)
+    return np.where(symbols > 0, key[phases, symbols], 0)
 
 
-def _ngrams(rows: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each order, the code of every token's context, and that of the two together."""
-    contexts = np.zeros(len(rows), np.int64)
-    for back in range(1, _ORDER + 1):
-        yield contexts, contexts * size + rows[:, 0]
-        contexts = contexts * size + rows[:, back % _ORDER]
-
-
-def _occurrences(codes: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    return np.searchsorted(ordered, codes, "right") - np.searchsorted(ordered, codes)
+def _contexts(rows: np.ndarray, base: int) -> list[np.ndarray]:
+    """For each order, from the lowest, the code of every token's context."""
+    contexts = [np.zeros(len(rows), np.int64)]
+    for back in range(1, _ORDER):
+        contexts.append(contexts[-1] * base + rows[:, back])
+    return contexts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,45 +63,59 @@ def rare_share(cipher: Sentences, period: int) -> float:
 def counts_to_judge_by(plain: Sentences, cipher: Sentences, period: int) -> dict[str, np.ndarray]:
     """The `trigrams` of four fifths of the plaintext, of the rest, and of the ciphertext."""
     # Lines are cut up, so that a text on one line can be divided too.
-    pieces = Sentences(plain.ids, np.bincount(np.cumsum(plain.positions % 100 == 0) - 1))
-    kept = np.arange(len(pieces)) % 5 < 4
-    parts = (trigrams(pieces.take(part)) for part in (kept, ~kept))
-    return dict(zip(PLAIN_COUNTS, parts, strict=True), trigrams_cipher=trigrams(cipher, period))
+    piece_of_token = np.cumsum(plain.positions % _PIECE_TOKENS == 0) - 1
+    pieces = Sentences(plain.ids, np.bincount(piece_of_token))
+    held_out = np.arange(len(pieces)) % 5 == 4
+    learned_name, real_name = PLAIN_COUNTS
+    return {
+        learned_name: trigrams(pieces.take(~held_out)),
+        real_name: trigrams(pieces.take(held_out)),
+        "trigrams_cipher": trigrams(cipher, period),
+    }
 
 
 class FluencyJudge:
     """A trigram model of the `learned` plaintext. `real` shows how other real text scores."""
 
     def __init__(self, learned: np.ndarray, real: np.ndarray, vocabulary_size: int) -> None:
-        self._real, self._size = real, vocabulary_size
+        self._real = real
+        self._size = vocabulary_size
         self._tables = [
-            (np.sort(contexts), np.sort(grams), np.unique(grams) // vocabulary_size)
-            for contexts, grams in _ngrams(learned, vocabulary_size)
+            NgramTable.count(contexts * vocabulary_size + learned[:, 0], vocabulary_size, _DISCOUNT)
+            for contexts in _contexts(learned, vocabulary_size)
         ]
 
-    def _gains(self, rows: np.ndarray, length: int) -> np.ndarray:
-        """For each stretch of `length` tokens, the nats a token that the model saves over the
-        stretch's own token frequencies. So a reading gains nothing by using only common tokens."""
-        rows = np.random.default_rng(0).permutation(rows)
+    def _chances(self, rows: np.ndarray) -> np.ndarray:
         chances = np.full(len(rows), 1 / self._size)
-        for (contexts, grams), table in zip(_ngrams(rows, self._size), self._tables, strict=True):
-            totals, counts, kinds = map(_occurrences, (contexts, grams, contexts), table)
-            smoothed = np.maximum(counts - _DISCOUNT, 0) + _DISCOUNT * kinds * chances
-            chances = np.where(totals > 0, smoothed / np.maximum(totals, 1), chances)
-        stretches = np.arange(len(rows) // length * length) // length
-        codes = stretches * self._size + rows[: len(stretches), 0]
-        own = _occurrences(codes, np.sort(codes)) / length
-        return np.log(chances[: len(own)] / own).reshape(-1, length).mean(1)
+        for table, contexts in zip(self._tables, _contexts(rows, self._size), strict=True):
+            chances = table.chances(contexts, rows[:, 0], lower=chances)
+        return chances
+
+    def _gains(self, rows: np.ndarray, length: int) -> np.ndarray:
+        """The nats a token that the model saves, in each stretch of `length` tokens.
+
+        The saving is over the stretch's own token frequencies, so a reading gains nothing by using
+        only common tokens.
+        """
+        stretches = len(rows) // length
+        rows = np.random.default_rng(0).permutation(rows)[: stretches * length]
+        codes = np.arange(len(rows)) // length * self._size + rows[:, 0]
+        _, kind_of, counts = np.unique(codes, return_inverse=True, return_counts=True)
+        frequencies = counts[kind_of] / length
+        return np.log(self._chances(rows) / frequencies).reshape(stretches, length).mean(1)
 
     def __call__(self, reading: np.ndarray) -> Fluency:
         real = self._real
-        length = min(len(reading), len(real) // 4)
+        length = min(len(reading), len(real) // _FEWEST_STRETCHES)
         if not length:
             return Fluency(0.0, 0.0)
-        shuffled = np.random.default_rng(0).choice(real[:, 0], real.shape) * (real > 0)
-        own, low, high = (self._gains(text, length) for text in (reading, shuffled, real))
+        drawn = np.random.default_rng(0).choice(real[:, 0], real.shape)
+        shuffled = np.where(real > 0, drawn, 0)
+        own = self._gains(reading, length)
+        low = self._gains(shuffled, length)
+        high = self._gains(real, length)
         scale = high.mean() - low.mean()
-        if scale < 0.05:  # the order of this plaintext's tokens says nothing
+        if scale < _LEAST_SCALE:  # The order of this plaintext's tokens says nothing.
             return Fluency(0.0, 0.0)
         spread = high.std() / np.sqrt(len(own))
         return Fluency(float((own.mean() - low.mean()) / scale), float(spread / scale))

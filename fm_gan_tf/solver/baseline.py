@@ -10,6 +10,7 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
+from fm_gan_tf.smoothing import dirichlet
 from fm_gan_tf.solver.ciphertext import BREAK, Cipher
 from fm_gan_tf.solver.language import Language
 
@@ -36,7 +37,7 @@ def _cost_of_repeats(symbols: np.ndarray, size: int, inertia: int) -> float:
         chance = 1 / size
         for start in range(end, max(end - 3, -1), -1):
             gram, context = text[start : end + 1], text[start:end]
-            chance = (grams[gram] + inertia * chance) / (contexts[context] + inertia)
+            chance = dirichlet(grams[gram], contexts[context], chance, strength=inertia)
             grams[gram] += 1
             contexts[context] += 1
         cost -= math.log(chance)

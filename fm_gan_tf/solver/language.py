@@ -5,66 +5,82 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fm_gan_tf.smoothing import absolute_discounting, backoff_weight
 from fm_gan_tf.solver import kernels
 from fm_gan_tf.solver.alphabets import alphabets_of, fold
 from fm_gan_tf.solver.counts import Counts, encode
 from fm_gan_tf.solver.kernels import ORDER
 
 _DISCOUNT = 0.9
+_UNKNOWN_PER_RARE_WORD = 4
 _WORD_WEIGHT = 0.6  # the word model's share in the score of a reading
-
-
-def _smooth(counts: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    """Absolute discounting: P(last axis | the others), interpolated with the order below."""
-    totals = counts.sum(-1, keepdims=True)
-    kept = np.maximum(counts - _DISCOUNT, 0)
-    return (kept + (totals - kept.sum(-1, keepdims=True) + 1e-6) * lower) / (totals + 1e-6)
 
 
 def _to_costs(nats: np.ndarray) -> np.ndarray:
     return np.minimum(nats * kernels.COST_PER_NAT + 0.5, 255).astype(np.uint8)
 
 
+def _lower_orders(codes: np.ndarray, base: int) -> np.ndarray:
+    """P(last letter | the others) for every n-gram one letter shorter than the `codes`."""
+    # Below the top order, an n-gram counts once for each letter that was seen before it.
+    shorter = base ** (ORDER - 1)
+    levels = [np.bincount(codes % shorter, minlength=shorter)]
+    for _ in range(ORDER - 2):
+        levels.append((levels[-1].reshape(base, -1) > 0).sum(0))
+    chances = np.full(base, 1 / base, np.float32)
+    for order, level in enumerate(reversed(levels), 1):
+        counts = level.reshape([base] * order).astype(np.float32)
+        totals = counts.sum(-1, keepdims=True)
+        kinds = (counts > 0).sum(-1, keepdims=True, dtype=np.float32)
+        chances = absolute_discounting(counts, totals, kinds, chances, _DISCOUNT)
+    return chances.ravel()
+
+
 def kneser_ney(ngrams: np.ndarray, base: int) -> np.ndarray:
     """-log P(last letter | the others) for every code, by interpolated Kneser-Ney smoothing."""
     codes, counts = ngrams
-    # Below the top order, an n-gram counts once for each letter that was seen before it.
-    levels = [np.bincount(codes % base ** (ORDER - 1), minlength=base ** (ORDER - 1))]
-    for _ in range(ORDER - 2):
-        levels.append((levels[-1].reshape(base, -1) > 0).sum(0))
-    lower = np.full(base, 1 / base, np.float32)
-    for order, level in enumerate(reversed(levels), 1):
-        lower = _smooth(level.reshape((base,) * order).astype(np.float32), lower)
-    # The top order is too large to smooth as a dense array.
-    contexts, lower = codes // base, lower.ravel()
-    totals, kinds = (
-        np.bincount(contexts, weights, len(lower)) + 1e-6 for weights in (counts, None)
+    lower = _lower_orders(codes, base)
+    contexts = codes // base
+    totals = np.bincount(contexts, counts, minlength=len(lower))
+    kinds = np.bincount(contexts, minlength=len(lower))
+
+    # The top order is too large to smooth as floats. An unseen n-gram costs its context's backoff
+    # plus the shorter n-gram, and those two are added as bytes, without overflow.
+    backoff_costs = _to_costs(-np.log(backoff_weight(totals, kinds, _DISCOUNT)))
+    backoff_costs = backoff_costs.reshape(base, -1, 1)
+    lower_costs = _to_costs(-np.log(lower)).reshape(1, -1, base)
+    costs = (np.minimum(lower_costs, 255 - backoff_costs) + backoff_costs).ravel()
+
+    seen = absolute_discounting(
+        counts, totals[contexts], kinds[contexts], lower[codes % len(lower)], _DISCOUNT
     )
-    backoff = np.where(totals < 1, 1, _DISCOUNT * kinds / totals)
-    unseen = _to_costs(-np.log(lower)).reshape(1, -1, base)
-    costs = np.minimum(unseen, 255 - (extra := _to_costs(-np.log(backoff)).reshape(base, -1, 1)))
-    costs = (costs + extra).ravel()
-    seen = (counts - _DISCOUNT) / totals[contexts] + backoff[contexts] * lower[codes % len(lower)]
     costs[codes] = _to_costs(-np.log(seen))
     return costs
 
 
 def _word_model(counts: Counts) -> kernels.WordModel:
-    words, size = counts.words.split(), len(counts.alphabet)
-    text = encode(counts.words + " ", counts.alphabet)
-    (first, second), pairs = np.divmod(counts.word_pairs[0], len(words)), counts.word_pairs[1]
-    # The last id stands for any unknown word. Words seen once show how often one comes.
-    contexts = np.bincount(second, minlength=len(words) + 1) + 0.1
-    contexts[-1] = np.sum(np.bincount(second, pairs) == 1) * 4 + 1
-    unigram = contexts / contexts.sum()
-    totals, kinds = (np.bincount(first, x, len(words) + 1) + 1e-6 for x in (pairs, None))
-    backoff = np.where(totals < 1, 1, _DISCOUNT * kinds / totals)
-    seen = (pairs - _DISCOUNT) / totals[first] + backoff[first] * unigram[second]
+    """Bigrams of words, under Kneser-Ney smoothing. The last id stands for any unknown word."""
+    known = len(counts.words.split())
+    codes, pairs = counts.word_pairs
+    first, second = np.divmod(codes, known)
+
+    words_before = np.bincount(second, minlength=known + 1) + 0.1
+    # The words seen once show how often an unknown one comes.
+    seen_once = np.sum(np.bincount(second, pairs) == 1)
+    words_before[-1] = _UNKNOWN_PER_RARE_WORD * seen_once + 1
+    lower = words_before / words_before.sum()
+
+    totals = np.bincount(first, pairs, minlength=known + 1)
+    kinds = np.bincount(first, minlength=known + 1)
+    seen = absolute_discounting(pairs, totals[first], kinds[first], lower[second], _DISCOUNT)
+    backoff = backoff_weight(totals, kinds, _DISCOUNT)
     return kernels.WordModel(
-        kernels.build_trie(text, size),
-        np.searchsorted(first, np.arange(len(words) + 2)),
+        kernels.build_trie(encode(counts.words + " ", counts.alphabet), len(counts.alphabet)),
+        np.searchsorted(first, np.arange(known + 2)),
         second.astype(np.int32),
-        *(np.log(x).astype(np.float32) for x in (seen, backoff, unigram)),
+        np.log(seen).astype(np.float32),
+        np.log(backoff).astype(np.float32),
+        np.log(lower).astype(np.float32),
     )
 
 

@@ -15,7 +15,12 @@ import scipy.sparse
 
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import FIRST_WORD, Vocabulary
-from fm_gan_tf.ot import IPOT
+from fm_gan_tf.language_modeling.neighbours import (
+    entropic_plan,
+    neighbour_features,
+    neighbour_weights,
+    unit_rows,
+)
 
 # A view counts the words within so many places: on the left (-1), the right (1), or both (0).
 Views = Mapping[tuple[int, int], float]
@@ -32,13 +37,10 @@ _MASS_POWER = 0.55  # below 1, so that `un` and `une` can share `a`
 _SPELLING_SLACK, _REHEATINGS = 0.01, 2
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
-
-
 def _features(counts: np.ndarray) -> np.ndarray:
-    rows = _unit(np.sqrt(counts) * (counts.sum(0) + 1) ** -0.1)
-    return _unit(rows - rows.mean(0))
+    weights = neighbour_weights(counts.sum(0), pseudocount=1, discount=0.1)
+    rows = unit_rows(neighbour_features(counts), weights)
+    return unit_rows(rows - rows.mean(0))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,10 +100,6 @@ class Aligner:
     def _spelling(self) -> np.ndarray:
         return _likeness(self.source.words, self.target.words)
 
-    @functools.cached_property
-    def _ipot(self) -> IPOT:
-        return IPOT(10.0, 10, 3, tolerance=None)  # stopped early: entropic, at beta / iterations
-
     def _transport(self, cost: np.ndarray, epsilon: float) -> np.ndarray:
         """Padded to a few sizes, since each size is compiled."""
         sizes = [
@@ -111,7 +109,7 @@ class Aligner:
         padding = [(0, size - n) for size, n in zip(sizes, cost.shape, strict=True)]
         sides = zip((self.source, self.target), cost.shape, padding, strict=True)
         masses = (np.pad(side.counts[:n] ** _MASS_POWER, pad) for side, n, pad in sides)
-        plan = self._ipot(np.pad(cost / np.float32(epsilon), padding), *masses).numpy()
+        plan = entropic_plan(np.pad(cost / np.float32(epsilon), padding), *masses, epsilon=1.0)
         return plan[: cost.shape[0], : cost.shape[1]]
 
     def _cost(self, plan: np.ndarray, words: int, views: Views) -> np.ndarray:
