@@ -4,14 +4,11 @@ from fm_gan_tf import modes
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.modes import Mode, Room
+from fm_gan_tf.runs.recipe import Recipe
 from fm_gan_tf.settings import Options
-from fm_gan_tf.translation.settings import (
-    Answers,
-    Multi30k,
-    TranslateConfig,
-    TranslateSettings,
-    TwoTexts,
-)
+from fm_gan_tf.translation.settings import Answers, Multi30k, TranslateConfig, TwoTexts
+
+RECIPE = Recipe("fm_gan_tf.translation.recipes.translate")
 
 
 def is_named_by_data(options: Options) -> bool:
@@ -28,7 +25,8 @@ def _train(options: Options) -> TranslateConfig:
         source = options.take(Multi30k())
     return TranslateConfig(
         **fields,
-        settings=options.take(TranslateSettings()),
+        recipe=RECIPE,
+        settings=options.take(RECIPE.defaults()),
         names_data=options.any_given(*source.flags, *Answers.own_flags()),
         source=source,
         answers=options.take(Answers()),
@@ -52,7 +50,8 @@ ROOM = Room(
         "predict": Mode("task:predict", modes.open_run, modes.predict_files, _reader),
         "export": modes.EXPORT,
     },
-    other_groups=[Multi30k(), TwoTexts(), Answers(), TranslateSettings()],
+    other_groups=[Multi30k(), TwoTexts(), Answers()],
+    recipes=[RECIPE],
     validation_scores={"word_match": True},
     test_scores=["precision_500", "bleu"],
     everyday={

@@ -1,23 +1,14 @@
-"""The settings of --method=translate."""
+"""Where the texts of --method=translate come from."""
 
 import dataclasses
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.messages import UserError
 from fm_gan_tf.runs.config import TrainConfig
 from fm_gan_tf.settings import Settings
 
-
-class TranslateSettings(Settings):
-    """Learning a dictionary"""
-
-    shared_spelling: bool = True
-    vocab_size: int = 2000
-
-    def check(self) -> None:
-        if not 10 <= self.vocab_size <= 10_000:
-            raise UserError("--vocab_size must be from 10 to 10,000 with --method=translate.")
+if TYPE_CHECKING:
+    from fm_gan_tf.translation.recipes import translate
 
 
 class Multi30k(Settings):
@@ -47,7 +38,7 @@ class Answers(Settings):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TranslateConfig(TrainConfig):
-    settings: TranslateSettings
+    settings: "translate.Settings"
     source: Multi30k | TwoTexts
     answers: Answers
     reader: TextReader

@@ -19,12 +19,14 @@ from fm_gan_tf.runs.run_folder import METRICS_FILE, RunFolder
 from fm_gan_tf.runs.running import train_run
 from fm_gan_tf.runs.summaries import Summaries
 from fm_gan_tf.translation import texts
-from fm_gan_tf.translation.alignment import Aligner, Alignment, Language
+from fm_gan_tf.translation.alignment import Alignment
+from fm_gan_tf.translation.recipes import translate
 from fm_gan_tf.translation.settings import TranslateConfig
 from fm_gan_tf.translation.texts import ANSWERS_FILE, Texts
 from fm_gan_tf.translation.translator import Translator
 
-_CHOICES, _SCORED_WORDS, _JUDGED_WORDS = 6, 500, 200
+_CHOICES = 6
+_SCORED_WORDS = 500
 _MATCHED = 0.45  # the least `word_match` of a dictionary that has worked
 
 load = Translator.of_run
@@ -44,12 +46,6 @@ def _choices(plan: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return choices, chances
 
 
-def _word_match(found: Alignment) -> float:
-    """The mean cosine between the commonest words' features and their translations'."""
-    best = found.plan[:_JUDGED_WORDS].argmax(1)
-    return float(1 - found.cost[np.arange(len(best)), best].mean())
-
-
 def _precision(best: Sequence[int], data: Texts) -> dict[str, float]:
     """Of the words that the given dictionary covers."""
     pairs = set(map(tuple, data.answers["dictionary"]))
@@ -65,30 +61,32 @@ def train(config: TranslateConfig) -> Report | None:
         if has_checkpoint(run) or not data.training:
             return run.take_over()
         started, rounds = time.monotonic(), itertools.count()
-        source = Language.of(data.training.cipher, data.alphabets.cipher)
-        aligner = Aligner(source, Language.of(data.training.plain, data.alphabets.plain))
         with Summaries(run) as summaries:
 
             def show(found: Alignment) -> None:
                 scores = {
                     "fmd": found.distance,
-                    "word_match": _word_match(found),
+                    "word_match": found.word_match,
                     "words": len(found.plan),
                 }
                 best = [UNKNOWN] * FIRST_WORD + list(found.plan.argmax(1) + FIRST_WORD)
                 summaries.scalars(scores | _precision(best, data), step := next(rounds))
-                pairs = zip(source.words[:60], best[FIRST_WORD:], strict=False)
+                pairs = zip(
+                    data.alphabets.cipher.tokens[FIRST_WORD:][:60], best[FIRST_WORD:], strict=False
+                )
                 summaries.text(
                     "dictionary", (f"{a} {data.alphabets.plain.tokens[b]}" for a, b in pairs), step
                 )
 
             summaries.settings(run.settings)
-            found = aligner.align(config.settings.shared_spelling, show)
+            found = translate.learn(
+                config.settings, data.training, data.alphabets.cipher, data.alphabets.plain, show
+            )
         choices, chances = _choices(found.plan)
         stored = {
             "choices": choices,
             "chances": chances,
-            "word_match": _word_match(found),
+            "word_match": found.word_match,
             "step": 0,
         }
         stored["seconds"] = time.monotonic() - started

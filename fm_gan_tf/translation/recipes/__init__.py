@@ -1,0 +1,1 @@
+"""The ways to learn a translation, one in each file."""
