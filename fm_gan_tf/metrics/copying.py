@@ -4,31 +4,48 @@ A sentence's hash is a sum over its tokens, so the hash of every edit follows fr
 With 64 bits, a false match between corpora of a million tokens has a chance under one in 10^7.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
 
-
-def _mix(ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """SplitMix64's finaliser."""
-    bits = ((ids + 2) << 32 | positions + 1).astype(np.uint64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ bits >> shift) * np.uint64(factor)
-    return bits ^ bits >> 31
+_BLANK = -1  # An id that no token has.
 
 
-def _hashes(text: Sentences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of each sentence; of it with each token blanked; and of it with each token removed."""
-    in_place, moved_up = (_mix(text.ids, text.positions - shift) for shift in (0, 1))
-    sums, moved_sums = (np.cumulative_sum(x, include_initial=True) for x in (in_place, moved_up))
+class _Hashes(NamedTuple):
+    whole: np.ndarray  # [sentences]
+    blanked: np.ndarray  # [tokens]: of the token's sentence, with a blank in its place
+    shortened: np.ndarray  # [tokens]: of the token's sentence without it
+
+
+def _token_hashes(ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Packs each token with its position, and mixes the bits by SplitMix64's finaliser."""
+    bits = (((ids + 2) << 32) | (positions + 1)).astype(np.uint64)
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> 31)
+
+
+def _hashes(text: Sentences) -> _Hashes:
     ends = text.starts + text.lengths
+    tokens = _token_hashes(text.ids, text.positions)
+    sums = np.cumulative_sum(tokens, include_initial=True)
     whole = sums[ends] - sums[text.starts]
-    blanked = whole[text.owners] - in_place + _mix(np.full_like(text.ids, -1), text.positions)
+
+    blanks = _token_hashes(np.full_like(text.ids, _BLANK), text.positions)
+    blanked = whole[text.owners] - tokens + blanks
+
+    # When a token is removed, those after it move up by one place.
+    moved_up = _token_hashes(text.ids, text.positions - 1)
+    moved_sums = np.cumulative_sum(moved_up, include_initial=True)
     before = sums[:-1] - sums[text.starts][text.owners]
-    return whole, blanked, before + moved_sums[ends][text.owners] - moved_sums[1:]
+    after = moved_sums[ends][text.owners] - moved_sums[1:]
+    return _Hashes(whole, blanked, before + after)
 
 
 def _among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Whether each value is in `known`, which is sorted."""
     if not len(known):
         return np.zeros(len(values), bool)
     return known[np.searchsorted(known[:-1], values)] == values
@@ -36,15 +53,14 @@ def _among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 class TrainingIndex:
     def __init__(self, training: Sentences) -> None:
-        self._whole, self._blanked, self._shortened = map(np.sort, _hashes(training))
+        self._known = _Hashes(*map(np.sort, _hashes(training)))
 
     def copies(self, samples: Sentences) -> dict[str, np.ndarray]:
         """For each sample, whether it is `copied`, and whether `copied_or_nearly`."""
-        whole, blanked, shortened = _hashes(samples)
-        copied = _among(whole, self._whole)
-        edited = _among(blanked, self._blanked) | _among(shortened, self._whole)
-        near = np.bincount(samples.owners, edited, len(samples)) > 0
-        return {
-            "copied": copied,
-            "copied_or_nearly": copied | near | _among(whole, self._shortened),
-        }
+        hashes = _hashes(samples)
+        copied = _among(hashes.whole, self._known.whole)
+        lacks_a_token = _among(hashes.whole, self._known.shortened)
+        is_replaced = _among(hashes.blanked, self._known.blanked)
+        is_added = _among(hashes.shortened, self._known.whole)
+        has_an_edited_token = np.bincount(samples.owners, is_replaced | is_added, len(samples)) > 0
+        return {"copied": copied, "copied_or_nearly": copied | lacks_a_token | has_an_edited_token}

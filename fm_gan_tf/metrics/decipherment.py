@@ -4,6 +4,8 @@ import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
 
+_LONGEST_PERIOD = 256
+
 
 def accuracy(guess: Sentences, truth: Sentences) -> float:
     """CipherGAN's definition: the mean over sentences of the share of right tokens."""
@@ -19,7 +21,9 @@ def accuracy_without(token: int, guess: Sentences, truth: Sentences) -> float:
 
 def _entries(cipher: Sentences, period: int) -> np.ndarray:
     """For each token, the number of its (phase, symbol) entry among those that occur."""
-    return np.unique(cipher.ids * period + cipher.positions % period, return_inverse=True)[1]
+    codes = cipher.ids * period + cipher.positions % period
+    _, entries = np.unique(codes, return_inverse=True)
+    return entries
 
 
 def key_recovered(guess: Sentences, truth: Sentences, cipher: Sentences) -> float:
@@ -27,7 +31,7 @@ def key_recovered(guess: Sentences, truth: Sentences, cipher: Sentences) -> floa
 
     The true period is the least at which each entry has one meaning.
     """
-    for period in range(1, min(int(cipher.lengths.max()), 256) + 1):
+    for period in range(1, min(int(cipher.lengths.max()), _LONGEST_PERIOD) + 1):
         entries = _entries(cipher, period)
         meanings = np.zeros(entries.max() + 1, truth.ids.dtype)
         meanings[entries] = truth.ids

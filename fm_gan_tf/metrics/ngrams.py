@@ -21,12 +21,13 @@ class Numbering:
     def __call__(self, rows: Iterable[Sequence[str]]) -> Sentences:
         lengths: list[int] = []
 
-        def measured() -> Iterator[Sequence[str]]:
+        def noting_lengths() -> Iterator[Sequence[str]]:
+            """The rows are read once, so that a large file's tokens need not all be held."""
             for row in rows:
                 lengths.append(len(row))
                 yield row
 
-        tokens = itertools.chain.from_iterable(measured())
+        tokens = itertools.chain.from_iterable(noting_lengths())
         ids = np.fromiter(map(self._ids.__getitem__, tokens), np.int64)
         return Sentences(ids, np.array(lengths, np.int64))
 
@@ -41,8 +42,9 @@ class Counts:
 
     @classmethod
     def of(cls, ngrams: np.ndarray, sentences: np.ndarray) -> "Counts":
+        # An n-gram and its sentence are packed in one number, which is faster to sort than a pair.
         shift = int(sentences.max(initial=0)).bit_length()
-        entries, counts = np.unique(ngrams << shift | sentences, return_counts=True)
+        entries, counts = np.unique((ngrams << shift) | sentences, return_counts=True)
         return cls(entries >> shift, entries & ((1 << shift) - 1), counts)
 
     def highest(self, kinds: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -84,33 +86,42 @@ def _sort(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys in order, and the index of each key among them."""
-    (keys, order), places = _sort(keys), np.empty(len(keys), np.int64)
-    first = np.diff(keys, prepend=-1) > 0
-    places[order] = np.cumsum(first) - 1
-    return keys[first], places
+    keys, order = _sort(keys)
+    is_first = np.diff(keys, prepend=-1) > 0
+    places = np.empty(len(keys), np.int64)
+    places[order] = np.cumsum(is_first) - 1
+    return keys[is_first], places
 
 
 def _find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The index of each key among the sorted `known`, or -1."""
-    (keys, order), places = _sort(keys), np.empty(len(keys), np.int64)
-    nearest = np.searchsorted(known, keys)  # in order, to stay in the cache
-    places[order] = np.where(np.append(known, -1)[nearest] == keys, nearest, -1)
+    keys, order = _sort(keys)  # Searching in order stays within the cache.
+    nearest = np.searchsorted(known, keys)
+    is_known = np.append(known, -1)[nearest] == keys
+    places = np.empty(len(keys), np.int64)
+    places[order] = np.where(is_known, nearest, -1)
     return places
 
 
 def count_orders(samples: Sentences, references: Sentences, longest: int) -> Iterator[Order]:
     """Orders 1 to `longest`. A reference's n-gram is dropped once no sample shares its start."""
     base = int(max(samples.ids.max(initial=0), references.ids.max(initial=0))) + 1
-    starts, their_starts = np.arange(len(samples.ids)), np.arange(len(references.ids))
-    ngrams, theirs = np.zeros_like(starts), np.zeros_like(their_starts)
+    # An empty n-gram starts at every token. Each pass lengthens them all by one token.
+    sample_starts = np.arange(len(samples.ids))
+    sample_ngrams = np.zeros_like(sample_starts)
+    reference_starts = np.arange(len(references.ids))
+    reference_ngrams = np.zeros_like(reference_starts)
     for length in range(longest):
-        starts, keys = _extend(samples, starts, ngrams, length, base)
-        known, ngrams = _number(keys)
-        their_starts, theirs = _extend(references, their_starts, theirs, length, base)
-        theirs = _find(known, theirs)
-        their_starts, theirs = their_starts[theirs >= 0], theirs[theirs >= 0]
+        sample_starts, keys = _extend(samples, sample_starts, sample_ngrams, length, base)
+        known, sample_ngrams = _number(keys)
+
+        starts, keys = _extend(references, reference_starts, reference_ngrams, length, base)
+        found = _find(known, keys)
+        reference_starts = starts[found >= 0]
+        reference_ngrams = found[found >= 0]
+
         yield Order(
             len(known),
-            Counts.of(ngrams, samples.owners[starts]),
-            Counts.of(theirs, references.owners[their_starts]),
+            Counts.of(sample_ngrams, samples.owners[sample_starts]),
+            Counts.of(reference_ngrams, references.owners[reference_starts]),
         )

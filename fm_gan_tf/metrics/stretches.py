@@ -14,13 +14,19 @@ def worst_stretch(excess: np.ndarray) -> tuple[int, int, float]:
 def best_path(costs: np.ndarray, switching: np.ndarray) -> np.ndarray:
     """Viterbi's search: a reading for each place, by `costs` [places, readings] and by the cost
     [places] of changing to another there."""
-    totals, own = np.zeros(costs.shape[1]), np.arange(costs.shape[1])
+    places, readings = costs.shape
+    totals = np.zeros(readings)  # The cost of the best path that ends in each reading.
+    staying = np.arange(readings)
     came_from = np.empty(costs.shape, np.int16)
-    for place, (row, price) in enumerate(zip(costs, switching, strict=True)):
-        limit = totals[best := totals.argmin()] + price
-        came_from[place] = np.where(totals > limit, best, own)
-        totals = np.minimum(totals, limit) + row
-    path, state = np.empty(len(costs), int), totals.argmin()
-    for place in reversed(range(len(costs))):
-        path[place], state = state, came_from[place, state]
+    for place in range(places):
+        best = totals.argmin()
+        by_switching = totals[best] + switching[place]
+        came_from[place] = np.where(totals > by_switching, best, staying)
+        totals = np.minimum(totals, by_switching) + costs[place]
+
+    path = np.empty(places, int)
+    reading = totals.argmin()
+    for place in reversed(range(places)):
+        path[place] = reading
+        reading = came_from[place, reading]
     return path

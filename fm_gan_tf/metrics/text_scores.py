@@ -12,20 +12,23 @@ from fm_gan_tf.metrics.ngrams import Numbering, count_orders
 
 Rows = Iterable[Sequence[str]]
 _LONGEST_DISTINCT = 4
+# About the slope of an MLE model's curve, so that cooling alone earns little.
+_PRICE_OF_SELF_BLEU = 0.65
 
 
 @dataclasses.dataclass
 class Scores:
-    by_sentence: dict[str, np.ndarray]  # kept apart, for the bootstrap
+    by_sentence: dict[str, np.ndarray]  # The bootstrap resamples these.
     overall: dict[str, float]
 
     def summary(self) -> dict[str, float]:
-        return {name: float(each.mean()) for name, each in self.by_sentence.items()} | self.overall
+        means = {name: float(values.mean()) for name, values in self.by_sentence.items()}
+        return means | self.overall
 
 
 def quality_and_diversity(scores: Mapping[str, float]) -> float:
-    """The price is about the slope of an MLE model's curve, so cooling alone earns little."""
-    return scores["bleu_4"] - 0.65 * scores["self_bleu_4"]
+    """One number to choose weights or settings by. Higher is better."""
+    return scores["bleu_4"] - _PRICE_OF_SELF_BLEU * scores["self_bleu_4"]
 
 
 class TextScorer:
@@ -42,13 +45,10 @@ class TextScorer:
         by_sentence["mean_length"] = samples.lengths
         if self._training:
             by_sentence |= self._training.copies(samples)
-        overall = {
-            f"distinct_{n}": order.kinds / max(int(order.samples.counts.sum()), 1)
-            for n, order in enumerate(count_orders(samples, Sentences.of([]), _LONGEST_DISTINCT), 1)
-        }
-        counts = {
-            "num_samples": len(samples),
-            "num_empty_samples": int((samples.lengths == 0).sum()),
-            "num_references": len(self._references or ()),
-        }
-        return Scores(by_sentence, {**overall, **counts})
+        overall: dict[str, float] = {}
+        for n, order in enumerate(count_orders(samples, Sentences.of([]), _LONGEST_DISTINCT), 1):
+            overall[f"distinct_{n}"] = order.kinds / max(int(order.samples.counts.sum()), 1)
+        overall["num_samples"] = len(samples)
+        overall["num_empty_samples"] = int((samples.lengths == 0).sum())
+        overall["num_references"] = len(self._references or ())
+        return Scores(by_sentence, overall)

@@ -10,13 +10,13 @@ from fm_gan_tf import storage
 
 
 def new_figure(width: float, height: float) -> Any:
-    from matplotlib.figure import Figure  # takes half a second
+    from matplotlib.figure import Figure  # This import takes half a second.
 
     return Figure(figsize=(width, height), dpi=110, layout="constrained")
 
 
 def literal_legend(figure: Any, handles: list[Any], names: list[str]) -> None:
-    """A user's names are not markup."""
+    """A legend that shows names as they were typed: Matplotlib gives `$` and `_` a meaning."""
     legend = figure.legend(handles, ["?"] * len(names), loc="outside right upper", fontsize=9)
     for entry, name in zip(legend.get_texts(), names, strict=True):
         entry.set(text=name, parse_math=False)
@@ -36,22 +36,31 @@ def read_scalar(folder: epath.Path, tag: str) -> dict[int, float]:
     from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
     from tensorboard.util.tensor_util import make_ndarray
 
-    files = (folder / name for name in storage.matching(folder, "events.out.tfevents.*"))
-    events = (event for file in files for event in EventFileLoader(str(file)).Load())
-    found = {
-        e.step: make_ndarray(v.tensor) for e in events for v in e.summary.value if v.tag == tag
-    }
-    return {step: float(found[step]) for step in sorted(found)}
+    found = {}
+    for name in storage.matching(folder, "events.out.tfevents.*"):
+        for event in EventFileLoader(str(folder / name)).Load():
+            for value in event.summary.value:
+                if value.tag == tag:
+                    found[event.step] = float(make_ndarray(value.tensor))
+    return dict(sorted(found.items()))
 
 
 def plot_scalar(
     runs: Mapping[str, epath.Path], tag: str, level: tuple[str, float] | None = None
 ) -> bytes:
     """A run with a single value, such as a solver's, is a dashed line. So is `level`."""
+    curves = {}
+    for name, folder in runs.items():
+        values = read_scalar(folder, tag)
+        if values:
+            curves[name] = values
+    if level:
+        name, height = level
+        curves[name] = {0: height}
+
     figure = new_figure(7.5, 3.6)
-    axes, curves = figure.subplots(), {name: read_scalar(path, tag) for name, path in runs.items()}
-    curves |= {level[0]: {0: level[1]}} if level else {}
-    curves, handles = {name: values for name, values in curves.items() if values}, []
+    axes = figure.subplots()
+    handles = []
     for number, values in enumerate(curves.values()):
         if len(values) == 1:
             handles.append(axes.axhline(*values.values(), color=f"C{number}", linestyle="--"))

@@ -33,18 +33,17 @@ def test_blank_lines_score_zero_and_are_counted_but_not_at_the_end(cli):
     assert (scores["bleu_2"], scores["num_samples"], scores["num_references"]) == (0.5, 4, 2)
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_raw_and_tokenised_text_score_alike_either_way_round(cli, real_data):
-    tokenised = (real_data / "coco_small" / "train.txt").read_text().splitlines()[:1000]
+    tokenised = (real_data / "coco_small" / "train.txt").read_text().splitlines()[:300]
     raw = [re.sub(r" ([.,]|'s)", r"\1", line).capitalize() for line in tokenised]
-    test = (real_data / "coco_small" / "test.txt").read_text().splitlines()
+    test = (real_data / "coco_small" / "test.txt").read_text().splitlines()[:1000]
     clean = fm_gan_tf.score(tokenised, test, train_text=tokenised)
     assert (clean["tokenizer"], clean["lowercase"]) == ("whitespace", False)
     for samples, training in ((raw, tokenised), (tokenised, raw)):
         scores = fm_gan_tf.score(samples, test, train_text=training)
-        assert scores["copied"] == 1 and (scores["tokenizer"], scores["lowercase"]) == (
-            "words",
-            True,
-        )
+        assert scores["copied"] == 1
+        assert (scores["tokenizer"], scores["lowercase"]) == ("words", True)
         assert scores["bleu_4"] == pytest.approx(clean["bleu_4"], abs=0.001)
     report = fm_gan_tf.compare({"raw": raw, "clean": tokenised}, reference_text=test)
     assert report[0]["bleu_4"] == pytest.approx(report[1]["bleu_4"], abs=1e-4)

@@ -1,3 +1,5 @@
+import sys
+
 import hypothesis
 import hypothesis.strategies as st
 import numpy as np
@@ -29,10 +31,21 @@ def test_frechet_distance_holds_with_fewer_points_than_dimensions():
     assert frechet_distance(points, points + 0.5) == pytest.approx(40 * 0.25, abs=1e-4)
 
 
+@pytest.fixture(scope="module")
+def reference():
+    """The authors' package. It would import PyTorch, which it needs only to embed text."""
+    pytest.importorskip("sklearn.decomposition")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "torch", None)
+        patch.setitem(sys.modules, "transformers", None)
+        package = pytest.importorskip("mauve")
+    # On such small sets, threads only wait for one another.
+    with pytest.importorskip("threadpoolctl").threadpool_limits(1):
+        yield package
+
+
 @pytest.mark.parametrize("shift", [0, 0.3, 0.6])
-def test_mauve_is_the_authors_packages(shift):
-    pytest.importorskip("sklearn")
-    reference = pytest.importorskip("mauve")
+def test_mauve_is_the_authors_packages(reference, shift):
     first, second = clouds(0, 1000, 8, shift)
     theirs = [
         reference.compute_mauve(p_features=first, q_features=second, seed=s, kmeans_num_redo=1)

@@ -9,22 +9,24 @@ from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.metrics.bleu import sentence_scores
 from fm_gan_tf.metrics.text_scores import TextScorer
 
-sentences = st.lists(st.sampled_from("abcd"), max_size=9)
+sentences = st.text("abcd", max_size=9).map(list)
 corpora = st.lists(sentences, min_size=2, max_size=7)
 
 
-def nltk_bleu(references, sample, n):
-    return sentence_bleu(references, sample, [1 / n] * n, SmoothingFunction().method1)
+def nltk_bleu(references, sample):
+    """Of the orders 2 to 5."""
+    weights = [[1 / n] * n for n in range(2, 6)]
+    found = sentence_bleu(references, sample, weights, SmoothingFunction().method1)
+    return pytest.approx(found, abs=1e-9)
 
 
 @given(corpora, corpora)
 def test_bleu_and_self_bleu_are_nltks(samples, references):
     scores = TextScorer(references)(samples).by_sentence
-    for n in range(2, 6):
-        for i, sample in enumerate(samples):
-            others = samples[:i] + samples[i + 1 :]
-            assert abs(scores[f"bleu_{n}"][i] - nltk_bleu(references, sample, n)) < 1e-9
-            assert abs(scores[f"self_bleu_{n}"][i] - nltk_bleu(others, sample, n)) < 1e-9
+    for i, sample in enumerate(samples):
+        others = samples[:i] + samples[i + 1 :]
+        assert [scores[f"bleu_{n}"][i] for n in range(2, 6)] == nltk_bleu(references, sample)
+        assert [scores[f"self_bleu_{n}"][i] for n in range(2, 6)] == nltk_bleu(others, sample)
 
 
 def test_ids_too_large_to_pack_score_the_same():
