@@ -15,7 +15,7 @@ import os
 import pathlib
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from etils import epath
@@ -244,6 +244,16 @@ def write_report(folder: str, files: Mapping[str, Content]) -> None:
             )
     listed = json.dumps(ours | {name: digest(content) for name, content in files.items()})
     write_folder(folder, {**files, _REPORTS: listed})
+
+
+def remove_outdated_reports(folder: str, prefix: str, current: Container[str]) -> None:
+    """Deletes the unedited files with this prefix that only an earlier report wrote."""
+    root = path_of(folder)
+    for name, written in json_in(root / _REPORTS).items():
+        if not name.startswith(prefix) or name in current or name not in names_in(root):
+            continue
+        if hashlib.sha256((root / name).read_bytes()).hexdigest() == written:
+            (root / name).unlink()
 
 
 def write_folder(folder: str, files: Mapping[str, Content]) -> None:

@@ -19,7 +19,9 @@ from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.runs.stages import train_once
 from fm_gan_tf.training.settings import RunSettings
 
-_SEED = 1_000_003  # unlike a user's, so that the scoring model is no twin of the one it scores
+_SEED = 1_000_003  # Unlike a user's, so that the scoring model is no twin of the one it scores.
+_VALIDATION_SHARE = 0.05
+_MOST_VALIDATION = 1000
 
 
 class LmScorer:
@@ -38,10 +40,11 @@ class LmScorer:
             "word_dropout": 0.02,
             "average_decay": 0.99,
             "patience": 1,
-            "jit_compile": False,  # compiling takes longer than it saves on so small a model
+            "jit_compile": False,  # Compiling takes longer than it saves on so small a model.
         }
         name = digest([[corpus.fingerprint, json.dumps(self._recipe)]])[:12]
-        if folder := settings.scoring_dir:
+        folder = settings.scoring_dir
+        if folder:
             self._run = RunFolder.open(folder, "generate", flag="scoring_dir")
         else:
             note(f"The scoring model is in {parent}/scoring-{name}.")
@@ -49,7 +52,7 @@ class LmScorer:
         if self._run.config["method"] != "mle":
             raise UserError(f"--scoring_dir: {folder} is not a run of --method=mle.")
         if self._run.config["data_hash"] != corpus.fingerprint:
-            note(f"Warning: the scoring model in {folder} was trained on other text.")
+            note(f"The scoring model in {folder} was trained on other text.")
         self._model = Generator.of_run(self._run)
         weights = b"".join(weight.numpy().tobytes() for weight in self._model.model.weights)
         self.identity = hashlib.sha256(weights + json.dumps(self._recipe).encode()).hexdigest()[:12]
@@ -70,7 +73,7 @@ class LmScorer:
         name = f"reverse/{digest([[self.identity], *samples, *self._test])[:16]}.npz"
         if not (self._run.path / name).exists():
             note(f"Training a reverse model on {len(samples):,} samples.")
-            train, validation = hold_out(samples, 0.05, 1000)
+            train, validation = hold_out(samples, _VALIDATION_SHARE, _MOST_VALIDATION)
             corpus = Corpus(
                 train, validation or train, [], self._model.vocabulary, self._model.model.ends
             )

@@ -10,7 +10,11 @@ import numpy as np
 from fm_gan_tf.metrics.text_scores import Scores
 
 _RESAMPLES = 400
-_GRID = 101
+_GRID = 101  # Two curves are compared at this many diversities.
+_INTERVAL = (2.5, 97.5)  # percentiles
+# Samples are one another's references in Self-BLEU, which resampling their scores leaves out. On
+# captions and news, its spread between fresh sets of samples was up to 1.35 times the bootstrap's.
+_WIDENING_OF_SELF_BLEU = 1.4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,9 +28,13 @@ class Plane:
     def holds(self, scores: Scores) -> bool:
         return {self.quality, self.diversity} <= {*scores.by_sentence, *scores.overall}
 
+    def lead(self, quality: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """How much better `quality` is than the other."""
+        return quality - other if self.higher_quality_is_better else other - quality
+
 
 class Estimate(NamedTuple):
-    """A value and its 95% bootstrap interval."""
+    """A value and its 95% interval."""
 
     value: float
     low: float
@@ -34,17 +42,23 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, draws: np.ndarray) -> Self:
-        return cls(float(draws[0]), *np.percentile(draws[1:], [2.5, 97.5]).tolist())
+        """The first draw is the value as measured, and the others are the bootstrap's."""
+        low, high = np.percentile(draws[1:], _INTERVAL)
+        return cls(float(draws[0]), float(low), float(high))
 
 
-def _resampled(scores: Scores, plane: Plane, rng: np.random.Generator) -> np.ndarray:
-    """[2, 1 + resamples]: diversity and quality as measured, then for resampled sentences."""
-    summary, seed, draws = scores.summary(), rng.integers(2**32), []
-    for name in (plane.diversity, plane.quality):
-        each = scores.by_sentence.get(name, np.array([summary[name]]))
-        picker = np.random.default_rng(seed)  # the same sentences for both metrics
-        means = [each[picker.integers(len(each), size=len(each))].mean() for _ in range(_RESAMPLES)]
-        draws.append([summary[name], *means])
+def _resampled(scores: Scores, metric: str, seed: int) -> np.ndarray:
+    """[1 + resamples]: the metric as measured, and then for resampled sentences."""
+    measured = scores.summary()[metric]
+    if metric not in scores.by_sentence:
+        return np.full(1 + _RESAMPLES, measured)
+    values = scores.by_sentence[metric]
+    rng = np.random.default_rng(seed)
+    draws = [measured]
+    for _ in range(_RESAMPLES):
+        draws.append(values[rng.integers(len(values), size=len(values))].mean())
+    if metric.startswith("self_bleu"):
+        return measured + _WIDENING_OF_SELF_BLEU * (np.array(draws) - measured)
     return np.array(draws)
 
 
@@ -57,9 +71,14 @@ class Curve:
 
     @classmethod
     def of(cls, points: Sequence[Scores], plane: Plane, rng: np.random.Generator) -> Self:
-        diversity, quality = np.stack([_resampled(point, plane, rng) for point in points], -1)
+        diversity = np.empty((1 + _RESAMPLES, len(points)))
+        quality = np.empty_like(diversity)
+        for column, point in enumerate(points):
+            seed = int(rng.integers(2**32))  # Both metrics resample the same sentences.
+            diversity[:, column] = _resampled(point, plane.diversity, seed)
+            quality[:, column] = _resampled(point, plane.quality, seed)
         order = np.argsort(diversity)
-        return cls(*(np.take_along_axis(x, order, -1) for x in (diversity, quality)))
+        return cls(np.take_along_axis(diversity, order, -1), np.take_along_axis(quality, order, -1))
 
     @property
     def is_point(self) -> bool:
@@ -88,28 +107,28 @@ def dominance(first: Curve, second: Curve, plane: Plane) -> list[tuple[float, fl
     if shared is None:
         return []
     grid = np.linspace(*shared, _GRID)
-    lead = (first.at(grid) - second.at(grid)) * (1 if plane.higher_quality_is_better else -1)
-    low, high = np.percentile(lead[1:], [2.5, 97.5], axis=0)
-    winners = (low > 0).astype(int) - (high < 0)
-    edges = [0, *(np.flatnonzero(np.diff(winners)) + 1), _GRID - 1]
-    return [
-        (float(grid[start]), float(grid[end]), int(winners[start]))
-        for start, end in itertools.pairwise(edges)
-        if end > start
-    ]
+    lead = plane.lead(first.at(grid), second.at(grid))
+    low, high = np.percentile(lead[1:], _INTERVAL, axis=0)
+    winners = np.select([low > 0, high < 0], [1, -1], default=0)
+    changes = np.flatnonzero(np.diff(winners)) + 1
+    stretches = []
+    for start, end in itertools.pairwise([0, *changes, _GRID - 1]):
+        if end > start:
+            stretches.append((float(grid[start]), float(grid[end]), int(winners[start])))
+    return stretches
 
 
 def lead_over_point(curve: Curve, point: Curve, plane: Plane) -> Estimate | None:
     """How much better the curve's quality is at the point's diversity, if it reaches there."""
     if not curve.diversity[0, 0] <= point.diversity[0, 0] <= curve.diversity[0, -1]:
         return None
-    lead = (curve.at(point.diversity) - point.quality)[:, 0]
-    return Estimate.of(lead if plane.higher_quality_is_better else -lead)
+    return Estimate.of(plane.lead(curve.at(point.diversity), point.quality)[:, 0])
 
 
 def crossing(settings: Sequence[float], values: Sequence[float], target: float) -> float | None:
     """The highest setting, interpolated, at which the values pass through `target`."""
-    for (x1, y1), (x0, y0) in itertools.pairwise(sorted(zip(settings, values, strict=True))[::-1]):
+    highest_first = sorted(zip(settings, values, strict=True), reverse=True)
+    for (x1, y1), (x0, y0) in itertools.pairwise(highest_first):
         if min(y0, y1) <= target <= max(y0, y1) and y0 != y1:
             return x0 + (x1 - x0) * (target - y0) / (y1 - y0)
     return None

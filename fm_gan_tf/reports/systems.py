@@ -8,7 +8,8 @@ from etils import epath
 from fm_gan_tf import storage
 from fm_gan_tf.data.text_column import PACKED
 from fm_gan_tf.data.text_files import split_paths
-from fm_gan_tf.messages import Report, UserError, format_table
+from fm_gan_tf.messages import Report, UserError, format_table, import_code
+from fm_gan_tf.runs.run_files import checkpoint_steps
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.settings import Given, Options, Settings
 
@@ -27,18 +28,24 @@ class CompareSettings(Settings):
         report.files["compare.txt"] = report.text + "\n"
         if self.output_dir:
             storage.write_report(self.output_dir, report.files)
+            storage.remove_outdated_reports(self.output_dir, "compare", report.files)
             report.text += f"\n\nThe plots and compare.csv are in {self.output_dir}."
         return report
 
 
 def _differences(runs: Mapping[str, RunFolder]) -> list[list[str]]:
     """A row for each setting that two of the runs have other values of."""
-    stored = [{"method": run.config["method"]} | run.settings for run in runs.values()]
+    stored = []
+    every_name: dict[str, object] = {}
+    for run in runs.values():
+        stored.append({"method": run.config["method"]} | run.settings)
+        every_name |= stored[-1]
     rows = []
-    for name in dict.fromkeys(name for settings in stored for name in settings):
+    for name in every_name:
         values = {settings[name] for settings in stored if name in settings}
         if len(values) > 1 and name not in ("output_dir", "overwrite_output"):
-            rows.append([f"--{name}", *(str(settings.get(name, "")) for settings in stored)])
+            cells = [str(settings.get(name, "")) for settings in stored]
+            rows.append([f"--{name}", *cells])
     return rows
 
 
@@ -72,10 +79,37 @@ def _name_and_path(entry: str, taken: Mapping[str, str]) -> tuple[str, str]:
     return stem, entry
 
 
-def run_at(path: str, task: str) -> RunFolder | None:
+def run_in(path: str, task: str) -> RunFolder | None:
     """The run that one of --inputs names, unless that is a file or lines of text."""
     if isinstance(path, Given) or not storage.path_of(path).is_dir():
         return None
     run = RunFolder.open(path, task, flag="inputs")
     run.note_if_unfinished()
     return run
+
+
+def run_at(path: str, task: str) -> RunFolder | None:
+    """As `run_in`, for a caller that will read what the run's last evaluation wrote."""
+    run = run_in(path, task)
+    if run:
+        check_scores(run)
+    return run
+
+
+def check_scores(run: RunFolder) -> None:
+    """Refuses a run whose scores, and the text behind them, are not of its present weights."""
+    check_measured_at(run.metrics["step"], run, "evaluate")
+
+
+def check_measured_at(step: int, run: RunFolder, mode: str) -> None:
+    """`step` is where the run stood when `mode` measured it."""
+    steps = checkpoint_steps(run.path)
+    if not steps or step == steps[0]:
+        return
+    # The newest checkpoint may be damaged, which only TensorFlow can tell.
+    present = import_code("fm_gan_tf.runs.checkpoints:Checkpoint").latest(run).progress["step"]
+    if step != present:
+        raise UserError(
+            f"{run.root} is at step {present:,}, but --mode={mode} last measured it at step "
+            f"{step:,}. Run --mode={mode} --output_dir={run.root} again."
+        )

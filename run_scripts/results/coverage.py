@@ -20,7 +20,8 @@ from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.scoring import LmScorer
 from fm_gan_tf.language_modeling.settings import LmScoreSettings, Sampling
 from fm_gan_tf.main import main
-from fm_gan_tf.metrics.embedding_scores import SentenceEncoder, frechet_distance, mauve
+from fm_gan_tf.metrics.embedding_scores import frechet_distance, mauve
+from fm_gan_tf.metrics.encoders import SentenceEncoder
 from fm_gan_tf.metrics.pretrained_judges import PretrainedLanguageModel
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
 from fm_gan_tf.runs.run_folder import RunFolder
@@ -71,7 +72,10 @@ class Experiment:
         self.name, self.options = corpus, options
         self.corpus = Corpus.load(RunFolder.open(str(self.run("mle", 0))))
         self.encoder = functools.cache(lambda judge: SentenceEncoder(ENCODERS[judge]))
-        self.real = functools.cache(lambda x: self.encoder(x)(draw(self.corpus.test, REFERENCES)))
+        self.real = functools.cache(lambda x: self.embed(draw(self.corpus.test, REFERENCES), x))
+
+    def embed(self, rows: Rows, judge: str) -> np.ndarray:
+        return self.encoder(judge)([" ".join(row) for row in rows])
 
     def run(self, method: str, seed: int) -> Path:
         """All but the paper's generator go on from one MLE model, with their default settings."""
@@ -98,7 +102,7 @@ class Experiment:
         return LmScorer(self.corpus, LmScoreSettings(), str(self.options.runs))
 
     def embedded(self, rows: Rows, judge: str) -> dict[str, float]:
-        sets = self.encoder(judge)(rows), self.real(judge)
+        sets = self.embed(rows, judge), self.real(judge)
         return {f"{judge}frechet_distance": frechet_distance(*sets), f"{judge}mauve": mauve(*sets)}
 
     def first_judges(self, rows: Rows) -> dict[str, float]:

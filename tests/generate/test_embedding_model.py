@@ -3,14 +3,22 @@ import json
 import os
 import random
 import sys
+import types
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import fm_gan_tf
 from fm_gan_tf.data import demo
+from fm_gan_tf.metrics.encoders import SentenceEncoder, prompt_for
+from fm_gan_tf.metrics.pretrained_judges import PretrainedLanguageModel
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SCORE = "--task=generate --mode=score --input_file=text --reference_file=text"
+needs_hub = pytest.mark.skipif(
+    not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +41,7 @@ def made_encoder():
     return "--embedding_model=encoder"
 
 
+@pytest.mark.slow
 def test_score_sweep_and_compare_take_a_folder(cli, stored, made_encoder):
     scores = json.loads(cli(SCORE, made_encoder).out)
     assert scores["frechet_distance"] < 1e-6 and scores["mauve"] > 0.999
@@ -52,7 +61,71 @@ def test_without_the_extra_the_message_names_it(cli, monkeypatch):
     assert "judges extra" in cli.error(SCORE, f"--embedding_model={ENCODER}")
 
 
-@pytest.mark.skipif(not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set")
+def test_a_library_that_would_run_a_models_code_is_refused(cli, monkeypatch):
+    old = types.SimpleNamespace(__version__="5.4.1")
+    monkeypatch.setitem(sys.modules, "sentence_transformers", old)
+    assert "sentence-transformers 6 or later" in cli.error(SCORE, f"--embedding_model={ENCODER}")
+
+
+@pytest.mark.parametrize(
+    ("path", "card", "stored", "default", "prompt"),
+    [
+        ("intfloat/e5-small-v2", "", {"query": "", "document": ""}, None, "query: "),
+        ("models/mine", "model-index:\n- name: multilingual-e5-base\n", {}, None, "query: "),
+        ("nomic-ai/nomic-embed-text-v1.5", "", {}, None, "clustering: "),
+        ("cache/3fe5a1", "It beats e5.", {}, None, ""),
+        ("a/retriever", "", {"query": "Find: ", "document": ""}, None, ""),
+        ("a/retriever", "", {"query": "Find: ", "document": "Text: "}, None, "Text: "),
+        ("a/generalist", "", {"query": "Find: ", "STS": "Alike: "}, "query", "Alike: "),
+        ("a/generalist", "", {"plain": "Read: "}, "plain", "Read: "),
+    ],
+)
+def test_an_encoder_gets_its_prompt_for_texts_of_one_kind(path, card, stored, default, prompt):
+    assert prompt_for(path, card, stored, default) == prompt
+
+
+@pytest.mark.slow
+@needs_hub
+def test_e5_embeds_as_its_card_says_under_any_name():
+    library = pytest.importorskip("sentence_transformers")
+    model = library.SentenceTransformer("intfloat/e5-small-v2")
+    model.save("mine")
+    expected = model.encode(["query: a dog runs"], normalize_embeddings=True)
+    for name in ("intfloat/e5-small-v2", "mine"):
+        np.testing.assert_allclose(SentenceEncoder(name)(["a dog runs"]), expected, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_an_encoder_reads_words_where_the_tokens_are_letters(made_encoder):
+    texts = (demo.sentences(30, None, 1), demo.sentences(30, None, 2))
+    by_words = fm_gan_tf.score(*texts, embedding_model="encoder")
+    by_letters = fm_gan_tf.score(*texts, embedding_model="encoder", tokenizer="characters")
+    assert by_letters["frechet_distance"] == pytest.approx(by_words["frechet_distance"])
+
+
+@pytest.mark.slow
+def test_a_masked_model_judges_neither_fluency_nor_meaning(cli):
+    transformers = pytest.importorskip("transformers")
+    import tokenizers
+
+    words = tokenizers.models.WordLevel({str(n): n for n in range(12)}, unk_token="0")
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizers.Tokenizer(words), bos_token="0", pad_token="1"
+    )
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    for name, is_decoder in (("masked", False), ("left_to_right", True)):
+        config = transformers.RobertaConfig(vocab_size=12, is_decoder=is_decoder, **sizes)
+        transformers.RobertaForCausalLM(config).save_pretrained(name)
+        tokenizer.save_pretrained(name)
+    with pytest.raises(ValueError, match="not a left-to-right"):
+        PretrainedLanguageModel("masked")
+    nats, _ = PretrainedLanguageModel("left_to_right")(["5"])
+    assert nats[0] == pytest.approx(np.log(12), abs=0.3)
+    assert "not a sentence encoder" in cli.error(SCORE, "--embedding_model=masked")
+
+
+@pytest.mark.slow
+@needs_hub
 def test_the_scores_notice_shuffled_words_dropped_topics_and_repeats(cli, real_data):
     rng, lines = random.Random(0), (real_data / "coco" / "train.txt").read_text().splitlines()
     rng.shuffle(lines)

@@ -8,7 +8,7 @@ from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.decipher.config import SCORE_TITLES, tag_of
 from fm_gan_tf.messages import Report, format_table, note
 from fm_gan_tf.reports.figures import plot_scalar
-from fm_gan_tf.reports.systems import CompareSettings
+from fm_gan_tf.reports.systems import CompareSettings, check_scores
 from fm_gan_tf.runs.run_folder import RunFolder
 
 _COLUMNS = {
@@ -45,6 +45,7 @@ def compare(settings: CompareSettings, systems: Mapping[str, str]) -> Report:
 
 def _record(run: RunFolder) -> dict[str, Any]:
     run.protect("inputs")
+    check_scores(run)
     metrics = run.metrics
     networks = [run.settings[part] for part in ("generator", "critic") if part in run.settings]
     method = run.config["method"] + (f" ({', '.join(networks)})" if networks else "")

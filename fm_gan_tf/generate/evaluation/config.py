@@ -13,8 +13,8 @@ from fm_gan_tf.reports.systems import CompareSettings, named_systems
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.settings import Options, Settings
 
-REAL = "real text"  # the name of its row in every table
-_EXTREME = 1e15  # beyond it, scores overflow or cannot be logged
+REAL = "real text"  # The name of its row in every table.
+_EXTREME = 1e15  # Beyond it, scores overflow or cannot be logged.
 
 
 class SweepSettings(Draws):
@@ -29,8 +29,10 @@ class SweepSettings(Draws):
             raise UserError("--num_samples must be at least 2 for Self-BLEU.")
 
     def numbers(self, flag: str) -> list[float]:
+        """The distinct values that one of its flags lists, in order."""
+        entries = getattr(self, flag).split(",")
         try:
-            values = sorted({float(x) for x in getattr(self, flag).split(",") if x.strip()})
+            values = sorted({float(entry) for entry in entries if entry.strip()})
         except ValueError:
             values = []
         if not values or not all(0 <= value < math.inf for value in values):
@@ -71,13 +73,15 @@ class BleuOrder(Settings):
 
 
 def _judges(options: Options) -> Judges:
-    if not (judges := options.take(Judges())).lm.lm_scores:
+    judges = options.take(Judges())
+    if not judges.lm.lm_scores:
         options.refuse(judges.lm.flags.keys() - {"lm_scores"}, "no --lm_scores")
     return judges
 
 
 def _swept_run(options: Options) -> RunFolder:
-    if not (run := modes.open_run(options)).settings.get("latent_size"):
+    run = modes.open_run(options)
+    if not run.settings.get("latent_size"):
         options.refuse(["latent_scales"], "a generator with no z")
     return run
 

@@ -1,10 +1,12 @@
 """Tables and plots of generators' scores."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from fm_gan_tf.generate.evaluation.config import REAL
+from fm_gan_tf.generate.evaluation.sweep_files import KNOBS
 from fm_gan_tf.messages import format_table
-from fm_gan_tf.metrics.curves import Plane
+from fm_gan_tf.metrics.curves import Estimate, Plane
 from fm_gan_tf.reports.figures import literal_legend, new_figure, to_png
 
 Point = Mapping[str, float]
@@ -31,61 +33,83 @@ _LABELS = {
     "nll_test": "NLL of test text",
 }
 _MARKERS = "sD^vP<>Xph"
+_MOST_LABELLED = 3  # With more curves than this, labels on their points would overlap.
 
 
 def planes(bleu_orders: Sequence[int]) -> dict[str, Plane]:
     """Those of Caccia et al.'s Figures 4, 5 and 3, and coverage at each level of fluency."""
-    return {f"bleu_{n}": Plane(f"bleu_{n}", f"self_bleu_{n}", True) for n in bleu_orders} | {
-        "lm": Plane("lm_score", "reverse_lm_score", False),
-        "oracle": Plane("nll_oracle", "nll_test", False),
-        "coverage": Plane("frechet_distance", "lm_score", False),
-    }
+    by_name = {}
+    for n in bleu_orders:
+        by_name[f"bleu_{n}"] = Plane(f"bleu_{n}", f"self_bleu_{n}", higher_quality_is_better=True)
+    by_name["lm"] = Plane("lm_score", "reverse_lm_score", higher_quality_is_better=False)
+    by_name["oracle"] = Plane("nll_oracle", "nll_test", higher_quality_is_better=False)
+    by_name["coverage"] = Plane("frechet_distance", "lm_score", higher_quality_is_better=False)
+    return by_name
 
 
 def knob_value(point: Point) -> float | None:
     """The temperature, top-p or scale of z that a point of a sweep was drawn at."""
-    return point.get("temperature", point.get("latent_scale", point.get("top_p")))
+    for knob in KNOBS:
+        if knob in point:
+            return point[knob]
+    return None
+
+
+def at_its_knob(text: str, point: Point) -> str:
+    value = knob_value(point)
+    return text if value is None else f"{text} at {value:g}"
 
 
 def label(metric: str) -> str:
     return _LABELS.get(metric) or metric.replace("self_", "Self-").replace("bleu_", "BLEU-")
 
 
+def interval(estimate: Estimate, style: str = ".4f") -> str:
+    if estimate.low == estimate.high:
+        return format(estimate.value, style)
+    return f"{estimate.value:{style}} [{estimate.low:{style}}, {estimate.high:{style}}]"
+
+
 def score_table(rows: Mapping[str, Point], heading: str) -> str:
     shown = [name for name in _COLUMNS if any(name in row for row in rows.values())]
     table = [[heading, *(name.removeprefix("num_") for name in shown)]]
     for system, row in rows.items():
-        table.append([system, *(format(row[n], _COLUMNS[n]) if n in row else "" for n in shown)])
+        cells = [format(row[name], _COLUMNS[name]) if name in row else "" for name in shown]
+        table.append([system, *cells])
     return format_table(table)
 
 
 def plot(systems: Mapping[str, Sequence[Point]], plane: Plane) -> bytes:
     """A curve for each system. As in the paper, a larger dot marks temperature 1."""
     figure = new_figure(7.5, 4.6)
-    axes, handles, names = figure.subplots(), [], []
+    axes = figure.subplots()
+    lines = {}
     for number, (name, points) in enumerate(systems.items()):
-        points = [p for p in points if plane.quality in p and plane.diversity in p]
+        points = [point for point in points if plane.quality in point and plane.diversity in point]
         if not points:
             continue
-        x, y = ([point[metric] for point in points] for metric in (plane.diversity, plane.quality))
+        x = [point[plane.diversity] for point in points]
+        y = [point[plane.quality] for point in points]
         if name == REAL:
-            (line,) = axes.plot(x, y, "k*", markersize=13, zorder=3)
+            (lines[name],) = axes.plot(x, y, "k*", markersize=13, zorder=3)
         elif len(points) == 1:
-            (line,) = axes.plot(x, y, _MARKERS[number % len(_MARKERS)], markersize=7)
+            (lines[name],) = axes.plot(x, y, _MARKERS[number % len(_MARKERS)], markersize=7)
         else:
-            (line,) = axes.plot(x, y, "o-", markersize=3)
-        for point, *place in zip(points, x, y, strict=True):
-            if knob_value(point) == 1:
-                axes.plot(*place, "o", color=line.get_color(), markersize=8)
-            if knob_value(point) is not None and len(systems) <= 3:
-                text = f"{knob_value(point):g}"
-                axes.annotate(text, place, (5, -11), textcoords="offset points", fontsize=8)
-        handles.append(line)
-        names.append(name)
+            (lines[name],) = axes.plot(x, y, "o-", markersize=3)
+        _mark_knobs(axes, lines[name], points, with_labels=len(systems) <= _MOST_LABELLED)
     better = "higher" if plane.higher_quality_is_better else "lower"
-    lower = "fluent" if plane.diversity == "lm_score" else "diverse"
-    axes.set_xlabel(f"{label(plane.diversity)} (lower is more {lower})")
+    virtue = "fluent" if plane.diversity == "lm_score" else "diverse"
+    axes.set_xlabel(f"{label(plane.diversity)} (lower is more {virtue})")
     axes.set_ylabel(f"{label(plane.quality)} ({better} is better)")
     axes.grid(alpha=0.3)
-    literal_legend(figure, handles, names)
+    literal_legend(figure, list(lines.values()), list(lines))
     return to_png(figure)
+
+
+def _mark_knobs(axes: Any, line: Any, points: Sequence[Point], with_labels: bool) -> None:
+    for point, place in zip(points, line.get_xydata(), strict=True):
+        value = knob_value(point)
+        if value == 1:
+            axes.plot(*place, "o", color=line.get_color(), markersize=8)
+        if value is not None and with_labels:
+            axes.annotate(f"{value:g}", place, (5, -11), textcoords="offset points", fontsize=8)

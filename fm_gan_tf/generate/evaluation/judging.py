@@ -1,6 +1,5 @@
 """Scores a run's samples by every measure that applies to it."""
 
-import dataclasses
 from collections.abc import Sequence
 
 from fm_gan_tf.data.rows import Rows
@@ -13,7 +12,8 @@ from fm_gan_tf.runs.run_folder import RunFolder
 
 class Judge:
     def __init__(self, run: RunFolder) -> None:
-        self.generator, self.corpus = Generator.of_run(run), Corpus.load(run)
+        self.generator = Generator.of_run(run)
+        self.corpus = Corpus.load(run)
         self._text_scorer = TextScorer(self.corpus.test, self.corpus.train)
         self._oracle = None
         if run.has(oracle.FILE):
@@ -29,15 +29,16 @@ class Judge:
         """Real text, scored as if a generator had written it. Copying does not apply."""
         rows = self.corpus.real_samples(count)
         scores = self(rows)
-        kept = {name: x for name, x in scores.by_sentence.items() if not name.startswith("copied")}
-        scores = dataclasses.replace(scores, by_sentence=kept)
+        del scores.by_sentence["copied"]
+        del scores.by_sentence["copied_or_nearly"]
         if self._oracle:
             (scores.overall["nll_test"],) = self._oracle.likelihood(self.corpus.test).per_token()
         return rows, scores
 
     def validation_scores(self, samples: Rows, by_likelihood: bool) -> dict[str, float]:
         """What a search chooses by. A GAN would be at its best by likelihood if it never moved."""
-        scores, validation = {}, self.corpus.validation
+        scores = {}
+        validation = self.corpus.validation
         if by_likelihood:
             (scores["validation_nll"],) = self.generator.likelihood(validation).per_token()
         if len(samples) > 1:
@@ -51,6 +52,8 @@ class Judge:
         if not usable or self.generator.model.latent_size:
             return {}
         likelihood = self.generator.likelihood(self.corpus.test, usable)
-        unknown = {"num_unknown_test_tokens": int(likelihood.unknown.sum())}
-        pairs = zip(usable, likelihood.per_token(), strict=True)
-        return {temperature: {"nll_test": nll, **unknown} for temperature, nll in pairs}
+        unknown = int(likelihood.unknown.sum())
+        found = {}
+        for temperature, nll in zip(usable, likelihood.per_token(), strict=True):
+            found[temperature] = {"nll_test": nll, "num_unknown_test_tokens": unknown}
+        return found

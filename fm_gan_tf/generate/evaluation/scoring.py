@@ -1,33 +1,60 @@
-"""--mode=score: any system's text, with no run. Only --lm_scores imports TensorFlow."""
+"""--mode=score: any system's text, with no run. BLEU alone does not import TensorFlow."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from fm_gan_tf.data.agreement import Agreement
-from fm_gan_tf.data.rows import Rows, TextLimits
+import numpy as np
+
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.generate.evaluation.config import Judges, ReferenceSettings, ScoreFile
+from fm_gan_tf.generate.evaluation.texts import TextFiles, readable
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.messages import UserError, import_code, note
-from fm_gan_tf.metrics.embedding_scores import EmbeddingScorer
+from fm_gan_tf.metrics.embedding_scores import frechet_distance, mauve
+from fm_gan_tf.metrics.encoders import SentenceEncoder
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
+
+
+class EmbeddingScorer:
+    """Scores sets of samples against the same references."""
+
+    def __init__(self, name: str, references: Rows, tokenizer: Tokenizer) -> None:
+        if len(references) < 2:
+            raise UserError("--embedding_model needs at least two references (--reference_file).")
+        self._encoder = SentenceEncoder(name)
+        self._tokenizer = tokenizer
+        self._references = self.embed(references)
+
+    def embed(self, rows: Rows) -> np.ndarray:
+        return self._encoder(readable(rows, self._tokenizer))
+
+    def add_to(self, scores: Scores, samples: Rows) -> None:
+        embedded = self.embed(samples)
+        scores.overall["frechet_distance"] = frechet_distance(embedded, self._references)
+        scores.overall["mauve"] = mauve(embedded, self._references)
 
 
 class ModelScorer:
     """Loads only the models that were asked for. `corpus` is called only for LM scores."""
 
     def __init__(
-        self, judges: Judges, references: Iterable[list[str]], corpus: Callable[[], Corpus]
+        self,
+        judges: Judges,
+        references: Iterable[list[str]],
+        tokenizer: Tokenizer,
+        corpus: Callable[[], Corpus],
     ) -> None:
-        self.embedding = self.lm = None
-        self.names: dict[str, str] = {}  # scores can be compared only where these agree
-        if name := judges.embedding_model:
-            self.embedding = EmbeddingScorer(name, list(references))
-            self.names["embedding_model"] = name
+        self.names: dict[str, str] = {}  # Scores can be compared only where these agree.
+        self.embedding = None
+        if judges.embedding_model:
+            self.embedding = EmbeddingScorer(judges.embedding_model, list(references), tokenizer)
+            self.names["embedding_model"] = judges.embedding_model
+        self.lm = None
         if judges.lm.lm_scores:
-            self.lm = import_code("fm_gan_tf.language_modeling.scoring:LmScorer")(
-                corpus(), judges.lm
-            )
+            make_scorer = import_code("fm_gan_tf.language_modeling.scoring:LmScorer")
+            self.lm = make_scorer(corpus(), judges.lm)
             self.names["scoring_model"] = self.lm.identity
 
     def add_to(self, scores: Scores, samples: Rows) -> Scores:
@@ -39,56 +66,22 @@ class ModelScorer:
         return scores
 
 
-class TextFiles:
-    """Reads samples and real text, and splits them all by one rule once `agree` has seen them."""
-
-    split: Agreement
-
-    def __init__(self, settings: ReferenceSettings, reader: TextReader) -> None:
-        self.settings, self.reader = settings, reader
-        paths = {flag: getattr(settings, flag) for flag in ("reference_file", "train_file")}
-        self._real = {flag: reader.sentences(path, flag) for flag, path in paths.items() if path}
-
-    def samples(self, path: str, flag: str) -> list[str]:
-        """A blank line among them is a sample that says nothing."""
-        lines = self.reader.sentences(path, flag)
-        if blank := sum(not line.strip() for line in lines):
-            note(f"Blank lines in {path}, each scored as an empty sample: {blank:,}.")
-        return lines
-
-    def agree(self, others: Iterable[list[str]], rule: str | None = None) -> None:
-        texts, settings = [*self._real.values(), *others], self.settings
-        self.split = Agreement.of(texts, settings.tokenizer or rule, settings.lowercase)
-
-    def real(self, flag: str) -> Iterator[list[str]] | None:
-        return filter(None, map(self.split, self._real[flag])) if flag in self._real else None
-
-    def retokenised(self, rows: Rows) -> Rows:
-        """Text that was split at spaces, split by that rule."""
-        return [self.split(" ".join(row)) for row in rows]
-
-    def corpus(self) -> Corpus:
-        train, test = self.real("train_file"), self.real("reference_file")
-        if train is None or test is None:
-            raise UserError("--lm_scores needs --train_file and --reference_file.")
-        return Corpus.split(list(train), list(test), TextLimits(), "--train_file")
-
-
 def score(
     file: ScoreFile, references: ReferenceSettings, reader: TextReader, judges: Judges
 ) -> dict[str, Any]:
     files = TextFiles(references, reader)
-    files.agree([lines := files.samples(file.input_file, "input_file")])
+    lines = files.samples(file.input_file, "input_file")
+    files.agree([lines])
     scorer = TextScorer(files.real("reference_file"), files.real("train_file"))
-    if not files.settings.reference_file:
+    if not references.reference_file:
         note("With no --reference_file, BLEU is left out.")
-    samples = map(files.split, lines)
-    models = ModelScorer(judges, files.real("reference_file") or (), files.corpus)
+    real = files.real("reference_file") or ()
+    models = ModelScorer(judges, real, files.split.tokenizer, files.corpus)
     if models.names:
-        rows = list(samples)
+        rows = [files.split(line) for line in lines]
         scores = models.add_to(scorer(rows), rows)
-    else:  # the tokens of a large file need not all be held
-        scores = scorer(samples)
-    if scores.overall["num_samples"] < 2:
+    else:  # The tokens of a large file need not all be held.
+        scores = scorer(map(files.split, lines))
+    if len(lines) < 2:
         note("With a single sample, Self-BLEU is left out.")
     return scores.summary() | files.split.names | models.names
