@@ -1,54 +1,88 @@
-"""Finds the one way to split several texts, so that raw and tokenised text can be compared."""
+"""Finds the one way to split several texts, so that raw and tokenised text can be compared.
+
+Every line has a say, so neither the order of the lines nor blank ones can change the outcome.
+"""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
-from fm_gan_tf.data.tokenizer import SPACE, Tokenizer, split_words
+from fm_gan_tf.data.spelling import straighten
+from fm_gan_tf.data.tokenizer import SPACE, Tokenizer, is_unspaced, split_words
+from fm_gan_tf.messages import note
 
-_LINES_SAMPLED = 1000
-_RAW_SHARE = 0.1  # of lines with attached punctuation; tokenised corpora have a few
-_CASED_SHARE = 0.02
-
-
-def _sample(lines: Sequence[str]) -> list[str]:
-    return list(filter(str.strip, lines[:: len(lines) // _LINES_SAMPLED + 1]))
+_RAW_SHARE = 0.1  # Tokenised corpora have a few lines with punctuation attached to a word.
+_CASED_SHARE = 0.02  # Corpora in lower case have a few placeholders, such as UNK.
 
 
-def is_raw(lines: Sequence[str]) -> bool:
-    sample = _sample(lines)
-    changed = sum(split_words(x.split()) != x.split() for x in sample if not x.endswith(" ."))
-    return changed > _RAW_SHARE * len(sample)
+def _is_over(share: float, test: Callable[[str], bool], lines: Sequence[str]) -> bool:
+    """Whether over that share of the lines pass the test. It stops as soon as they have."""
+    filled = list(filter(str.strip, lines))
+    most = int(share * len(filled))
+    beyond = itertools.islice(filter(test, filled), most, None)
+    return any(beyond)
+
+
+def _has_attached_marks(line: str) -> bool:
+    chunks = line.split()
+    return chunks[-1] != "." and split_words(chunks) != chunks
+
+
+def _is_raw(lines: Sequence[str]) -> bool:
+    return _is_over(_RAW_SHARE, _has_attached_marks, lines)
 
 
 def _is_cased(lines: Sequence[str]) -> bool:
-    sample = _sample(lines)
-    return sum(line != line.lower() for line in sample) > _CASED_SHARE * len(sample)
+    return _is_over(_CASED_SHARE, lambda line: line != line.lower(), lines)
+
+
+def _has_space_tokens(lines: Sequence[str]) -> bool:
+    return any(f" {SPACE} " in line for line in lines)
+
+
+def _with_straight_quotes(line: str) -> str:
+    return straighten(line).replace("“", '"').replace("”", '"')
 
 
 @dataclasses.dataclass(frozen=True)
 class Agreement:
     tokenizer: Tokenizer
-    known: frozenset[str] = frozenset()  # the tokens of those texts that came tokenised
+    known: frozenset[str] = frozenset()  # The tokens of those texts that came tokenised.
 
     @classmethod
     def of(cls, texts: Iterable[Sequence[str]], rule: str | None, lowercase: bool | None) -> Self:
         """Raw text is split as the tokenised text is, and case is folded if only some has it."""
-        texts = list(filter(None, texts))
-        if lowercase is None:
-            lowercase = rule is None and len(set(map(_is_cased, texts))) > 1
-        if rule is None and any(f" {SPACE} " in line for text in texts for line in _sample(text)):
-            rule = "characters"
+        texts = [text for text in texts if text]
+        if lowercase is None and rule is None:
+            cased = [_is_cased(text) for text in texts]
+            lowercase = any(cased) and not all(cased)
+            if lowercase:
+                note("Only some texts have capitals, so case is folded. --nolowercase keeps it.")
+        characters = Tokenizer("characters", bool(lowercase), spaces=True, breaks=True)
+
         if rule is not None:
-            return cls(Tokenizer(rule, lowercase, spaces=True))
-        tokenised = [text for text in texts if not is_raw(text)]
+            return cls(dataclasses.replace(characters, rule=rule))
+        if any(map(_has_space_tokens, texts)):
+            return cls(characters)
+        if any(map(is_unspaced, texts)):
+            note("The text is written without spaces, so it is split as by --tokenizer=characters.")
+            return cls(dataclasses.replace(characters, spaces=False))
+
+        tokenised = [text for text in texts if not _is_raw(text)]
         if len(tokenised) == len(texts):
-            return cls(Tokenizer("whitespace", lowercase))
-        words = Tokenizer("words", lowercase)
-        return cls(words, frozenset(x for text in tokenised for line in text for x in words(line)))
+            return cls(Tokenizer("whitespace", bool(lowercase), breaks=True))
+        words = Tokenizer("words", bool(lowercase), breaks=True)
+        known: set[str] = set()
+        for line in itertools.chain.from_iterable(tokenised):
+            known.update(words(_with_straight_quotes(line)))
+        return cls(words, frozenset(known))
 
     def __call__(self, line: str) -> list[str]:
-        return self.tokenizer.spelled(line, self.known) if self.known else self.tokenizer(line)
+        line = _with_straight_quotes(line)
+        if self.known:
+            return self.tokenizer.spelled(line, self.known)
+        return self.tokenizer(line)
 
     @property
     def names(self) -> dict[str, str | bool]:

@@ -8,16 +8,23 @@ from fm_gan_tf.data.sentences import PAD, Sentences
 _BUCKETS = 8
 
 
-def _rows(text: Sentences) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    ids, starts, lengths = (tf.constant(x, tf.int32) for x in (text.ids, text.starts, text.lengths))
-    return ids, starts, lengths
+class _Rows:
+    """Sentences as tensors, which a data set can gather from."""
+
+    def __init__(self, text: Sentences) -> None:
+        self.ids = tf.constant(text.ids, tf.int32)
+        self.starts = tf.constant(text.starts, tf.int32)
+        self.lengths = tf.constant(text.lengths, tf.int32)
+
+    def padded(self, chosen: tf.Tensor, width: tf.Tensor | int) -> tf.Tensor:
+        inside = tf.range(width) < tf.gather(self.lengths, chosen)[:, None]
+        places = tf.gather(self.starts, chosen)[:, None] + tf.range(width)
+        ids = tf.gather(self.ids, tf.where(inside, places, 0))
+        return tf.where(inside, ids, PAD)
 
 
-def _padded(rows: tuple[tf.Tensor, ...], chosen: tf.Tensor, width: tf.Tensor | int) -> tf.Tensor:
-    ids, starts, lengths = rows
-    inside = tf.range(width) < tf.gather(lengths, chosen)[:, None]
-    places = tf.where(inside, tf.gather(starts, chosen)[:, None] + tf.range(width), 0)
-    return tf.where(inside, tf.gather(ids, places), PAD)
+def _key(seed: int, number: tf.Tensor) -> tf.Tensor:
+    return tf.stack([tf.cast(seed, tf.int64), number])
 
 
 def bucket_widths(lengths: np.ndarray) -> np.ndarray:
@@ -37,13 +44,15 @@ def bucketed(
 
     With `one_width`, the same batches are all padded to the longest sentence.
     """
-    rows, widths = _rows(text), tf.constant(bucket_widths(text.lengths), tf.int32)
-    buckets = tf.searchsorted(widths, rows[2])
+    rows = _Rows(text)
+    widths = tf.constant(bucket_widths(text.lengths), tf.int32)
+    buckets = tf.searchsorted(widths, rows.lengths)
     per_epoch = max(len(text) // size, 1)
+    # A text with fewer sentences than a batch is repeated until it fills one.
     repeated = tf.range(max(len(text), size)) % len(text)
 
     def epoch(number: tf.Tensor) -> tf.data.Dataset:
-        keys = tf.random.experimental.stateless_split(tf.stack([tf.cast(seed, tf.int64), number]))
+        keys = tf.random.experimental.stateless_split(_key(seed, number))
         chosen = tf.random.experimental.stateless_shuffle(repeated, keys[0])[: per_epoch * size]
         chosen = tf.gather(chosen, tf.argsort(tf.gather(buckets, chosen), stable=True))
         batches = tf.reshape(chosen, [per_epoch, size])
@@ -52,9 +61,9 @@ def bucketed(
 
     def pad(chosen: tf.Tensor) -> tf.Tensor:
         if one_width:
-            return _padded(rows, chosen, int(text.lengths.max()))
+            return rows.padded(chosen, int(text.lengths.max()))
         width = widths[tf.reduce_max(tf.gather(buckets, chosen))]
-        return tf.ensure_shape(_padded(rows, chosen, width), [size, None])
+        return tf.ensure_shape(rows.padded(chosen, width), [size, None])
 
     numbers = tf.data.Dataset.counter(first // per_epoch)
     return numbers.flat_map(epoch).skip(first % per_epoch).map(pad).prefetch(4)
@@ -62,12 +71,10 @@ def bucketed(
 
 def uniform(text: Sentences, size: int, width: int, seed: int, first: int) -> tf.data.Dataset:
     """Batches [size, width] drawn with replacement, for losses that compare distributions."""
-    rows = _rows(text)
+    rows = _Rows(text)
 
     def draw(number: tf.Tensor) -> tf.Tensor:
-        key = tf.stack([tf.cast(seed, tf.int64), number])
-        return _padded(
-            rows, tf.random.stateless_uniform([size], key, 0, len(text), tf.int32), width
-        )
+        chosen = tf.random.stateless_uniform([size], _key(seed, number), 0, len(text), tf.int32)
+        return rows.padded(chosen, width)
 
     return tf.data.Dataset.counter(first).map(draw).prefetch(4)

@@ -19,8 +19,8 @@ class SentenceBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True): 
 
     def __init__(self, *, source_dir: str | None = None, data_dir: str | None = None) -> None:
         self._local = read_folder(self.name, source_dir, TextReader()) if source_dir else None
-        # TFDS knows a data set by name alone: the hash keeps edited files from being stale,
-        # and our `coco` apart from its own.
+        # TFDS knows a data set by its name alone. With a hash in the path, an edited file is read
+        # anew, and our `coco` stays apart from TFDS's own.
         content = self._local or [pin.digest for pin in CORPORA[self.name].sources.values()]
         digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         root = data_dir or os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")
@@ -57,7 +57,9 @@ def load(name: str) -> Splits:
     prepared = builder(name)
     prepared.download_and_prepare()
     order = tfds.ReadConfig(interleave_cycle_length=1, try_autocache=False)
-    return {
-        split: [text.decode() for batch in examples.batch(4096) for text in batch["text"].numpy()]
-        for split, examples in prepared.as_dataset(read_config=order).items()
-    }
+    splits: Splits = {}
+    for split, examples in prepared.as_dataset(read_config=order).items():
+        splits[split] = []
+        for batch in examples.batch(4096):
+            splits[split] += [text.decode() for text in batch["text"].numpy()]
+    return splits

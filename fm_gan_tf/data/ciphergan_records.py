@@ -11,7 +11,8 @@ from google.protobuf.message import DecodeError
 
 from fm_gan_tf import storage
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.data.text_files import TextReader, normalise
+from fm_gan_tf.data.spelling import normalise
+from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError
 
@@ -34,7 +35,8 @@ def read_vocabularies(path: epath.Path, reader: TextReader) -> tuple[Vocabulary,
     """The plain and the cipher vocabulary; they differ only with separate domains."""
     entries = []
     for number, line in enumerate(reader.raw_lines(str(path), "vocab_filename"), 1):
-        if match := re.fullmatch(r"\s*(\d+)\.\s+(.*?)\s*", line):
+        match = re.fullmatch(r"\s*(\d+)\.\s+(.*?)\s*", line)
+        if match:
             entries.append((int(match[1]), normalise(match[2])))
         elif line.strip():
             raise UserError(f"{path}, line {number}: expected an entry like '2. the'.")
@@ -81,6 +83,16 @@ def _examples(path: epath.Path) -> Iterator[dict[str, list[int]]]:
         raise UserError(f"{path} is truncated, damaged or not a file of TFRecords.") from None
 
 
+def _check_ids(ids: list[int], name: str, vocabulary: Vocabulary, where: str) -> None:
+    if not ids:
+        raise UserError(f"{where} has no {name}.")
+    if min(ids) < vocabulary.reserved or max(ids) >= len(vocabulary):
+        raise UserError(
+            f"{where} has an id outside {vocabulary.reserved} to {len(vocabulary) - 1}. Does "
+            "--vocab_filename belong to these records?"
+        )
+
+
 def read_records(
     paths: list[epath.Path], plain: Vocabulary, cipher: Vocabulary, unpaired: bool
 ) -> tuple[Sentences, Sentences]:
@@ -89,6 +101,7 @@ def read_records(
     Every record holds a pair. With `unpaired`, only the half that `set` names leaves here.
     """
     rows: dict[str, list[list[int]]] = {"X": [], "Y": []}
+    vocabularies = {"X": plain, "Y": cipher}
     for path in paths:
         storage.protect(path, "data_dir")
         for number, example in enumerate(_examples(path), 1):
@@ -97,16 +110,12 @@ def read_records(
                 raise UserError(f"{where} has no `set` of 0 or 1; is it from a training file?")
             if not unpaired and len(example["X"]) != len(example["Y"]):
                 raise UserError(f"{where} has an X and a Y of different lengths.")
-            for name in "XY"[example["set"][0]] if unpaired else "XY":
-                ids, vocabulary = example[name], plain if name == "X" else cipher
-                if not ids:
-                    raise UserError(f"{where} has no {name}.")
-                if min(ids) < vocabulary.reserved or max(ids) >= len(vocabulary):
-                    raise UserError(
-                        f"{where} has an id outside {vocabulary.reserved} to "
-                        f"{len(vocabulary) - 1}. Does --vocab_filename belong to these records?"
-                    )
-                rows[name].append(ids)
+            names = ["X", "Y"]
+            if unpaired:
+                names = [names[example["set"][0]]]
+            for name in names:
+                _check_ids(example[name], name, vocabularies[name], where)
+                rows[name].append(example[name])
     if not rows["X"] or not rows["Y"]:
         raise UserError(f"{', '.join(map(str, paths))}: too few records.")
     return Sentences.of(rows["X"]), Sentences.of(rows["Y"])

@@ -13,7 +13,9 @@ def parse_shifts(key: str) -> list[int]:
     key = key.replace(" ", "")
     if not re.fullmatch(r"[0-9]+(,[0-9]+)*,?", key):
         raise UserError(f"--vigenere_key must be like 345 or 3,14,15, not {key!r}.")
-    return [int(shift) for shift in (key.rstrip(",").split(",") if "," in key else key)]
+    if "," in key:
+        return [int(shift) for shift in key.rstrip(",").split(",")]
+    return [int(digit) for digit in key]
 
 
 def shift_key(shifts: list[int], vocabulary_size: int) -> np.ndarray:

@@ -1,44 +1,18 @@
 """The public corpora of sentences: where each comes from, and how it becomes lines of tokens."""
 
 import dataclasses
-import hashlib
-import http.client
 import io
 import json
-import urllib.request
 import zipfile
 from collections.abc import Callable, Mapping
 
 import numpy as np
 from etils import epath
 
+from fm_gan_tf.data.pinned import Pinned
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer
-from fm_gan_tf.messages import UserError, note
-
-_TIMEOUT_SECONDS = 8
-
-
-@dataclasses.dataclass(frozen=True)
-class Pinned:
-    url: str
-    digest: str  # a SHA-256 or a git blob id
-
-    def matches(self, content: bytes) -> bool:
-        blob = hashlib.sha1(b"blob %d\0" % len(content) + content)
-        return self.digest in (hashlib.sha256(content).hexdigest(), blob.hexdigest())
-
-    def fetch(self) -> bytes:
-        note(f"Downloading {self.url}")
-        try:
-            with urllib.request.urlopen(self.url, timeout=_TIMEOUT_SECONDS) as response:
-                content = response.read()
-        except (OSError, http.client.HTTPException) as error:
-            raise UserError(f"Cannot download {self.url} ({error}).") from None
-        if not self.matches(content):
-            raise UserError(f"{self.url} does not have the pinned checksum, {self.digest}.")
-        return content
-
+from fm_gan_tf.messages import UserError
 
 Splits = dict[str, list[str]]
 
@@ -77,13 +51,15 @@ _YELP_REFERENCE_BLOBS = {
     "reference3_0": "d83986c72f77d40e3f30c97682bd62268ab5584f",
     "reference3_1": "6e8743c1c111c8e586757fc74cd853b80a99ee0e",
 }
-_YELP_FILES = {f"{n}_{s}": f"sentiment.{n}.{s}" for n in ("train", "dev", "test") for s in "01"}
-_YELP_REFERENCES = {f"reference{n}_{s}": f"reference{n}.{s}" for n in range(4) for s in "01"}
+_YELP_FILES = {
+    split: "sentiment." + split.replace("_", ".") for split in _YELP_BLOBS | _YELP_TEST_BLOBS
+}
+_YELP_REFERENCES = {split: split.replace("_", ".") for split in _YELP_REFERENCE_BLOBS}
 _JHAMTANI = (
     f"{_GITHUB}harsh19/Shakespearizing-Modern-English/e2669eadf12b59573847ac725ce6ce685eff528d/"
     "data/"
 )
-_SHAKESPEARE_BLOBS = {  # of the modern English, and of the original
+_SHAKESPEARE_BLOBS = {  # Of the modern English, and of the original.
     "train": (
         "f8f5e7cb2517ad3c2ca8448c19de66de985fe30c",
         "a6de98ddc3be64818518936e12d1e160dbbc6798",
@@ -124,10 +100,10 @@ def _as_they_are(files: Mapping[str, bytes]) -> Splits:
 
 def _tokenised(files: Mapping[str, bytes]) -> Splits:
     words = Tokenizer("words", lowercase=True)
-    return {
-        split: [" ".join(words(line)) for line in lines]
-        for split, lines in _as_they_are(files).items()
-    }
+    splits = {}
+    for split, lines in _as_they_are(files).items():
+        splits[split] = [" ".join(words(line)) for line in lines]
+    return splits
 
 
 def _sampled_captions(files: Mapping[str, bytes]) -> Splits:
@@ -136,12 +112,11 @@ def _sampled_captions(files: Mapping[str, bytes]) -> Splits:
         images = json.loads(archive.read("dataset_coco.json"))["images"]
     splits = {}
     for split, count in (("train", 120_000), ("test", 10_000)):
-        captions = [
-            " ".join([*sentence["tokens"], "."])
-            for image in images
-            if (image["split"] == "test") == (split == "test")
-            for sentence in image["sentences"]
-        ]
+        captions = []
+        for image in images:
+            image_split = "test" if image["split"] == "test" else "train"
+            if image_split == split:
+                captions += [" ".join([*each["tokens"], "."]) for each in image["sentences"]]
         # NumPy keeps the legacy generator's stream the same in every version.
         order = np.random.RandomState(0).permutation(len(captions))
         splits[split] = [captions[i] for i in order[:count]]
@@ -150,13 +125,34 @@ def _sampled_captions(files: Mapping[str, bytes]) -> Splits:
 
 def _without_test_sentences(files: Mapping[str, bytes]) -> Splits:
     """Li et al. took their test sentences from Shen et al.'s dev files."""
-    splits = {
+    splits = {}
+    for split, content in files.items():
         # The references are ASCII, but for one word in GBK.
-        split: content.decode("gbk" if split in _YELP_REFERENCES else "utf-8").splitlines()
-        for split, content in files.items()
-    }
+        encoding = "gbk" if split in _YELP_REFERENCES else "utf-8"
+        splits[split] = content.decode(encoding).splitlines()
     tests = {line.strip() for line in splits["test_0"] + splits["test_1"]}
-    return splits | {s: [x for x in splits[s] if x.strip() not in tests] for s in _YELP_BLOBS}
+    for split in _YELP_BLOBS:
+        splits[split] = [line for line in splits[split] if line.strip() not in tests]
+    return splits
+
+
+def _yelp_sources() -> dict[str, Pinned]:
+    sources = {}
+    for split, blob in _YELP_BLOBS.items():
+        sources[split] = Pinned(_SHEN + _YELP_FILES[split], blob)
+    for split, blob in _YELP_TEST_BLOBS.items():
+        sources[split] = Pinned(_LI + _YELP_FILES[split], blob)
+    for split, blob in _YELP_REFERENCE_BLOBS.items():
+        sources[split] = Pinned(_DUAL_RL + _YELP_REFERENCES[split], blob)
+    return sources
+
+
+def _shakespeare_sources() -> dict[str, Pinned]:
+    sources = {}
+    for split, (modern, original) in _SHAKESPEARE_BLOBS.items():
+        sources[f"{split}_0"] = Pinned(f"{_JHAMTANI}{split}.modern.nltktok", modern)
+        sources[f"{split}_1"] = Pinned(f"{_JHAMTANI}{split}.original.nltktok", original)
+    return sources
 
 
 @dataclasses.dataclass(frozen=True)
@@ -223,15 +219,7 @@ CORPORA = {
     "yelp": PublicCorpus(
         "Negative (0) and positive (1) sentences from Yelp reviews (Shen et al. 2017), with the "
         "test set of Li et al. (2018) and the references of Luo et al. (2019). Yelp's terms apply.",
-        {split: Pinned(_SHEN + _YELP_FILES[split], blob) for split, blob in _YELP_BLOBS.items()}
-        | {
-            split: Pinned(_LI + _YELP_FILES[split], blob)
-            for split, blob in _YELP_TEST_BLOBS.items()
-        }
-        | {
-            split: Pinned(_DUAL_RL + file, _YELP_REFERENCE_BLOBS[split])
-            for split, file in _YELP_REFERENCES.items()
-        },
+        _yelp_sources(),
         _without_test_sentences,
         _YELP_FILES,
         _YELP_REFERENCES,
@@ -240,12 +228,8 @@ CORPORA = {
     "shakespeare": PublicCorpus(
         "Modern paraphrases (0) of sentences from Shakespeare's plays (1), line for line "
         "(Xu et al. 2012), as split by Jhamtani et al. (2017). They are from SparkNotes.",
-        {
-            f"{split}_{style}": Pinned(f"{_JHAMTANI}{split}.{side}.nltktok", blobs[style])
-            for split, blobs in _SHAKESPEARE_BLOBS.items()
-            for style, side in enumerate(("modern", "original"))
-        },
-        files={f"{split}_{s}": f"{split}.{s}" for split in _SHAKESPEARE_BLOBS for s in "01"},
+        _shakespeare_sources(),
+        files={split: split.replace("_", ".") for split in _shakespeare_sources()},
         offline="--dataset=demo",
     ),
     "multi30k": PublicCorpus(
@@ -271,10 +255,8 @@ def read_folder(name: str, data_dir: str, reader: TextReader) -> Splits:
     files = CORPORA[name].files
     folder = find_files(data_dir, name, list(files.values()))
     splits = {split: reader.lines(str(folder / file), "data_dir") for split, file in files.items()}
-    # These may have columns, which their task knows how to choose from.
-    optional = {split: folder / file for split, file in CORPORA[name].optional_files.items()}
-    return splits | {
-        split: reader.raw_lines(str(path), "data_dir")
-        for split, path in optional.items()
-        if path.exists()
-    }
+    for split, file in CORPORA[name].optional_files.items():
+        if (folder / file).exists():
+            # It may have columns, which its task knows how to choose from.
+            splits[split] = reader.raw_lines(str(folder / file), "data_dir")
+    return splits

@@ -8,7 +8,7 @@ from fm_gan_tf.messages import UserError
 def load_corpus(name: str, data_dir: str | None, reader: TextReader) -> Splits:
     if data_dir:
         return read_folder(name, data_dir, reader)
-    from fm_gan_tf.data import builders  # TFDS takes seconds to import
+    from fm_gan_tf.data import builders  # TFDS takes seconds to import.
 
     try:
         return builders.load(name)

@@ -29,10 +29,12 @@ _PATTERNS = (
 
 def sentences(count: int, style: int | None, seed: int) -> list[str]:
     """Random sentences of one style, or of both if `style` is None."""
-    rng = np.random.RandomState(seed)  # NumPy keeps this stream the same in every version
+    rng = np.random.RandomState(seed)  # NumPy keeps this stream the same in every version.
     lines = []
     for _ in range(count):
-        words = _WORDS | _STYLED_WORDS[rng.randint(2) if style is None else style]
+        line_style = rng.randint(2) if style is None else style
+        words = _WORDS | _STYLED_WORDS[line_style]
         chosen = {slot: options[rng.randint(len(options))] for slot, options in words.items()}
-        lines.append(_PATTERNS[rng.randint(len(_PATTERNS))].format(**chosen))
+        pattern = _PATTERNS[rng.randint(len(_PATTERNS))]
+        lines.append(pattern.format(**chosen))
     return lines

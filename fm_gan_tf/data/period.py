@@ -8,8 +8,12 @@ from fm_gan_tf.data.unpaired import Unpaired
 
 MAX_PERIOD = 32
 _LAGS = 4 * MAX_PERIOD + 1
-_MIN_PAIRS = 300  # fewer pairs of tokens than this say too little about a lag
+_MIN_PAIRS = 300  # Fewer pairs of tokens than this say too little about a lag.
+_PRIOR_PAIRS = 10 * _MIN_PAIRS  # The weight of the overall rate, in the rate at each lag.
+_PRIOR_MATCHES = 30  # Added to both sides of a ratio, so that a few matches cannot sway it.
 _NEAR_BEST = 0.9
+_MOST_TOKENS = 100_000  # Far more than it takes to see a period.
+_CLEAR_GAIN = 1.2  # How much better a running key must fit than one that restarts.
 
 
 def _coincidences(text: Sentences) -> tuple[np.ndarray, np.ndarray]:
@@ -18,11 +22,16 @@ def _coincidences(text: Sentences) -> tuple[np.ndarray, np.ndarray]:
     Pairs are counted across sentences as well as within them, which lets short sentences work.
     """
     histograms = scipy.sparse.csr_array((np.ones(len(text.ids)), (text.positions, text.ids)))
-    totals, matches, pairs = histograms.sum(axis=1), np.zeros(_LAGS), np.zeros(_LAGS)
+    totals = histograms.sum(axis=1)
+    matches = np.zeros(_LAGS)
+    pairs = np.zeros(_LAGS)
     for lag in range(min(_LAGS, len(totals))):
-        early, selves = slice(len(totals) - lag), 0 if lag else len(text.ids)
-        matches[lag] = histograms[early].multiply(histograms[lag:]).sum() - selves
-        pairs[lag] = totals[early] @ totals[lag:] - selves
+        early = slice(len(totals) - lag)
+        matches[lag] = histograms[early].multiply(histograms[lag:]).sum()
+        pairs[lag] = totals[early] @ totals[lag:]
+    # At lag 0, each token was also paired with itself.
+    matches[0] -= len(text.ids)
+    pairs[0] -= len(text.ids)
     return matches, pairs
 
 
@@ -30,7 +39,7 @@ def _rates(text: Sentences) -> np.ndarray:
     """How often tokens coincide at each lag, with thin lags drawn toward the overall rate."""
     matches, pairs = _coincidences(text)
     overall = (matches.sum() + 1) / (pairs.sum() + 1)
-    return (matches + 10 * _MIN_PAIRS * overall) / (pairs + 10 * _MIN_PAIRS)
+    return (matches + _PRIOR_PAIRS * overall) / (pairs + _PRIOR_PAIRS)
 
 
 def estimate_period(text: Unpaired) -> int:
@@ -39,38 +48,43 @@ def estimate_period(text: Unpaired) -> int:
 
     The period's multiples fit as well as it does, so the least near the best is taken.
     """
-    (matches, pairs), rates = _coincidences(text.cipher), _rates(text.plain)
+    matches, pairs = _coincidences(text.cipher)
+    rates = _rates(text.plain)
     # Lag 0 is within one phase, so it shows how much more repetitive the hidden text is.
-    expected = pairs * rates * (matches[0] + 30) / (pairs[0] * rates[0] + 30)
+    seen = matches[0] + _PRIOR_MATCHES
+    as_in_plaintext = pairs[0] * rates[0] + _PRIOR_MATCHES
+    expected = pairs * rates * seen / as_in_plaintext
     scores = np.zeros(MAX_PERIOD + 1)
     for period in range(1, MAX_PERIOD + 1):
         multiples = slice(period, None, period)
         if pairs[multiples].sum() >= _MIN_PAIRS:
-            shared, either = (
-                f(matches, expected)[multiples].sum() for f in (np.minimum, np.maximum)
-            )
-            # Two standard errors off, so that a thinly supported period cannot win by luck.
+            shared = np.minimum(matches, expected)[multiples].sum()
+            either = np.maximum(matches, expected)[multiples].sum()
+            # Two standard errors come off, so that a period with few pairs cannot win by luck.
             scores[period] = (shared - 2 * np.sqrt(shared)) / either
     return max(1, int(np.argmax(scores >= _NEAR_BEST * scores.max())))
 
 
 def _coincidence(ids: np.ndarray, phases: np.ndarray) -> float:
     """The chance that two tokens of one phase are equal."""
-    counts, totals = np.bincount(ids * (phases.max() + 1) + phases), np.bincount(phases)
-    return (counts @ (counts - 1.0) + 30) / (totals @ (totals - 1.0) + 30)
+    counts = np.bincount(ids * (phases.max() + 1) + phases)
+    totals = np.bincount(phases)
+    matches = counts @ (counts - 1.0)
+    pairs = totals @ (totals - 1.0)
+    return (matches + _PRIOR_MATCHES) / (pairs + _PRIOR_MATCHES)
 
 
 def running_period(cipher: Sentences) -> int | None:
     """The period of a key that runs on across lines, if that fits and restarting does not."""
-    ids, places = cipher.ids[:100_000], cipher.positions[:100_000]
+    ids = cipher.ids[:_MOST_TOKENS]
+    places = cipher.positions[:_MOST_TOKENS]
     periods = range(1, MAX_PERIOD + 1)
     rates = np.array([_coincidence(ids, np.arange(len(ids)) % p) for p in periods])
     period = periods[np.argmax(rates >= _NEAR_BEST * rates.max())]
-    return (
-        period
-        if rates[period - 1] > 1.2 * max(rates[0], _coincidence(ids, places % period))
-        else None
-    )
+    if_restarting = max(rates[0], _coincidence(ids, places % period))
+    if rates[period - 1] > _CLEAR_GAIN * if_restarting:
+        return period
+    return None
 
 
 def realigned(text: Sentences, period: int | None) -> Sentences:

@@ -14,6 +14,7 @@ from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError, note
 
 UNKNOWN = "<unk>"
+_UNKNOWN_ID = 1
 
 
 def index_corpus(
@@ -26,15 +27,16 @@ def index_corpus(
     counts = collections.Counter(itertools.chain.from_iterable(rows))
     counts.pop(UNKNOWN, None)
     kept = {token for token, _ in counts.most_common(size)}
-    vocabulary = Vocabulary(("<pad>", UNKNOWN, *(token for token in counts if token in kept)))
+    by_first_occurrence = [token for token in counts if token in kept]
+    vocabulary = Vocabulary(("<pad>", UNKNOWN, *by_first_occurrence))
     if not insert_unk:
         rows = [[token for token in row if token in kept] for row in rows]
-    return vocabulary.encode(filter(None, rows), unknown=1), vocabulary
+    return vocabulary.encode(filter(None, rows), unknown=_UNKNOWN_ID), vocabulary
 
 
 def nltk_sentences(name: str) -> Iterable[Sequence[str]]:
     """The sentences of an NLTK corpus, which is downloaded if NLTK does not have it."""
-    import nltk  # takes a second, which the embedded data need not wait
+    import nltk  # It takes a second, which the embedded data need not wait.
 
     reader: Any = getattr(nltk.corpus, name, None)
     if not issubclass(type(reader), nltk.corpus.LazyCorpusLoader | nltk.corpus.CorpusReader):

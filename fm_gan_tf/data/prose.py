@@ -1,28 +1,42 @@
-"""Splits running text, such as a book, into sentences."""
+"""--split_sentences: running text, such as a book, as sentences."""
 
+import itertools
 import re
 import statistics
+from collections.abc import Iterable, Sequence
 
-_TRAINING_CHARACTERS = 300_000
-_BREAK = re.compile(r"""[^\s.]{3}[.!?]["'”\u2019)]* +["'“\u2018(]?[^\W\da-z]""")
-_ENDS = re.compile(r"""[.!?]["'”\u2019)]*$""")
+_END_OF_SPEECH = re.compile(r"""[.!?]["'”\u2019]\s*$""")
 
 
-def sentences_of(lines: list[str]) -> list[str] | None:
-    """None if the lines are sentences already. Otherwise they are paragraphs, or are wrapped."""
-    sample = [x.strip() for x in lines[:: len(lines) // 2000 + 1] if x.strip()]
-    breaks = statistics.mean(len(_BREAK.findall(line)) for line in sample or [""])
-    if breaks < 0.15:
-        return None
-    widths = sorted(map(len, sample))
-    full = sum(len(x) > 0.7 * widths[-len(widths) // 20] and not _ENDS.search(x) for x in sample)
-    is_wrapped = len(sample) > 4 and full > 0.4 * len(sample)
-    if not is_wrapped and (breaks < 0.6 or widths[-1] < 300):
-        return None
-    from nltk.tokenize.punkt import PunktSentenceTokenizer  # takes a second
+def paragraphs_of(lines: Sequence[str]) -> list[str]:
+    """Joins wrapped lines.
 
-    parts = re.split(r"\n\s*\n", "\n".join(lines)) if is_wrapped else lines
-    paragraphs = [" ".join(part.split()) for part in parts]
-    # Punkt learns the abbreviations from the text itself, so it needs no download.
-    punkt = PunktSentenceTokenizer(" ".join(filter(None, paragraphs))[:_TRAINING_CHARACTERS])
-    return [sentence for paragraph in paragraphs for sentence in punkt.tokenize(paragraph)]
+    A paragraph ends at a gap that is wider than the text's usual line spacing, after a short line
+    such as a heading, or with a closing quote. It never ends before a small letter.
+    """
+    numbers = [number for number, line in enumerate(lines) if line.strip()]
+    neighbours = list(itertools.pairwise(numbers))
+    usual_gap = statistics.mode([after - before for before, after in neighbours] or [1])
+    usual_width = statistics.median(len(lines[number].strip()) for number in numbers)
+
+    paragraphs = [[lines[numbers[0]]]]
+    for before, after in neighbours:
+        follows_gap = after - before > usual_gap
+        follows_short_line = len(lines[before].strip()) < usual_width / 2
+        follows_speech = _END_OF_SPEECH.search(lines[before])
+        goes_on = lines[after].lstrip()[0].islower()
+        if (follows_gap or follows_short_line or follows_speech) and not goes_on:
+            paragraphs.append([])
+        paragraphs[-1].append(lines[after])
+    return [" ".join(paragraph) for paragraph in paragraphs]
+
+
+def sentences_of(paragraphs: Iterable[str]) -> list[str]:
+    import yasbd  # Only this flag needs it.
+
+    # A speech may fill a page, so the sentences inside quotes are parted too.
+    detector = yasbd.BoundaryDetector(lang="en", preserve_quote_and_paren=False)
+    sentences: list[str] = []
+    for paragraph in filter(str.strip, paragraphs):
+        sentences += detector.segment(" ".join(paragraph.split()))
+    return sentences

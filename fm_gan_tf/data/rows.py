@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fm_gan_tf.data.sentences import split_off
-from fm_gan_tf.data.tokenizer import SPACE, Tokenizer
+from fm_gan_tf.data.tokenizer import LINE_BREAK, SPACE, Tokenizer, is_unspaced
 from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.settings import Settings
@@ -15,7 +15,13 @@ Rows = list[list[str]]
 
 
 def tokenised(lines: Iterable[str], tokenizer: Tokenizer) -> Rows:
-    """Without the blank lines."""
+    """A corpus, without its blank lines."""
+    lines = list(lines)
+    if tokenizer.rule in ("words", "nltk") and is_unspaced(lines):
+        raise UserError(
+            "The text is written without spaces, so whole phrases would be read as words. Give "
+            "--tokenizer=characters, or --tokenizer=whitespace if that is what you mean."
+        )
     return list(filter(None, map(tokenizer, lines)))
 
 
@@ -29,7 +35,7 @@ def digest(rows: Iterable[Sequence[str]]) -> str:
 
 def _spelling(row: Sequence[str]) -> str:
     """The same for a line and its repeats, however they were cased and split into tokens."""
-    return "".join(row).replace(SPACE, "").casefold()
+    return "".join(row).replace(SPACE, "").replace(LINE_BREAK, "").casefold()
 
 
 def raw_digest(rows: Iterable[Sequence[str]]) -> str:
@@ -46,7 +52,8 @@ def hold_out(rows: Rows, share: float, most: int) -> tuple[Rows, Rows]:
 
 def draw(rows: Rows, count: int) -> Rows:
     """A fixed random sample, in its original order."""
-    return [rows[i] for i in np.sort(np.random.default_rng(0).permutation(len(rows))[:count])]
+    chosen = np.random.default_rng(0).permutation(len(rows))[:count]
+    return [rows[i] for i in np.sort(chosen)]
 
 
 def unseen(rows: Rows, training: Rows) -> Rows:
@@ -56,12 +63,14 @@ def unseen(rows: Rows, training: Rows) -> Rows:
 
 def note_overlap(test: Rows, training: Rows) -> None:
     """For a split that was given to us, which stays as it is."""
-    if count := len(test) - len(unseen(test, training)):
+    count = len(test) - len(unseen(test, training))
+    if count:
         note(f"{count:,} of the {len(test):,} test sentences are also in the training text.")
 
 
 def check_distinct(rows: Rows, needed: int, source: str) -> None:
-    if (count := len(set(map(_spelling, rows)))) < needed:
+    count = len(set(map(_spelling, rows)))
+    if count < needed:
         raise UserError(f"{source} has {count} different sentences; at least {needed} are needed.")
 
 
@@ -73,10 +82,11 @@ class TextLimits(Settings):
     max_tokens: int = 500
 
     def check_lengths(self, rows: Rows, source: str) -> None:
-        if (longest := max(map(len, rows))) > self.max_tokens:
+        longest = max(map(len, rows))
+        if longest > self.max_tokens:
             raise UserError(
                 f"{source} has a line of {longest:,} tokens; the limit is {self.max_tokens:,} "
-                "(--max_tokens). Put one sentence on each line."
+                "(--max_tokens). Running text, such as a book, needs --split_sentences."
             )
 
     def vocabulary(self, rows: Rows, special: Sequence[str], source: str) -> Vocabulary:

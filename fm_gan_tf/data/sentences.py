@@ -14,7 +14,7 @@ PAD = 0
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Sentences:
-    ids: np.ndarray  # [tokens], sentence after sentence
+    ids: np.ndarray  # [tokens]. One sentence follows another.
     lengths: np.ndarray  # [sentences]
 
     @classmethod
@@ -50,14 +50,17 @@ class Sentences:
 
     def take(self, selection: np.ndarray | slice) -> "Sentences":
         lengths = self.lengths[selection]
-        shifts = self.starts[selection] - (np.cumsum(lengths) - lengths)
-        return Sentences(self.ids[np.arange(lengths.sum()) + np.repeat(shifts, lengths)], lengths)
+        new_starts = np.cumsum(lengths) - lengths
+        shifts = self.starts[selection] - new_starts
+        places = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+        return Sentences(self.ids[places], lengths)
 
     def cut(self, length: int) -> "Sentences":
         return Sentences(self.ids[self.positions < length], np.minimum(self.lengths, length))
 
     def ending_with(self, token: int) -> "Sentences":
-        return Sentences(np.insert(self.ids, self.starts + self.lengths, token), self.lengths + 1)
+        ends = self.starts + self.lengths
+        return Sentences(np.insert(self.ids, ends, token), self.lengths + 1)
 
     def padded(self, length: int, padding: int = PAD) -> np.ndarray:
         """A matrix [sentences, length]; longer sentences are cut."""
@@ -82,11 +85,15 @@ def split_off(keys: Sequence[bytes], count: int) -> tuple[np.ndarray, np.ndarray
     The choice goes by a hash of each key, so their order does not matter.
     """
     hashes = b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys)
-    _, group, sizes = np.unique(np.frombuffer(hashes, "<u8"), False, True, True)
+    numbers = np.frombuffer(hashes, "<u8")
+    _, group, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
     held = np.zeros(len(sizes), bool)
     for number, size in enumerate(sizes.tolist()):
         if size <= count:
-            held[number], count = True, count - size
+            held[number] = True
+            count -= size
     if not held.any() or held.all():
-        held = (np.arange(len(sizes)) == sizes.argmin()) & (len(sizes) > 1)
+        # Each side needs something, so the smallest group is held out, unless it is the only one.
+        held[:] = False
+        held[sizes.argmin()] = len(sizes) > 1
     return np.flatnonzero(~held[group]), np.flatnonzero(held[group])

@@ -1,147 +1,135 @@
-"""Finds the sentences in a CSV, TSV or JSON Lines file."""
+"""Finds the column of text in a CSV or TSV file, and refuses a file that could be read two ways."""
 
-import itertools
-import json
-import operator
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from fm_gan_tf.data.tables import (
     DELIMITERS,
     NO_DELIMITER,
+    ColumnChoice,
     Row,
     Table,
     cells_of,
+    delimiter_of,
+    is_mostly_split,
     name_of,
     rows_of,
 )
 from fm_gan_tf.messages import UserError, note
 
-_SAMPLED_LINES = 200
 PACKED = r"\.(gz|bz2|xz|zst)$"
+# What a lone column may be headed without --text_column. Any other word could be an item.
+_USUAL_HEADING = re.compile(r"(sentence|line|sample|output|review|caption|comment|message)s?|0")
+_MOST_WORDS_IN_HEADING = 3
+_SHARE_WITH_TABS = 0.9
+_MOST_COLUMNS_OF_WORDS = 3
 
 
-def sentences_in(
-    lines: list[str], path: str, source: str, text_column: str | None
+def kind_of(path: str) -> str:
+    """`csv`, for `Reviews.CSV.gz`."""
+    name = re.sub(PACKED, "", path.lower())
+    return name.rpartition(".")[2] if "." in name else ""
+
+
+def column_in(
+    lines: Sequence[str], path: str, source: str, choice: ColumnChoice
 ) -> list[str] | None:
     """None if the file is no table. Its name says so, or else its first line."""
-    kind = re.sub(PACKED, "", path.lower()).rpartition(".")[2]
-    asked = [text_column, *text_column.split(",")] if text_column else ["text"]
-    wanted, first = list(map(name_of, asked)), next(filter(str.strip, lines))
-    if kind in ("json", "jsonl", "ndjson") or re.match(r'\s*\{\s*"[^"]+"\s*:', first):
-        return _one_line_each(_from_json(lines, source, wanted), source)
-    is_table = kind in ("csv", "tsv")
-    if wanted[0].isdecimal() and int(wanted[0]):
-        delimiter = _delimiter(lines, DELIMITERS if is_table or path == "-" else "\t")
-        if is_table or delimiter != NO_DELIMITER:
-            return _column(rows_of(lines, delimiter, source), int(wanted[0]) - 1, source)
-    table = Table.find(lines, source, lambda names: set(names).intersection(wanted))
-    if is_table:
-        return _from_table(table, wanted) if table else _from_lone_column(lines, source, wanted)
-    if not table or lines[table.start] != first:
+    is_named_table = kind_of(path) in ("csv", "tsv")
+    if choice.index is not None:
+        delimiter = delimiter_of(lines, DELIMITERS if is_named_table or path == "-" else "\t")
+        if is_named_table or delimiter != NO_DELIMITER:
+            rows = rows_of(lines, delimiter, source, _lines_of_hints(lines))
+            return _column(rows, choice.index, source)
+
+    wanted = set(choice.names)
+    table = Table.find(lines, source, wanted.intersection)
+    if is_named_table and table:
+        return _from_table(table, choice)
+    if is_named_table:
+        return _from_lone_column(lines, source, choice)
+
+    if not table or any(map(str.strip, lines[: table.start])):
         return None
-    # Under another name, a first line such as "call, text, or write" must not pass for headings.
-    if is_mostly_split(lines, table.delimiter) or (text_column and len(table.names) == 1):
+    # A first line such as "call, text, or write" must not pass for headings.
+    if is_mostly_split(lines, table.delimiter) or (choice.given and len(table.names) == 1):
         note(f"{source} is read as a table. If it is none, give --whole_lines.")
-        return _from_table(table, wanted)
+        return _from_table(table, choice)
     return None
 
 
-def is_mostly_split(lines: Sequence[str], delimiter: str) -> bool:
-    sample = list(itertools.islice(filter(str.strip, lines), _SAMPLED_LINES))
-    return 2 * sum(len(cells_of(line.strip(), delimiter)) > 1 for line in sample) > len(sample)
-
-
-def _delimiter(lines: Sequence[str], candidates: str = DELIMITERS) -> str:
-    return next((mark for mark in candidates if is_mostly_split(lines, mark)), NO_DELIMITER)
-
-
-def _from_table(table: Table, wanted: list[str]) -> list[str]:
-    source = table.source
-    if any(map(str.strip, table.lines[: table.start])):
-        note(f"{source} has its headings in row {table.start + 1}; what is above is left out.")
-    index = table.column(next(name for name in wanted if name in table.names))
-    return _column(table.rows(blank=True), index, source)
-
-
-def _column(rows: Iterable[Row], index: int, source: str) -> list[str]:
-    """An empty row counts, as a blank line of a text file does."""
-    cells: list[str] = []
-    for number, row in rows:
-        if not (any(row) or cells):
-            continue
-        if any(row) and len(row) <= index:
-            raise UserError(f"{source}, row {number}, has no cell in column {index + 1}.")
-        cells += row[index : index + 1] or [""]
-    return _one_line_each(cells, source)
-
-
-def _one_line_each(cells: Iterable[str], source: str) -> list[str]:
-    parts = [re.split(r"[\r\n]+", cell.strip()) for cell in cells]
-    if broken := [part[0] for part in parts if len(part) > 1]:
-        note(
-            f"{source} has cells with line breaks, each read as one sentence: {len(broken):,}. "
-            f"The first starts with {broken[0][:40]!r}."
-        )
-    return list(map(" ".join, parts))
-
-
-def _no_such_column(source: str, wanted: list[str], found: Iterable[str]) -> str:
-    shown = ", ".join(repr(name[:30]) for name in itertools.islice(found, 12))
-    return (
-        f"{source} has no column named {wanted[0]!r}; it has {shown}. Name the column of the "
-        "sentences with --text_column."
+def refuse_unnamed_columns(lines: Sequence[str], source: str) -> None:
+    """Tabs on nearly every line divide columns, and ids or labels must not be read as words."""
+    filled = [line.strip() for line in lines if line.strip()]
+    with_tabs = [line for line in filled if "\t" in line]
+    # One line may be a title, however short the file is.
+    if len(with_tabs) < max(2, min(_SHARE_WITH_TABS * len(filled), len(filled) - 1)):
+        return
+    has_spaces = any(" " in line for line in with_tabs)
+    widths = {line.count("\t") + 1 for line in with_tabs}
+    if not has_spaces and (len(widths) > 1 or max(widths) > _MOST_COLUMNS_OF_WORDS):
+        return  # The tabs stand between words, or between the symbols of a cipher.
+    raise UserError(
+        f"{source} has columns divided by tabs, as in {with_tabs[0][:40]!r}. Give the heading of "
+        "the text, or its column's number from 1, with --text_column. If each whole line is "
+        "text, give --whole_lines."
     )
 
 
-def _from_lone_column(lines: list[str], source: str, wanted: list[str]) -> list[str]:
-    start = int(lines[0].startswith("sep="))  # a hint that spreadsheets read
-    rows = [row for _, row in rows_of(lines, _delimiter(lines), source, start)]
-    if any(any(row[1:]) for row in rows):
-        raise UserError(
-            _no_such_column(source, wanted, next(row for row in rows if any(row[1:])))
-            + " If there are no headings, give its number, from 1. If each whole line is a "
-            "sentence, give --whole_lines."
-        )
-    cells = _one_line_each(itertools.dropwhile(operator.not_, map("".join, rows)), source)
-    if cells and re.fullmatch(r"\w+", cells[0], re.ASCII):
-        note(f"{source}: {cells[0]!r} is taken as a heading. If it is text, give --text_column=1.")
-        return cells[1:]
-    if cells and len(cells[0].split()) <= 3:
-        note(f"{source}: {cells[0]!r} is taken as text. If it is a heading, give --text_column.")
+def _lines_of_hints(lines: Sequence[str]) -> int:
+    """Spreadsheets read a first line such as `sep=;` as a hint."""
+    return 1 if lines[0].startswith("sep=") else 0
+
+
+def _from_table(table: Table, choice: ColumnChoice) -> list[str]:
+    above = [line for line in table.lines[_lines_of_hints(table.lines) : table.start] if line]
+    for line in above:
+        filled_cells = sum(map(bool, cells_of(line.strip(), table.delimiter)))
+        if filled_cells >= table.width and not choice.given:
+            raise UserError(
+                f"{table.source} has 'text' in row {table.start + 1}, below {line[:40]!r}. If "
+                "that row holds the headings, give --text_column=text. If there are none, give "
+                "the column's number, as in --text_column=1."
+            )
+    if any(map(str.strip, above)):
+        note(f"{table.source} has its headings in row {table.start + 1}; those above are left out.")
+    name = next(name for name in choice.names if name in table.names)
+    return _column(table.rows(blank=True), table.column(name), table.source)
+
+
+def _column(rows: Iterable[Row], index: int, source: str) -> list[str]:
+    """An empty row below the first counts, as a blank line of a text file does."""
+    cells = []
+    for number, row in rows:
+        if any(row) and index >= len(row):
+            raise UserError(f"{source}, row {number}, has no cell in column {index + 1}.")
+        if any(row):
+            cells.append(row[index])
+        elif cells:
+            cells.append("")
     return cells
 
 
-def _json_records(lines: list[str], source: str) -> Iterator[tuple[str, Any]]:
-    """Each with its place. The file holds one on each line, or one list of them."""
-    is_list = next(filter(str.strip, lines)).strip().startswith("[")
-    for number, text in enumerate(["\n".join(lines)] if is_list else lines):
-        try:
-            parsed = json.loads(text) if text.strip() else None
-        except json.JSONDecodeError as error:
+def _from_lone_column(lines: Sequence[str], source: str, choice: ColumnChoice) -> list[str]:
+    rows = list(rows_of(lines, delimiter_of(lines), source, _lines_of_hints(lines)))
+    for _, row in rows:
+        if any(row[1:]):
             raise UserError(
-                f"{source}, line {number + error.lineno}, is not JSON ({error.msg}). Give one "
-                "object on each line, or one list of them."
-            ) from None
-        if is_list:
-            yield from ((f"{source}, item {n}", item) for n, item in enumerate(parsed or [], 1))
-        elif text.strip():
-            yield f"{source}, line {number + 1}", parsed
-
-
-def _from_json(lines: list[str], source: str, wanted: list[str]) -> Iterator[str]:
-    key = None
-    for place, record in _json_records(lines, source):
-        if isinstance(record, dict):
-            keys = (key for name in wanted for key in record if name_of(key) == name)
-            lone = (key for key in record if len(record) == 1 and isinstance(record[key], str))
-            key = key or next(itertools.chain(keys, lone), None)
-            if key not in record:
-                raise UserError(_no_such_column(place, [key] if key else wanted, record))
-            record = "" if record[key] is None else record[key]
-        if not isinstance(record, str):
-            raise UserError(f"{place}, has {json.dumps(record)[:40]} where text is needed.")
-        if re.search("[\ud800-\udfff]", record):
-            raise UserError(f"{place}, has half of a character: a lone \\ud... escape.")
-        yield record
+                f"{choice.not_among(row, source)} If there are no headings, give its number, "
+                "from 1. If each whole line is text, give --whole_lines."
+            )
+    cells = _column(rows, 0, source)
+    if not cells:
+        return cells
+    first = cells[0]
+    if _USUAL_HEADING.fullmatch(name_of(first)):
+        note(f"{source}: {first!r} is taken as a heading. If it is text, give --text_column=1.")
+        return cells[1:]
+    if re.fullmatch(r"\w+", first, re.ASCII):
+        raise UserError(
+            f"{source} starts with {first!r}. If that is a heading, give --text_column={first}. "
+            "If it is text, give --text_column=1."
+        )
+    if len(first.split()) <= _MOST_WORDS_IN_HEADING:
+        note(f"{source}: {first!r} is taken as text. If it is a heading, give --text_column.")
+    return cells

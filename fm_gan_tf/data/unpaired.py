@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from fm_gan_tf.data.plaintext import UNKNOWN
 from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.data.spelling import straighten
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import Vocabulary
 
@@ -51,30 +52,38 @@ class Alphabets:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        plain, cipher = (Vocabulary.from_json(stored[side]) for side in Side)
+        plain = Vocabulary.from_json(stored[Side.PLAIN])
+        cipher = Vocabulary.from_json(stored[Side.CIPHER])
         return cls(plain, cipher, Tokenizer(**stored["tokenizer"]))
 
     @functools.cached_property
     def _plain_rule(self) -> Tokenizer:
         """The casing and tokenising that the plaintext had, as its vocabulary shows them."""
         words = [token for token in self.plain.tokens if token not in ("<pad>", UNKNOWN)]
-        rule = "words" if {".", ","}.intersection(words) else "whitespace"
         lowercase = all(word == word.lower() for word in words)
-        return Tokenizer("characters" if max(map(len, words)) == 1 else rule, lowercase)
+        if max(map(len, words)) == 1:
+            return Tokenizer("characters", lowercase)
+        if "." in words or "," in words:
+            return Tokenizer("words", lowercase)
+        return Tokenizer("whitespace", lowercase)
 
     def plain_tokens(self, line: str) -> list[str]:
         """A line as people type it, in the plaintext's tokens. Known tokens stay as they are."""
         if self.tokenizer.rule == "characters":
-            return self._plain_rule(line)
-        return [
-            token
-            for chunk in self.tokenizer(line)
-            for token in ([chunk] if chunk in self.plain.index else self._plain_tokens_of(chunk))
-        ]
+            tokens = self._plain_rule(line)
+        else:
+            tokens = []
+            for chunk in self.tokenizer(line):
+                tokens += self._plain_tokens_of(chunk)
+        known = self.plain.index
+        return [token if token in known else straighten(token) for token in tokens]
 
     def _plain_tokens_of(self, chunk: str) -> list[str]:
-        folded = chunk.lower() if self._plain_rule.lowercase else chunk
-        return [folded] if folded in self.plain.index else self._plain_rule(chunk)
+        if chunk in self.plain.index:
+            return [chunk]
+        if self._plain_rule.lowercase and chunk.lower() in self.plain.index:
+            return [chunk.lower()]
+        return self._plain_rule(chunk)
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

@@ -11,8 +11,10 @@ from fm_gan_tf.data.sentences import PAD, Sentences
 
 # The reserved ids of a vocabulary for generating text. END also starts each sentence.
 SPECIAL = ("<pad>", "<end>", "<unk>")
-END, UNKNOWN, FIRST_WORD = 1, 2, 3
-HIDDEN = 3  # style transfer reserves one more, for a gap in a sentence
+END = 1
+UNKNOWN = 2
+FIRST_WORD = 3
+HIDDEN = 3  # Style transfer reserves one more, for a gap in a sentence.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Vocabulary:
     ) -> Self:
         """Keeps the `size` most frequent words, in order of frequency."""
         counts = collections.Counter(itertools.chain.from_iterable(sentences))
-        return cls((*special, *(word for word, _ in counts.most_common(size))), len(special))
+        words = [word for word, _ in counts.most_common(size)]
+        return cls((*special, *words), len(special))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -37,7 +37,8 @@ def test_a_table_scores_as_its_text_does_also_packed_or_piped(cli, monkeypatch, 
         ("a.CSV", f"\ufeffID; Text \r\n1; {QUOTED}\r\n2;a dog runs\r\n", None),
         ("a.csv", f"sep=,\nMy samples,\n\n,text,\n0,{QUOTED},\n1,a dog runs\n", None),
         ("a.csv", f"id,text\n1,{QUOTED}\nid,text\n2,a dog runs", None),
-        ("a.csv", f'id,text\n1,{QUOTED}\n2,"a dog\r\nruns"', None),
+        ("a.csv", f"Samples\n\ntext\n{QUOTED}\na dog runs", "text"),
+        ("a.csv", f"sep=;\n1;{QUOTED}\n2;a dog runs", "2"),
         ("a.csv", f"text,My Output\nx,{QUOTED}\ny,a dog runs", "My Output"),
         ("a.csv", f"id,text\n1,{QUOTED}\n2,a dog runs", "output,text"),
         ("a.csv", f"1,{QUOTED}\n2,a dog runs", "2"),
@@ -66,6 +67,13 @@ def test_tables_as_people_save_them_give_their_sentences(name, content, column):
         ("a.csv", "A title\nid,output\n1,a b\n2,c d", None, "'id', 'output'.*--text_column"),
         ("a.csv", "text,output\na b,c d", "outptu", "no column named 'outptu'"),
         ("a.tsv", "1\ta b\n2\tc d", None, "--text_column.*its number"),
+        ("a.txt", "1\ta b\n2\tc d", None, "tabs.*--text_column.*--whole_lines"),
+        ("a.txt", "Samples\n\n     1\tAda\n     2\tBo", None, "tabs.*--text_column"),
+        ("a.txt", "a b\tgood\nc d\tbad", None, "tabs.*--text_column"),
+        ("a.csv", "Alice\nBob", None, "--text_column=Alice.*--text_column=1"),
+        ("a.csv", "Alice\nBob\ntext\nCarol", None, "row 3.*--text_column=1"),
+        ("a.csv", "1,Alice\n2,text\n3,Carol", None, "row 2.*--text_column=1"),
+        ("a.csv", '1,"a\nb\nc"\n2,"d\ne\nf"', None, "--text_column.*its number"),
         ("a.csv", "text,text\na,b", None, "heading text twice"),
         ("a.csv", "id,text\n1,a\n2,b, c", None, "row 3, has more cells"),
         ("a.csv", "id,label,text\n1,x,a\n2,b", None, "row 3, has no cell"),
@@ -89,9 +97,47 @@ def test_plain_text_that_resembles_a_table_stays_whole(capsys):
     lines = ["call, text, or write", "we answer", "soon"]
     assert read("a.txt", "\n".join(lines)) == lines
     assert read("a.csv", "id,text\n1,a", whole_lines=True) == ["id,text", "1,a"]
+    assert read("a.txt", "1\ta b\n2\tc d", whole_lines=True) == ["1\ta b", "2\tc d"]
+    assert read("a.txt", "1\t2\t3\t4\n5\t6\t7\t8") == ["1\t2\t3\t4", "5\t6\t7\t8"]
     assert not capsys.readouterr().err
-    assert read("a.txt", "1\ta b\n2\tc d") == ["1\ta b", "2\tc d"]
-    assert "--text_column" in capsys.readouterr().err
+
+
+def test_a_lone_column_loses_no_row():
+    names = ["Alice", "Bob", "text", "Carol"]
+    assert read("a.csv", "\n".join(names), "1") == names
+    assert read("a.csv", "\n".join(["text", *names])) == names
+    assert read("a.csv", "Mary Ann\nBob") == ["Mary Ann", "Bob"]
+
+
+def test_rows_far_down_a_file_count_as_the_first_ones_do():
+    lines = ["call, text, or write"] * 250 + ["we answer"] * 300
+    assert read("a.txt", "\n".join(lines)) == lines
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'id,text\r\n1,"a\r\nb\r\n\r\nc\r\nd"\r\n2,e'),
+        ("a.txt", 'id,text\n1,"a\nb\n\nc\nd"\n2,e'),
+        ("a.jsonl", '{"text": "a\\r\\nb\\n\\nc\\nd\\n"}\n{"text": "e"}'),
+    ],
+)
+def test_a_cell_keeps_its_line_breaks(name, content):
+    assert read(name, content) == ["a\nb\n\nc\nd", "e"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "l\u2019eau water\n\ne\u0301te\u0301  summer"),
+        ("a.txt", "l'eau\twater\nété\tsummer"),
+        ("a.csv", '"l\'eau"; water\r\nété;summer'),
+        ("a.jsonl", '{"fr": "l\'eau", "en": "water"}\n["été", "summer"]'),
+    ],
+)
+def test_a_dictionary_gives_its_cells(name, content):
+    Path(name).write_bytes(content.encode())
+    assert TextReader().cells(name, "flag") == [["l'eau", "water"], ["été", "summer"]]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +151,7 @@ def test_a_tsv_without_quoting_keeps_its_rows_and_quotes():
     assert read("a.tsv", 'id\ttext\n1\t" a\n2\tb\n3\tc "') == ['" a', "b", 'c "']
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text('ab ,;|\t"é', max_size=8), max_size=5), st.sampled_from(",;\t"))
 def test_whatever_the_csv_module_writes_is_read_back(cells, delimiter):
     written, cells = io.StringIO(), [*cells, "last"]

@@ -1,14 +1,14 @@
 import bz2
 import gzip
 import lzma
-import textwrap
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from fm_gan_tf.data import demo
 from fm_gan_tf.data.tables import to_csv
-from fm_gan_tf.data.text_files import TextReader, split_paths
+from fm_gan_tf.data.text_files import TextReader, split_paths, write_items
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.vocabulary import SPECIAL, Vocabulary
 from fm_gan_tf.messages import UserError
@@ -43,7 +43,7 @@ def test_files_as_people_save_them_read_like_a_clean_one(saved):
         (b" \n", "holds no text"),
         (gzip.compress(b"some text", mtime=0)[:-4], "damaged compressed"),
         (b"PK\x03\x04\x14\0", "Save the sheet as CSV"),
-        (b"a\n" + b"x" * 51, "line 2.*--max_line_length"),
+        (b"a\n" + b"x" * 51, "line 2.*--max_line_length.*--split_sentences"),
     ],
 )
 def test_unreadable_files_name_the_cause(content, message):
@@ -82,39 +82,60 @@ def test_a_named_encoding_garbles_no_file_in_utf_8(encoding, text):
         assert TextReader(encoding).lines("text", "flag") == text.splitlines()
 
 
-SENTENCES = [line.capitalize().replace(" .", ".") for line in demo.sentences(240, None, 0)]
-SENTENCES = [line.replace(" !", "!").replace(" ,", ",") for line in SENTENCES]
-PARAGRAPHS = [" ".join(SENTENCES[n : n + 8]) for n in range(0, 240, 8)]
+@pytest.mark.parametrize(("encoding", "text"), [("utf-16", "décor"), ("iso2022_jp", "日本")])
+def test_named_encoding_is_used(encoding, text):
+    Path("text").write_bytes(text.encode(encoding))
+    assert TextReader(encoding).lines("text", "flag") == [text]
+
+
+def test_a_corpus_has_no_blank_lines_or_curly_apostrophes_and_other_text_keeps_them():
+    Path("text").write_text("\nit\u2019s\n \n\u2018here\u2019\n", "utf-8")
+    assert TextReader().sentences("text", "flag") == ["it's", "'here'"]
+    assert TextReader().lines("text", "flag") == ["", "it\u2019s", " ", "\u2018here\u2019"]
 
 
 @pytest.mark.parametrize(
-    "lines", [SENTENCES, PARAGRAPHS, [textwrap.fill(x, 72) + "\n" for x in PARAGRAPHS]]
+    ("first", "second", "expected"),
+    [
+        ("a\nb\n\n", "x\ny", [["a", "b"], ["x", "y"]]),
+        ("\na\n\nb", "x\ny", [["a", "b"], ["x", "y"]]),
+        ("a\n\nb", "x\n\ny", [["a", "b"], ["x", "y"]]),
+        ("a\nb\nc", "x\n\nz", [["a", "b", "c"], ["x", "", "z"]]),
+        ("a\nb", "x\n\n", [["a", "b"], ["x", ""]]),
+        ("\nb\nc", "x\n\nz", [["", "b", "c"], ["x", "", "z"]]),
+        ("One. Two.", "x", [["One. Two."], ["x"]]),
+    ],
 )
-def test_a_book_gives_its_sentences(lines):
-    Path("text").write_text("\n".join(lines))
-    assert TextReader().sentences("text", "flag") == SENTENCES
-    kept = TextReader(whole_lines=True).sentences("text", "flag")
-    assert kept == "\n".join(lines).rstrip().splitlines()
+def test_files_that_match_line_for_line_stay_in_step(first, second, expected):
+    Path("a").write_text(first)
+    Path("b").write_text(second)
+    assert TextReader(split_sentences=True).aligned({"one": "a", "other": "b"}) == expected
 
 
-def test_short_remarks_of_several_sentences_keep_their_lines():
-    lines = [" ".join(SENTENCES[n : n + 1 + n % 3]) for n in range(99)]
-    Path("text").write_text("\n".join(lines))
-    assert TextReader().sentences("text", "flag") == lines
+def test_files_that_do_not_match_are_refused():
+    Path("a").write_text("a\nb\nc")
+    Path("b").write_text("x\ny")
+    with pytest.raises(UserError, match=r"--one and --other must match.* 3 and 2 lines"):
+        TextReader().aligned({"one": "a", "other": "b"})
 
 
-def test_real_books_are_split_and_real_corpora_are_not(real_data):
-    book = real_data / "english" / "robert-louis-stevenson_treasure-island.txt.xz"
-    sentences = TextReader().sentences(str(book), "flag")
-    assert "Mr. Dance told me to jump down and knock" in [x[:40] for x in sentences]
-    for name in ("news/test.txt", "shakespeare/test.0", "cub/test.txt"):
-        path = str(real_data / name)
-        assert TextReader().sentences(path, "flag") == TextReader().lines(path, "flag")
+ITEMS = st.lists(st.text('ab ,\t"\n', max_size=8).map(lambda x: f"a{x}b"), min_size=1, max_size=3)
 
 
-def test_named_encoding_is_used():
-    Path("text").write_bytes("décor".encode("utf-16"))
-    assert TextReader("utf-16").lines("text", "flag") == ["décor"]
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(ITEMS)
+def test_written_items_are_read_back_as_they_were(items):
+    items = ["one\n\nmore", *(item.replace(" \n", "\n") for item in items)]
+    for name in ("out.txt", "out.jsonl", "out.json", "out.csv", "out.tsv"):
+        write_items(name, items)
+        assert TextReader().lines(name, "flag") == items
+
+
+def test_items_go_to_stdout_as_lines_unless_they_hold_line_breaks(capfd):
+    write_items("-", ["a, b", ""])
+    assert capfd.readouterr() == ("a, b\n\n", "")
+    write_items("-", ["é\nb", ""])
+    assert capfd.readouterr().out == '{"text": "é\\nb"}\n{"text": ""}\n'
 
 
 def test_words_spelled_like_special_tokens_stay_words():

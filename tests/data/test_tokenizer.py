@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fm_gan_tf.data.tokenizer import Tokenizer, detokenize
+from fm_gan_tf.data.rows import tokenised
+from fm_gan_tf.data.tokenizer import Tokenizer, detokenize, spaced
+from fm_gan_tf.messages import UserError
 
 CHINESE = Path(__file__).parents[1] / "fixtures" / "inputs" / "chinese.txt"
 
@@ -66,11 +68,45 @@ def test_raw_text_is_divided_as_the_corpus_is(tokens):
     assert detokenize(tokens.split()) == "i don't go."
 
 
-def test_text_without_spaces_is_told_of_the_flag_that_splits_it(cli):
+@pytest.mark.parametrize(
+    ("tokens", "line"),
+    [
+        ("`` hello '' he said", '"hello" he said'),
+        ("he said , `` do n't go . ''", 'he said, "don\'t go."'),
+        ("no , '' he said , `` not", 'no," he said, "not'),
+    ],
+)
+def test_detokenize_knows_which_way_penn_quotes_face(tokens, line):
+    assert detokenize(tokens.split()) == line
+
+
+@pytest.mark.parametrize("rule", ["words", "whitespace", "characters", "nltk"])
+def test_line_breaks_are_tokens_that_survive_storing_and_joining(rule):
+    poem = "Roses are red,\nso are you\n\nthe end"
+    tokenizer = Tokenizer(rule, spaces=True, breaks=True)
+    tokens = tokenizer(poem)
+    assert tokenizer.join(tokens) == poem
+    assert " ".join(tokens).split() == tokens
+    assert tokenizer(" ".join(tokens)) == tokenizer(spaced(tokens)) == tokens
+
+
+@pytest.mark.parametrize("rule", ["words", "whitespace", "characters", "nltk"])
+@pytest.mark.parametrize("learnt", ["i don't go", "i don\u2019t go"])
+def test_a_curly_apostrophe_is_spelled_as_the_corpus_has_it(rule, learnt):
+    tokens = Tokenizer(rule)(learnt)
+    assert Tokenizer(rule).spelled("i don\u2019t go", tokens) == tokens
+
+
+def test_text_without_spaces_is_scored_by_characters_and_never_trained_on_as_words(cli):
     files = [f"--input_file={CHINESE}", f"--reference_file={CHINESE}"]
-    assert cli("--task=generate --mode=score", files).err.count("--tokenizer=characters") == 1
-    streams = cli("--task=generate --mode=score --tokenizer=characters", files)
-    assert json.loads(streams.out)["bleu_4"] == 1 and not streams.err
+    streams = cli("--task=generate --mode=score", files)
+    assert streams.err.count("--tokenizer=characters") == 1
+    chosen = cli("--task=generate --mode=score --tokenizer=characters", files)
+    assert json.loads(streams.out) == json.loads(chosen.out)
+    assert json.loads(chosen.out)["bleu_4"] == 1
+    assert not chosen.err
+    with pytest.raises(UserError, match="--tokenizer=characters"):
+        tokenised(CHINESE.read_text("utf-8").splitlines(), Tokenizer("words"))
 
 
 def test_chinese_that_is_divided_into_words_gets_no_warning(capsys):

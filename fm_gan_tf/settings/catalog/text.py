@@ -10,7 +10,7 @@ FLAGS = [
     Flag(
         "max_tokens",
         int,
-        "Refuse a sentence with more tokens than this.",
+        "Refuse an item with more tokens than this.",
         at_least=1,
         may_change=True,
     ),
@@ -21,13 +21,19 @@ FLAGS = [
     Flag(
         "text_column",
         str,
-        "The column of sentences in a CSV, TSV or JSON Lines file, unless it is named text.",
+        "The column of text in a CSV, TSV or JSON Lines file, unless it is named text.",
         may_change=True,
     ),
     Flag(
         "whole_lines",
         bool,
-        "Read each line as a sentence, even in a table or a book.",
+        "Read each whole line as text, even in a file that looks like a table.",
+        may_change=True,
+    ),
+    Flag(
+        "split_sentences",
+        bool,
+        "Read running text, such as a book: join its wrapped lines, and split it into sentences.",
         may_change=True,
     ),
     Flag(
