@@ -27,10 +27,10 @@ def test_nltk_tokens_reproduce_texygens_table(score_seqgan):
     assert ours == pytest.approx([0.745, 0.498, 0.294, 0.180], abs=0.002)
 
 
-def test_blank_lines_score_zero_and_are_counted_but_not_at_the_end(cli):
+def test_blank_lines_are_no_samples(cli):
     Path("text").write_text("\ufeffa b\n\n\n\ufeffa b\n\n\n")
     scores = json.loads(cli(SCORE, "--input_file=text --reference_file=text").out)
-    assert (scores["bleu_2"], scores["num_samples"], scores["num_references"]) == (0.5, 4, 2)
+    assert (scores["bleu_2"], scores["num_samples"], scores["num_references"]) == (1, 2, 2)
 
 
 @pytest.mark.usefixtures("few_steps")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from fm_gan_tf.data.agreement import Agreement
 from fm_gan_tf.data.rows import Rows, TextLimits
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.data.tokenizer import Tokenizer, spaced
 from fm_gan_tf.generate.evaluation.config import ReferenceSettings
 from fm_gan_tf.language_modeling.corpus import Corpus
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.messages import UserError
 
 
 class TextFiles:
@@ -26,12 +26,7 @@ class TextFiles:
                 self._real[flag] = reader.sentences(path, flag)
 
     def samples(self, path: str, flag: str) -> list[str]:
-        """A blank line among them is a sample that says nothing."""
-        lines = self.reader.sentences(path, flag)
-        blank = sum(not line.strip() for line in lines)
-        if blank:
-            note(f"Blank lines in {path}, each scored as an empty sample: {blank:,}.")
-        return lines
+        return self.reader.sentences(path, flag)
 
     def agree(self, others: Iterable[list[str]], rule: str | None = None) -> None:
         texts = [*self._real.values(), *others]
@@ -59,4 +54,4 @@ def readable(rows: Rows, tokenizer: Tokenizer) -> list[str]:
     """For people and pretrained models, who read words even where the tokens are letters."""
     if tokenizer.rule == "characters":
         return [tokenizer.join(row) for row in rows]
-    return [" ".join(row) for row in rows]
+    return [spaced(row) for row in rows]
