@@ -7,19 +7,24 @@ import unicodedata
 
 LATIN = string.ascii_lowercase
 _RUSSIAN = "".join(map(chr, range(0x430, 0x450)))
-_ALPHABETS = (
-    LATIN,
-    LATIN.replace("n", "nñ"),
-    *(LATIN + more for more in ("äöüß", "åäö", "æøå")),
-    "aąbcćdeęfghijklłmnńoóprsśtuwyzźż",
-    "abcçdefgğh\u0131ijklmnoöprsştuüvyz",
-    "aábcčdďeéěfghiíjklmnňoópqrřsštťuúůvwxyýzž",
-    _RUSSIAN,
-    _RUSSIAN.replace("ж", "ёж"),
-    re.sub("[ыэ]", "", _RUSSIAN),  # Bulgarian
-    "абвгґдеєжзиіїйклмнопрстуфхцчшщьюя",
-    "αβγδεζηθικλμνξοπρστυφχψω",
-)
+_ALPHABETS = {
+    "English": LATIN,
+    "Spanish": LATIN.replace("n", "nñ"),
+    "German": LATIN + "äöüß",
+    "Swedish": LATIN + "åäö",
+    "Danish": LATIN + "æøå",
+    "Polish": "aąbcćdeęfghijklłmnńoóprsśtuwyzźż",
+    "Turkish": "abcçdefgğh\u0131ijklmnoöprsştuüvyz",
+    "Czech": "aábcčdďeéěfghiíjklmnňoópqrřsštťuúůvwxyýzž",
+    "Russian of 32 letters": _RUSSIAN,
+    "Russian of 33 letters": _RUSSIAN.replace("ж", "ёж"),
+    "Bulgarian": re.sub("[ыэ]", "", _RUSSIAN),
+    "Ukrainian": "абвгґдеєжзиіїйклмнопрстуфхцчшщьюя",
+    "Greek": "αβγδεζηθικλμνξοπρστυφχψω",
+}
+_OPTIONAL = LATIN + "ёъ"  # A whole book may lack one of these, and still use its alphabet.
+_LEAST_COVERED = 0.9  # the share of a text's letters that its alphabet holds
+_LETTERS_PER_LACKING = 40  # A text may lack one letter of an alphabet as long as this.
 
 
 def fold(text: str) -> str:
@@ -31,12 +36,14 @@ def fold(text: str) -> str:
 
 def alphabets_of(text: str) -> list[str]:
     """Those that a cipher of this language may use. Russian has one of 32 letters and one of 33."""
-    counts = collections.Counter(filter(str.isalpha, unicodedata.normalize("NFC", text.lower())))
+    text = unicodedata.normalize("NFC", text.lower())
+    counts = collections.Counter(filter(str.isalpha, text))
+    return [alphabet for alphabet in _ALPHABETS.values() if _fits(alphabet, counts)]
 
-    def fits(alphabet: str) -> bool:
-        letters = set(fold(alphabet))
-        covered = sum(n for letter, n in counts.items() if letters.issuperset(fold(letter)))
-        lacking = set(alphabet) - {*counts, *LATIN, "ё", "ъ"}
-        return covered > 0.9 * counts.total() and len(lacking) <= len(alphabet) // 40
 
-    return list(filter(fits, _ALPHABETS))
+def _fits(alphabet: str, counts: collections.Counter[str]) -> bool:
+    letters = set(fold(alphabet))
+    covered = sum(count for letter, count in counts.items() if letters.issuperset(fold(letter)))
+    lacking = set(alphabet) - set(counts) - set(_OPTIONAL)
+    most_lacking = len(alphabet) // _LETTERS_PER_LACKING
+    return covered > _LEAST_COVERED * counts.total() and len(lacking) <= most_lacking

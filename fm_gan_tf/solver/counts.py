@@ -17,8 +17,15 @@ from fm_gan_tf.solver.alphabets import fold
 ORDER = 5  # letters in an n-gram
 MAX_ALPHABET = 36
 MIN_WORDS = 2000
-_RARE_LETTER = 5e-5  # a letter with a smaller share is taken for a foreign one
-_SAMPLES, _SAMPLE_WORDS = 40, 25
+_RARE_LETTER = 5e-5  # A letter with a smaller share is taken for a foreign one.
+_LEAST_COVERED = 0.95  # the share of a text's letters that must fit in an alphabet
+
+# Passages are kept out of the counts: so many of so many words, but at most a tenth of the text.
+_SAMPLES = 40
+_SAMPLE_WORDS = 25
+
+_TEXTS = ("alphabet", "words", "sample")
+_TABLES = ("unspaced", "spaced", "word_pairs")
 
 
 def words_of(text: str) -> list[str]:
@@ -36,16 +43,16 @@ def encode(text: str, alphabet: str) -> np.ndarray:
 def _alphabet(words: list[str]) -> str:
     counts = collections.Counter("".join(words))
     commonest = counts.most_common(MAX_ALPHABET)
-    if sum(count for _, count in commonest) < 0.95 * counts.total():
+    if sum(count for _, count in commonest) < _LEAST_COVERED * counts.total():
         raise UserError(
             f"--plain_file: the solver knows alphabets of up to {MAX_ALPHABET} letters."
         )
     letters = [letter for letter, count in commonest if count > _RARE_LETTER * counts.total()]
-    if letters[0].isascii():  # a shift goes through k and w, even where the language has none
-        letters = [*string.ascii_lowercase, *(x for x in letters if not x.isascii())]
-    else:
-        letters = [x for x in letters if not x.isascii()]
-    return "".join(sorted(letters[:MAX_ALPHABET]))
+    alphabet = [letter for letter in letters if not letter.isascii()]
+    if letters[0].isascii():
+        # A shift goes through k and w, even where the language has none.
+        alphabet = [*string.ascii_lowercase, *alphabet]
+    return "".join(sorted(alphabet[:MAX_ALPHABET]))
 
 
 def _count_ngrams(ids: np.ndarray, base: int, order: int) -> np.ndarray:
@@ -82,37 +89,39 @@ class Counts:
         sample = [word for i, word in enumerate(words) if i % stride < _SAMPLE_WORDS]
         words = [word for i, word in enumerate(words) if i % stride >= _SAMPLE_WORDS]
         index = {word: i for i, word in enumerate(sorted(set(words)))}
-        letters, base = encode(" ".join(words), alphabet), len(alphabet) + 1
+        letters = encode(" ".join(words), alphabet)
+        base = len(alphabet) + 1
         return cls(
             alphabet,
-            " ".join(index),
-            " ".join(sample),
-            _count_ngrams(letters[letters < len(alphabet)], base, ORDER),
-            _count_ngrams(letters, base, ORDER),
-            _count_ngrams(np.array([index[word] for word in words]), len(index), 2),
+            words=" ".join(index),
+            sample=" ".join(sample),
+            unspaced=_count_ngrams(letters[letters < len(alphabet)], base, ORDER),
+            spaced=_count_ngrams(letters, base, ORDER),
+            word_pairs=_count_ngrams(np.array([index[word] for word in words]), len(index), 2),
         )
 
     def pack(self) -> bytes:
         """Makes the file that `unpack` reads. The gaps between codes compress far better."""
-        arrays = {
-            name: np.frombuffer(value.encode(), np.uint8)
-            if isinstance(value, str)
-            else np.stack([np.diff(value[0], prepend=0), value[1]]).astype(np.uint32)
-            for name, value in vars(self).items()
-        }
-        np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **arrays)
+        arrays: dict[str, np.ndarray] = {}
+        for name in _TEXTS:
+            arrays[name] = np.frombuffer(getattr(self, name).encode(), np.uint8)
+        for name in _TABLES:
+            codes, counts = getattr(self, name)
+            arrays[name] = np.stack([np.diff(codes, prepend=0), counts]).astype(np.uint32)
+        packed = io.BytesIO()
+        np.savez_compressed(packed, allow_pickle=False, **arrays)
         return packed.getvalue()
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
+        fields = {}
         with np.load(io.BytesIO(packed)) as stored:
-            texts = [stored[name].tobytes().decode() for name in ("alphabet", "words", "sample")]
-            tables = [
-                stored[name].astype(np.int64) for name in ("unspaced", "spaced", "word_pairs")
-            ]
-        for table in tables:
-            table[0] = table[0].cumsum()
-        return cls(texts[0], texts[1], texts[2], *tables)
+            for name in _TEXTS:
+                fields[name] = stored[name].tobytes().decode()
+            for name in _TABLES:
+                gaps, counts = stored[name].astype(np.int64)
+                fields[name] = np.stack([gaps.cumsum(), counts])
+        return cls(**fields)
 
     @classmethod
     @functools.cache

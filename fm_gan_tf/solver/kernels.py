@@ -2,6 +2,9 @@
 
 They release the GIL, so threads run them on every core. They share one file because Numba renews
 its cache only when a function's own file changes. A loop ends early once `stop[0]` is set.
+
+The code of an n-gram is the number whose digits, in `base`, are its letters. Indices are cast to
+unsigned integers, which spares Numba the test for a negative one.
 """
 
 from typing import Any, NamedTuple
@@ -13,7 +16,7 @@ from numba.extending import intrinsic
 
 from fm_gan_tf.solver.counts import ORDER
 
-COST_PER_NAT = 12  # a cost is a byte, so that the tables stay in the processor's cache
+COST_PER_NAT = 12  # A cost is a byte, so that the tables stay in the processor's cache.
 _UNKNOWN_LETTER = 0.3  # nats for each letter of an unknown word whose end is not marked
 
 
@@ -21,7 +24,7 @@ def compiled(function: Any) -> Any:
     options: Any = {"nogil": True, "fastmath": {"arcp", "reassoc"}, "error_model": "numpy"}
     try:
         return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # no folder for the cache is writable
+    except RuntimeError:  # No folder for the cache is writable.
         return numba.njit(function, **options)
 
 
@@ -48,15 +51,20 @@ class Windows(NamedTuple):
 
 @compiled
 def build_trie(words: np.ndarray, size: int) -> np.ndarray:
+    """`words` holds letters, with the id `size` after each word."""
     trie = np.zeros((len(words) + 1, size + 1), np.int32)
-    node, nodes, count = 0, 1, 0
+    node = 0
+    nodes = 1
+    words_seen = 0
     for letter in words:
         if letter == size:
-            count += 1
-            trie[node, size], node = count, 0
+            words_seen += 1
+            trie[node, size] = words_seen
+            node = 0
         else:
             if not trie[node, letter]:
-                trie[node, letter], nodes = nodes, nodes + 1
+                trie[node, letter] = nodes
+                nodes += 1
             node = trie[node, letter]
     return trie[:nodes]
 
@@ -82,12 +90,17 @@ def letter_scores(readings: np.ndarray, costs: np.ndarray, base: int) -> np.ndar
 
 @compiled
 def _word_after(model: WordModel, previous: int, word: int) -> float:
-    low, high = model.starts[previous], model.starts[previous + 1]
+    """log P(word | previous), by a binary search among the words seen after `previous`."""
+    low = model.starts[previous]
+    high = model.starts[previous + 1]
     while low < high:
         middle = (low + high) // 2
         if model.successors[middle] == word:
             return model.bigram[middle]
-        low, high = (middle + 1, high) if model.successors[middle] < word else (low, middle)
+        if model.successors[middle] < word:
+            low = middle + 1
+        else:
+            high = middle
     return model.backoff[previous] + model.unigram[word]
 
 
@@ -100,40 +113,54 @@ def score(
     The second is that of the best division into words, by a Viterbi search that keeps one path
     to each position. The letter model spells unknown words.
     """
-    length, space, unknown = len(reading), base - 1, len(model.unigram) - 1
-    best, last = np.full(length + 1, -np.inf), np.full(length + 1, unknown)
-    best[ORDER - 1], letters, inside_unknown = 0.0, 0.0, -np.inf
+    length = len(reading)
+    space = base - 1
+    unknown = len(model.unigram) - 1
+    # For each position: the score of the best path whose last word ends there, and that word.
+    best = np.full(length + 1, -np.inf)
+    last_word = np.full(length + 1, unknown)
+    best[ORDER - 1] = 0.0
+    inside_unknown = -np.inf  # the best path that is partway through an unknown word
+    letter_total = 0.0
     for start in range(ORDER - 1, length):
         if best[start] > -np.inf:
-            opening = best[start] + model.backoff[last[start]] + model.unigram[unknown]
-            inside_unknown, node = max(inside_unknown, opening), 0
+            opening = best[start] + model.backoff[last_word[start]] + model.unigram[unknown]
+            inside_unknown = max(inside_unknown, opening)
+            # Follow the trie, to find every known word that starts here.
+            node = 0
             for end in range(start + 1, length + 1):
                 at_break = reading[end - 1] == space
                 if not at_break:
                     node = model.trie[node, reading[end - 1]]
                 word = model.trie[node, space] - 1
                 if word >= 0 and at_break == spaced:
-                    total = best[start] + _word_after(model, last[start], word)
+                    total = best[start] + _word_after(model, last_word[start], word)
                     if total > best[end]:
-                        best[end], last[end] = total, word
+                        best[end] = total
+                        last_word[end] = word
                 if at_break or not node:
                     break
+
         letter = -np.float64(costs[_code(reading, start - ORDER + 1, base)]) / COST_PER_NAT
-        letters += letter
+        letter_total += letter
         inside_unknown += letter - (0.0 if spaced else _UNKNOWN_LETTER)
+        # An unknown word must end at a break. In a text with no breaks, it may end anywhere.
         if not spaced or reading[start] == space:
             if inside_unknown > best[start + 1]:
-                best[start + 1], last[start + 1] = inside_unknown, unknown
+                best[start + 1] = inside_unknown
+                last_word[start + 1] = unknown
             if spaced:
                 inside_unknown = -np.inf
-    return letters, best[length]
+    return letter_total, best[length]
 
 
 @compiled
 def _codes(key: np.ndarray, entries: np.ndarray, base: int) -> np.ndarray:
-    reading, codes = np.empty(len(entries), np.uint8), np.empty(len(entries) - ORDER + 1, np.int32)
+    """The code of every n-gram of the text, as this key reads it."""
+    reading = np.empty(len(entries), np.uint8)
     for position, entry in enumerate(entries):
         reading[position] = key[entry]
+    codes = np.empty(len(entries) - ORDER + 1, np.int32)
     for start in range(len(codes)):
         codes[start] = _code(reading, start, base)
     return codes
@@ -153,31 +180,39 @@ def anneal_swaps(
     """Metropolis annealing. At each temperature, each of the `pairs` may swap its letters."""
     entries, starts, positions, weights, _ = windows
     codes = _codes(key, entries, base)
-    now, proposed = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    # Each n-gram's cost, as it is and under the swap that is being tried.
+    current = np.empty(len(codes), np.int32)
+    proposed = np.empty(len(codes), np.int32)
     for start, code in enumerate(codes):
-        now[start] = proposed[start] = costs[code]
+        current[start] = costs[code]
+        proposed[start] = costs[code]
     for temperature in temperatures:
         if stop[0]:
             return
         for pair in range(len(pairs)):
-            one, other = pairs[pair, 0], pairs[pair, 1]
-            step, rise = np.int32(key[other]) - np.int32(key[one]), 0
+            one = pairs[pair, 0]
+            other = pairs[pair, 1]
+            step = np.int32(key[other]) - np.int32(key[one])
             moves = ((one, step), (other, -step))
             for entry, change in moves:
                 for i in range(starts[entry], starts[entry + 1]):
                     codes[positions[i]] += change * weights[i]
+
+            # An n-gram that holds both entries is visited twice, and adds 0 the second time.
+            rise = 0
             for entry, _ in moves:
                 for i in range(starts[entry], starts[entry + 1]):
                     cost = np.int32(costs[np.uint32(codes[positions[i]])])
-                    rise += cost - proposed[positions[i]]  # 0 the second time, if both are in it
+                    rise += cost - proposed[positions[i]]
                     proposed[positions[i]] = cost
+
             accepted = rise < temperature * COST_PER_NAT * rng.standard_exponential()
             for entry, change in moves:
                 for i in range(starts[entry], starts[entry + 1]):
                     if accepted:
-                        now[positions[i]] = proposed[positions[i]]
+                        current[positions[i]] = proposed[positions[i]]
                     else:
-                        proposed[positions[i]] = now[positions[i]]
+                        proposed[positions[i]] = current[positions[i]]
                         codes[positions[i]] -= change * weights[i]
             if accepted:
                 key[one], key[other] = key[other], key[one]
@@ -194,25 +229,31 @@ def climb_rows(
 ) -> None:
     """Gives each phase in turn its best row of the `tableau`, until none changes."""
     entries, starts, positions, weights, _ = windows
-    codes, (rows, width) = _codes(key, entries, base), tableau.shape
-    period, phase, settled = len(key) // width, 0, 0
-    while settled < period and not stop[0]:
-        rise, lowest, best = np.int64(0), np.int64(0), 0
-        for turn in range(rows + 1):  # every row, and then the best again
+    codes = _codes(key, entries, base)
+    rows, width = tableau.shape
+    period = len(key) // width
+    phase = 0
+    settled_phases = 0
+    while settled_phases < period and not stop[0]:
+        rise = np.int64(0)  # in the text's cost, since this phase's turn began
+        lowest_rise = np.int64(0)
+        best_row = 0
+        # Every row is put in the key, and at last the best one again.
+        for turn in range(rows + 1):
+            row = turn if turn < rows else best_row
             for column in range(width):
-                entry, letter = (
-                    phase * width + column,
-                    tableau[turn if turn < rows else best, column],
-                )
-                change = np.int32(letter) - np.int32(key[entry])
-                key[entry] = letter
+                entry = phase * width + column
+                change = np.int32(tableau[row, column]) - np.int32(key[entry])
+                key[entry] = tableau[row, column]
                 for i in range(starts[entry], starts[entry + 1]):
                     rise -= np.int64(costs[np.uint32(codes[positions[i]])])
                     codes[positions[i]] += change * weights[i]
                     rise += np.int64(costs[np.uint32(codes[positions[i]])])
-            if turn == 0 or rise < lowest:
-                lowest, best = rise, turn
-        phase, settled = (phase + 1) % period, 1 if lowest < 0 else settled + 1
+            if turn == 0 or rise < lowest_rise:
+                lowest_rise = rise
+                best_row = turn
+        settled_phases = 1 if lowest_rise < 0 else settled_phases + 1
+        phase = (phase + 1) % period
 
 
 @intrinsic
@@ -221,20 +262,25 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address, number = builder.gep(data, [arguments[1]]), ir.IntType(32)
+        address = builder.gep(data, [arguments[1]])
+        number = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
         prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(prefetch, [address, number(0), number(3), number(1)])
+        for_reading = number(0)
+        into_every_cache = number(3)
+        is_data = number(1)
+        builder.call(prefetch, [address, for_reading, into_every_cache, is_data])
 
     return numba.void(array, numba.int64), generate
 
 
 @compiled
 def _draw(costs: np.ndarray, chance: float) -> int:
-    """An index, with odds of about exp(-cost). It overwrites `costs`."""
-    lowest, mass = costs[0], np.float32(0)
+    """An index, with odds of about exp(-cost), for a uniform `chance`. It overwrites `costs`."""
+    lowest = costs[0]
     for cost in costs:
         lowest = min(lowest, cost)
+    mass = np.float32(0)
     for i in range(len(costs)):
         # (1 - x / 32) ** 32 is near enough, and far quicker than exp.
         odds = max(np.float32(1) - (costs[i] - lowest) * np.float32(1 / 32), np.float32(0.25))
@@ -242,10 +288,11 @@ def _draw(costs: np.ndarray, chance: float) -> int:
             odds *= odds
         costs[i] = odds
         mass += odds
-    left, drawn = np.float32(chance) * mass, 0
+    left = np.float32(chance) * mass
+    drawn = 0
     for i in range(len(costs) - 1):
         left -= costs[i]
-        drawn += left > 0
+        drawn += left > 0  # A branch here would be mispredicted.
     return drawn
 
 
@@ -268,47 +315,66 @@ def anneal_gibbs(
     such row, and gets its say in a Metropolis test. A letter used n times costs `crowding[n]`.
     """
     entries, starts, positions, weights, places = windows
-    size, width, flat = base - 1, rows.shape[2], rows.reshape(-1, rows.shape[2])
-    digits = np.zeros((ORDER + 1, ORDER + 1), np.uint32)  # the last row is for a whole n-gram
+    size = base - 1
+    width = rows.shape[2]
+    flat = rows.reshape(-1, width)
+
+    # For each place, what each of an n-gram's letters adds to its row in `flat`, and then where
+    # that place's rows begin. The last place leaves no letter out, and so gives the n-gram's code.
+    digits = np.zeros((ORDER + 1, ORDER + 1), np.uint32)
     for place in range(ORDER + 1):
-        digits[place, ORDER], power = place % ORDER * rows.shape[1], 1
+        digits[place, ORDER] = place % ORDER * rows.shape[1]
+        power = 1
         for other in range(ORDER - 1, -1, -1):
             if other != place:
-                digits[place, other], power = power, power * base
-    reading, codes = np.empty(len(entries), np.uint8), np.empty(len(positions), np.uint32)
+                digits[place, other] = power
+                power *= base
+
+    reading = np.empty(len(entries), np.uint8)
     for position, entry in enumerate(entries):
         reading[position] = key[entry]
-    totals, costs = np.zeros(size, np.uint32), np.zeros(width, np.int32)
-    odds = np.zeros(size, np.float32)
+    uses = np.zeros(size, np.uint32)  # of each letter
     for entry, count in enumerate(counts):
-        totals[key[entry]] += count
+        uses[key[entry]] += count
+
+    codes = np.empty(len(positions), np.uint32)
+    costs = np.zeros(width, np.int32)
+    scaled_costs = np.zeros(size, np.float32)
     for temperature in temperatures:
         if stop[0]:
             return
         for entry, count in enumerate(counts):
-            old, first, end = np.int64(key[entry]), np.int64(starts[entry]), starts[entry + 1]
+            old = np.int64(key[entry])
+            first = np.int64(starts[entry])
+            end = starts[entry + 1]
+
             # The rows are found first, and read in a loop of their own, so that the reads overlap.
-            singles = first
+            end_of_singles = first  # The n-grams that hold the symbol once come first.
             for i in range(first, end):
-                start, place = positions[i], places[i]
+                start = positions[i]
+                place = places[i]
                 code = digits[place, ORDER]
                 for other in range(ORDER):
                     code += reading[np.uint32(start + other)] * digits[place, other]
                 codes[i] = code
-                singles += place < ORDER
-                _prefetch(flat, np.uint32(code * (place < ORDER)) * width)  # type: ignore[call-arg]
+                has_row = place < ORDER
+                end_of_singles += has_row
+                _prefetch(flat, np.uint32(code * has_row) * width)  # type: ignore[call-arg]
             costs[:] = 0
-            for i in range(first, singles):
+            for i in range(first, end_of_singles):
                 row = flat[codes[np.uint32(i)]]
                 for letter in range(width):
                     costs[letter] += row[letter]
-            totals[old] -= count
+
+            uses[old] -= count
             for letter in range(size):
-                crowd = crowding[np.uint32(totals[letter] + count)] - crowding[totals[letter]]
-                odds[letter] = (costs[letter] / COST_PER_NAT + crowd) / temperature
-            new, rise = _draw(odds, rng.random()), np.int64(0)
+                crowd = crowding[np.uint32(uses[letter] + count)] - crowding[uses[letter]]
+                scaled_costs[letter] = (costs[letter] / COST_PER_NAT + crowd) / temperature
+            new = _draw(scaled_costs, rng.random())
+
             if new != old:
-                for i in range(singles, end):
+                rise = np.int64(0)
+                for i in range(end_of_singles, end):
                     before = np.int64(codes[i])
                     after = before + (new - old) * weights[i]
                     rise += np.int64(rows[-1, after // base, after % base])
@@ -318,4 +384,4 @@ def anneal_gibbs(
                     for i in range(first, end):
                         for position in range(positions[i], positions[i] + ORDER):
                             reading[position] = key[entries[position]]
-            totals[key[entry]] += count
+            uses[key[entry]] += count

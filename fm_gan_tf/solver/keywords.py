@@ -2,8 +2,9 @@
 
 import functools
 import math
-from collections.abc import Iterator
-from typing import Any
+import string
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,32 @@ from fm_gan_tf.solver.kinds import Kind
 from fm_gan_tf.solver.language import Language
 from fm_gan_tf.solver.quick import affine_keys, affine_rows
 
-_RARE_PERIOD = 16  # the longest keyword tried under another convention
-_CONVENTION = 3.0  # nats, to say which
+_LONGEST_RARE_KEYWORD = 16  # The rarer kinds are tried with no longer ones.
+_LETTERS_PER_PHASE = 5  # No keyword is tried that leaves fewer.
+_CONVENTION = 3.0  # the nats that it takes to name a rarer kind
+_DIGIT_LOG_FREQUENCY = -8
+_RING_COVERAGE = 0.9  # A ring is tried if it holds this share of the cipher's symbols.
+_MOST_EFFORT = 4
+_MOST_EXTRA_ATTEMPTS = 20
+
+
+class _Tableau(NamedTuple):
+    """The plain letter, by the keyword's letter and the cipher's."""
+
+    characters: np.ndarray
+    ids: np.ndarray  # of the language's model
+
+
+@functools.lru_cache(maxsize=64)
+def _tableau(
+    rows: Callable[[int], np.ndarray], ring: str, outside: tuple[str, ...], language: Language
+) -> _Tableau:
+    """The symbols `outside` the ring get the last columns, and stand for themselves."""
+    turned = rows(len(ring)) % len(ring)
+    unchanged = np.tile(len(ring) + np.arange(len(outside)), (len(turned), 1))
+    table = np.hstack([turned, unchanged])
+    characters = [*ring, *outside]
+    return _Tableau(np.array(characters)[table], language.ids_of(characters)[table])
 
 
 class Vigenere(Kind):
@@ -24,94 +49,98 @@ class Vigenere(Kind):
     `clock` names one of the cipher's. A symbol outside the ring was never enciphered.
     """
 
-    title, unusual = "vigenere", False
+    title = "vigenere"
+    unusual = False
 
     def __init__(
         self, cipher: Cipher, language: Language, period: int = 1, ring: str = "", clock: str = ""
     ) -> None:
-        self.ring, self.clock = ring or language.alphabet, clock
-        self._outside = [name.lower() for name in cipher.names if name.lower() not in self.ring]
-        order = [*self.ring, *self._outside]
-        self._places = np.array([order.index(x.lower()) for x in cipher.names])[cipher.symbols]
+        self.ring = ring or language.alphabet
+        self.clock = clock
+        names = [name.lower() for name in cipher.names]
+        outside = tuple(name for name in names if name not in self.ring)
+        self._tableau = _tableau(self.rows, self.ring, outside, language)
+        order = [*self.ring, *outside]
+        self._places = np.array([order.index(name) for name in names])[cipher.symbols]
         super().__init__(cipher, language, period)
 
     @staticmethod
-    def rows(size: int, letters: np.ndarray) -> np.ndarray:
-        """The plain letter, by the keyword's letter and the cipher's."""
+    def rows(size: int) -> np.ndarray:
+        """The plain letter's place in a ring of this size, by the keyword's and the cipher's."""
+        letters = np.arange(size)
         return letters - letters[:, None]
 
     @property
     def name(self) -> str:
-        title = "shift" if self.title == "vigenere" and self.period == 1 else self.title
+        title = self.title
+        if title == "vigenere" and self.period == 1:
+            title = "shift"
         return f"{title}, whose key {self.clock}" if self.clock else title
 
     def _clock(self) -> np.ndarray:
-        return self.cipher.clocks.get(self.clock, np.cumsum(self._places < len(self.ring)) - 1)
+        if self.clock:
+            return self.cipher.clocks[self.clock]
+        return np.cumsum(self._places < len(self.ring)) - 1
 
-    def _symbols(self) -> tuple[np.ndarray, int]:
-        return self._places, self._characters.shape[1]
+    def _width(self) -> int:
+        return self._tableau.ids.shape[1]
 
-    @property
-    def _characters(self) -> np.ndarray:
-        return _tableau(self.rows, self.ring, tuple(self._outside), self.language)[0]
-
-    @property
-    def _ids(self) -> np.ndarray:
-        return _tableau(self.rows, self.ring, tuple(self._outside), self.language)[1]
+    def _symbols(self) -> np.ndarray:
+        return self._places
 
     def _chosen(self, key: np.ndarray) -> list[int]:
-        return (key[:-1].reshape(self.period, 1, -1) == self._ids).all(-1).argmax(1).tolist()
+        """The row of the tableau that each phase has."""
+        phases = key[:-1].reshape(self.period, 1, -1)
+        return (phases == self._tableau.ids).all(-1).argmax(1).tolist()
 
     def unchanged(self) -> np.ndarray:
         """The key of text that was never enciphered."""
-        return self._as_key(self._ids[[0] * self.period])
+        return self._as_key(self._tableau.ids[[0] * self.period])
 
     def on(self, cipher: Cipher) -> Kind:
         return type(self)(cipher, self.language, self.period, self.ring, self.clock)
 
     def attempt(self, effort: int, rng: np.random.Generator, stop: np.ndarray) -> np.ndarray:
-        logs = np.append(self.language.log_frequencies, -8)[self._ids]  # the last is a digit's
-        fits = self.counts.reshape(self.period, -1) @ logs.T
-        key = self._as_key(self._ids[np.argmax(fits / 2 + rng.gumbel(size=fits.shape), 1)])
-        kernels.climb_rows(key, self._ids, *self._model, stop)
+        # Each phase starts from a row that is drawn by how well it fits the letters' frequencies.
+        logs = np.append(self.language.log_frequencies, _DIGIT_LOG_FREQUENCY)
+        fits = self.counts.reshape(self.period, -1) @ logs[self._tableau.ids].T
+        rows = np.argmax(fits / 2 + rng.gumbel(size=fits.shape), 1)
+        key = self._as_key(self._tableau.ids[rows])
+        kernels.climb_rows(key, self._tableau.ids, *self._model, stop)
         return key
 
     def attempts(self, effort: int, usual: int) -> int:
         """Letter frequencies alone settle a shift that has many letters under it."""
-        return 1 + min(effort * 25 * self.period // self.length, 20) if effort <= 4 else 0
+        if effort > _MOST_EFFORT:
+            return 0
+        return 1 + min(effort * 25 * self.period // self.length, _MOST_EXTRA_ATTEMPTS)
 
     def neighbours(self, key: np.ndarray, entry: int) -> np.ndarray:
         start = entry - entry % self.width
-        if self.counts[start:entry].any():  # an earlier entry has stood for this phase
+        if self.counts[start:entry].any():  # An earlier entry has stood for this phase.
             return key[None]
-        keys = np.tile(key, (len(self._ids), 1))
-        keys[:, start : start + self.width] = self._ids
+        keys = np.tile(key, (len(self._tableau.ids), 1))
+        keys[:, start : start + self.width] = self._tableau.ids
         return keys
 
     def key_costs(self, keys: np.ndarray) -> np.ndarray:
-        nats = self.period * math.log(len(self._ids)) + 2 * math.log(self.period)
-        return np.full(len(keys), nats + _CONVENTION * bool(self.clock or self.unusual))
+        """A row for each phase, and the period."""
+        nats = self.period * math.log(len(self._tableau.ids)) + 2 * math.log(self.period)
+        if self.clock or self.unusual:
+            nats += _CONVENTION
+        return np.full(len(keys), nats)
 
     def spell(self, key: np.ndarray) -> np.ndarray:
-        return np.append(self._characters[self._chosen(key)], " ")
+        return np.append(self._tableau.characters[self._chosen(key)], " ")
 
     def name_of(self, entry: int) -> str:
         return f"letter {entry // self.width + 1} of the key"
 
     def describe(self, key: np.ndarray) -> Any:
         shifts = self._chosen(key)
-        return shifts[0] if self.name == "shift" else "".join(self.ring[x] for x in shifts)
-
-
-@functools.lru_cache(maxsize=64)
-def _tableau(
-    rows: Any, ring: str, outside: tuple[str, ...], language: Language
-) -> tuple[np.ndarray, np.ndarray]:
-    """As characters, and as the ids of the language's model."""
-    table = rows(len(ring), np.arange(len(ring))) % len(ring)
-    table = np.hstack([table, np.tile(len(ring) + np.arange(len(outside)), (len(table), 1))])
-    characters = [*ring, *outside]
-    return np.array(characters)[table], language.ids_of(characters)[table]
+        if self.name == "shift":
+            return shifts[0]
+        return "".join(self.ring[shift] for shift in shifts)
 
 
 class Beaufort(Vigenere):
@@ -120,7 +149,8 @@ class Beaufort(Vigenere):
     title = "beaufort"
 
     @staticmethod
-    def rows(size: int, letters: np.ndarray) -> np.ndarray:
+    def rows(size: int) -> np.ndarray:
+        letters = np.arange(size)
         return letters[:, None] - letters
 
 
@@ -130,7 +160,7 @@ class Affine(Vigenere):
     title = "affine"
 
     @staticmethod
-    def rows(size: int, letters: np.ndarray) -> np.ndarray:
+    def rows(size: int) -> np.ndarray:
         return affine_rows(size)
 
     def describe(self, key: np.ndarray) -> Any:
@@ -138,56 +168,84 @@ class Affine(Vigenere):
 
 
 class Autokey(Vigenere):
-    """After the keyword, the plaintext is the key. So each letter is a known sum, plus or minus a
-    letter of the keyword."""
+    """After the keyword, the plaintext is the key.
 
-    title, unusual = "autokey", True
+    So each plain letter is an alternating sum of cipher letters, minus a letter of the keyword (the
+    tableau's first half) or plus one (its second half).
+    """
+
+    title = "autokey"
+    unusual = True
 
     @staticmethod
-    def rows(size: int, letters: np.ndarray) -> np.ndarray:
+    def rows(size: int) -> np.ndarray:
+        letters = np.arange(size)
         return np.hstack([letters - letters[:, None], letters + letters[:, None]])
 
-    def _symbols(self) -> tuple[np.ndarray, int]:
+    def _symbols(self) -> np.ndarray:
+        size = len(self.ring)
         turns = np.pad(self._places, (0, -self.length % self.period)).reshape(-1, self.period)
-        signs, size = (-1) ** np.arange(len(turns))[:, None], len(self.ring)
-        sums = signs * np.cumsum(signs * turns, 0) % size + size * (signs < 0)
-        return sums.ravel()[: self.length], self._characters.shape[1]
+        signs = (-1) ** np.arange(len(turns))[:, None]
+        sums = signs * np.cumsum(signs * turns, 0) % size
+        columns = np.where(signs < 0, size + sums, sums)
+        return columns.ravel()[: self.length]
 
 
 class CiphertextAutokey(Vigenere):
-    """After the keyword, the ciphertext is the key."""
+    """After the keyword, the ciphertext is the key.
 
-    title, unusual = "ciphertext_autokey", True
+    So only the first letters need the keyword. The tableau's second half is for the others.
+    """
+
+    title = "ciphertext_autokey"
+    unusual = True
 
     @staticmethod
-    def rows(size: int, letters: np.ndarray) -> np.ndarray:
+    def rows(size: int) -> np.ndarray:
+        letters = np.arange(size)
         return np.hstack([letters - letters[:, None], np.tile(letters, (size, 1))])
 
-    def _symbols(self) -> tuple[np.ndarray, int]:
-        places, period, size = self._places, self.period, len(self.ring)
-        later = (places[period:] - places[:-period]) % size + size
-        return np.append(places[:period], later), self._characters.shape[1]
+    def _symbols(self) -> np.ndarray:
+        size = len(self.ring)
+        later = (self._places[self.period :] - self._places[: -self.period]) % size
+        return np.append(self._places[: self.period], size + later)
 
 
 def _rings(cipher: Cipher, language: Language) -> Iterator[str]:
     names = [name.lower() for name in cipher.names]
     counts = np.bincount(cipher.symbols, minlength=len(names))
-    for ring in language.rings:
-        ring += "0123456789" * any(map(str.isdigit, names))
-        if counts @ [name in set(ring) for name in names] >= 0.9 * counts.sum():
+    has_digits = any(name.isdigit() for name in names)
+    for alphabet in language.rings:
+        ring = alphabet + string.digits if has_digits else alphabet
+        is_on_ring = [name in set(ring) for name in names]
+        if counts[is_on_ring].sum() >= _RING_COVERAGE * counts.sum():
             yield ring
 
 
-def families(cipher: Cipher, language: Language) -> tuple[list[Kind], list[Kind]]:
-    """The usual kinds that fit a cipher, and the rarer ones."""
-    usual, rare = list[Kind](), list[Kind]()
-    periods = range(1, min(MAX_PERIOD, max(1, len(cipher.symbols) // 5)) + 1)
+def _periods(cipher: Cipher) -> range:
+    longest = min(MAX_PERIOD, max(1, len(cipher.symbols) // _LETTERS_PER_PHASE))
+    return range(1, longest + 1)
+
+
+def usual_kinds(cipher: Cipher, language: Language) -> list[Kind]:
+    kinds: list[Kind] = []
     for ring in _rings(cipher, language):
-        usual += [x(cipher, language, p, ring) for p in periods for x in (Vigenere, Beaufort)]
-        usual.append(Affine(cipher, language, 1, ring))
-        for period in periods[:_RARE_PERIOD]:
-            clocks = cipher.clocks if period > 1 else ()
-            rare += [Vigenere(cipher, language, period, ring, clock) for clock in clocks]
+        for period in _periods(cipher):
+            kinds.append(Vigenere(cipher, language, period, ring))
+            kinds.append(Beaufort(cipher, language, period, ring))
+        kinds.append(Affine(cipher, language, 1, ring))
+    return kinds
+
+
+def rare_kinds(cipher: Cipher, language: Language) -> list[Kind]:
+    """Keywords that move in another way, and the autokeys."""
+    kinds: list[Kind] = []
+    for ring in _rings(cipher, language):
+        for period in _periods(cipher)[:_LONGEST_RARE_KEYWORD]:
+            if period > 1:
+                for clock in cipher.clocks:
+                    kinds.append(Vigenere(cipher, language, period, ring, clock))
             if period < len(cipher.symbols) and set(ring).issuperset(cipher.names):
-                rare += [x(cipher, language, period, ring) for x in (Autokey, CiphertextAutokey)]
-    return usual, rare
+                kinds.append(Autokey(cipher, language, period, ring))
+                kinds.append(CiphertextAutokey(cipher, language, period, ring))
+    return kinds

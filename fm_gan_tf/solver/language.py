@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fm_gan_tf.smoothing import absolute_discounting, backoff_weight
+from fm_gan_tf.smoothing import absolute_discounting, backoff_weight, unigram
 from fm_gan_tf.solver import kernels
 from fm_gan_tf.solver.alphabets import alphabets_of, fold
-from fm_gan_tf.solver.counts import Counts, encode
-from fm_gan_tf.solver.kernels import ORDER
+from fm_gan_tf.solver.counts import ORDER, Counts, encode
 
 _DISCOUNT = 0.9
+_PSEUDOCOUNT = 0.1
 _UNKNOWN_PER_RARE_WORD = 4
+_ROW_BYTES = 32  # A row of this length suits the processor's vector instructions.
+_LEAST_SCALE = 0.1  # nats a letter, between real and shuffled text
 _WORD_WEIGHT = 0.6  # the word model's share in the score of a reading
 
 
@@ -64,7 +66,7 @@ def _word_model(counts: Counts) -> kernels.WordModel:
     codes, pairs = counts.word_pairs
     first, second = np.divmod(codes, known)
 
-    words_before = np.bincount(second, minlength=known + 1) + 0.1
+    words_before = np.bincount(second, minlength=known + 1) + _PSEUDOCOUNT
     # The words seen once show how often an unknown one comes.
     seen_once = np.sum(np.bincount(second, pairs) == 1)
     words_before[-1] = _UNKNOWN_PER_RARE_WORD * seen_once + 1
@@ -89,55 +91,69 @@ class Language:
 
     def __init__(self, counts: Counts, rings: Sequence[str] = ()) -> None:
         self.rings = list(rings) or [counts.alphabet]  # the alphabets that a key may go round
-        self.counts, self.alphabet = counts, counts.alphabet
+        self.counts = counts
+        self.alphabet = counts.alphabet
         self.size = len(self.alphabet)  # also the id of a word break
         self.base = self.size + 1
         self.words = _word_model(counts)
-        codes, numbers = counts.unspaced
-        letters = np.bincount(codes % self.base, numbers, self.size) + 1
-        self.log_frequencies = np.log(letters / letters.sum())
-        lengths = np.bincount(list(map(len, counts.sample.split())), minlength=20) + 0.5
-        self.log_word_lengths = np.log(lengths / lengths.sum())
-        self.costs, self.rows = functools.cache(self._costs), functools.cache(self._rows)
-        self._scale = functools.cache(self._ends_of_scale)
+
+        codes, occurrences = counts.unspaced
+        letters = np.bincount(codes % self.base, occurrences, minlength=self.size)
+        self.log_frequencies = np.log(unigram(letters, pseudocount=1))
+        word_lengths = [len(word) for word in counts.sample.split()]
+        self.log_word_lengths = np.log(unigram(np.bincount(word_lengths, minlength=20)))
+
+        # Each of these is made when it is first needed, for text with word breaks or without.
+        self.costs = functools.cache(self._costs)
+        self.rows = functools.cache(self._rows)
         self.gibberish_nats = functools.cache(self._between_text_and_noise)
+        self._scale = functools.cache(self._ends_of_scale)
+
+    def _ngrams(self, spaced: bool) -> np.ndarray:
+        return self.counts.spaced if spaced else self.counts.unspaced
 
     def _costs(self, spaced: bool) -> np.ndarray:
-        return kneser_ney(self.counts.spaced if spaced else self.counts.unspaced, self.base)
+        return kneser_ney(self._ngrams(spaced), self.base)
 
     def _rows(self, spaced: bool) -> np.ndarray:
         """A cost for every n-gram, once with each of its places as the last axis.
 
-        It is the mean of -log(count + 0.1), by which annealing soon finds a rough key, and the
+        It is the mean of the n-gram's rarity, by which annealing soon finds a rough key, and the
         letter model's cost, which tells a rough key from the right one.
         """
-        codes, counts = self.counts.spaced if spaced else self.counts.unspaced
-        floor, top, conditional = 0.1, np.log(counts.max() + 0.1), self.costs(spaced)
-        costs = conditional // 2 + _to_costs((top - np.log(floor)) / 2)
-        costs[codes] = conditional[codes] // 2 + _to_costs((top - np.log(counts + floor)) / 2)
-        width, grams = max(self.base, 32), [self.base] * ORDER  # 32 bytes suit the processor
-        rows = np.zeros((ORDER, *grams[1:], width), np.uint8)
+        codes, counts = self._ngrams(spaced)
+        commonest = np.log(counts.max() + _PSEUDOCOUNT)
+        unseen_rarity = commonest - np.log(_PSEUDOCOUNT)
+        rarities = commonest - np.log(counts + _PSEUDOCOUNT)
+        halves = self.costs(spaced) // 2
+        costs = halves + _to_costs(unseen_rarity / 2)
+        costs[codes] = halves[codes] + _to_costs(rarities / 2)
+
+        costs = costs.reshape([self.base] * ORDER)
+        width = max(self.base, _ROW_BYTES)
+        rows = np.zeros((ORDER, *costs.shape[1:], width), np.uint8)
         for place in range(ORDER):
-            rows[place, ..., : self.base] = np.moveaxis(costs.reshape(grams), place, -1)
+            rows[place, ..., : self.base] = np.moveaxis(costs, place, -1)
         return rows.reshape(ORDER, -1, width)
 
     def ids_of(self, characters: Sequence[str]) -> np.ndarray:
         """What is no letter of the model's counts as a word break."""
         places = {letter: place for place, letter in enumerate(self.alphabet)}
-        return np.array([places.get(fold(x)[:1], self.size) for x in characters], np.uint8)
+        ids = [places.get(fold(character)[:1], self.size) for character in characters]
+        return np.array(ids, np.uint8)
 
     def nats(self, reading: np.ndarray, spaced: bool) -> np.ndarray:
-        """Of each id after the opening breaks, under the letter model."""
-        grams = np.lib.stride_tricks.sliding_window_view(reading, ORDER)
-        return (
-            self.costs(spaced)[grams @ self.base ** np.arange(ORDER)[::-1]] / kernels.COST_PER_NAT
-        )
+        """What each id after the opening breaks costs, under the letter model."""
+        ngrams = np.lib.stride_tricks.sliding_window_view(reading, ORDER)
+        codes = ngrams @ self.base ** np.arange(ORDER)[::-1]
+        return self.costs(spaced)[codes] / kernels.COST_PER_NAT
 
     def _between_text_and_noise(self, spaced: bool) -> float:
-        real, noise = self.sample(spaced), self.sample(spaced)
-        letters = real < self.size
-        noise[letters] = np.random.default_rng(0).integers(self.size, size=letters.sum())
-        return float(np.mean([self.nats(text, spaced).mean() for text in (real, noise)]))
+        real = self.sample(spaced)
+        is_letter = real < self.size
+        noise = real.copy()
+        noise[is_letter] = np.random.default_rng(0).integers(self.size, size=is_letter.sum())
+        return float(self.nats(real, spaced).mean() + self.nats(noise, spaced).mean()) / 2
 
     def sample(self, spaced: bool) -> np.ndarray:
         """Real text that the counts never saw, as a reading."""
@@ -156,15 +172,16 @@ class Language:
     def fluency(self, reading: np.ndarray, spaced: bool) -> float:
         """The score for each letter, on a scale from shuffled letters (0) to real text (1)."""
         low, high = self._scale(spaced)
-        return (self._score_per_letter(reading, spaced) - low) / max(high - low, 0.1)
+        return (self._score_per_letter(reading, spaced) - low) / max(high - low, _LEAST_SCALE)
 
     def _score_per_letter(self, reading: np.ndarray, spaced: bool) -> float:
         return self.score(reading, spaced) / (len(reading) - ORDER + 1)
 
     def _ends_of_scale(self, spaced: bool) -> tuple[float, float]:
-        real, shuffled = self.sample(spaced), self.sample(spaced)
-        letters = real < self.size
-        shuffled[letters] = np.random.default_rng(0).permutation(real[letters])
+        real = self.sample(spaced)
+        is_letter = real < self.size
+        shuffled = real.copy()
+        shuffled[is_letter] = np.random.default_rng(0).permutation(real[is_letter])
         return self._score_per_letter(shuffled, spaced), self._score_per_letter(real, spaced)
 
 

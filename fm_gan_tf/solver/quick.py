@@ -1,26 +1,40 @@
-"""Reads shifts and affine ciphers by their words, with nothing compiled and no large table."""
+"""Reads shifts and affine ciphers by their words, so that they need not wait for the search."""
 
-import dataclasses
-import functools
 import math
 import re
-from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fm_gan_tf.solver.alphabets import fold
-from fm_gan_tf.solver.ciphertext import Cipher, Layout
 from fm_gan_tf.solver.counts import Counts, words_of
+from fm_gan_tf.solver.layout import Layout
 from fm_gan_tf.solver.solution import Solution, confidence
+from fm_gan_tf.solver.words import Words
 
-_LONGEST_TEXT, _LONGEST_WORD = 5000, 14  # letters
+_LONGEST_TEXT = 5000  # letters
+_RANKED_LETTERS = 200  # Keys are ranked by the pairs among so many first letters.
+_TRIED_KEYS = 4
+_RUNNER_UP_LETTERS = 100  # A runner-up of a long text has lost by its opening.
 _CLEAR_LEAD = 8.0  # nats over the next best key
-_TRIED = 4
+_LEAST_COVERED = 0.9  # the share of the letters that must be in words
+
+# Where a reading breaks, in a row of marks with "." for a letter in a word and "?" for any other.
+_BREAK_IF_SPACED = r"(\?\.{0,4}){16}"
+_BREAK_IF_UNSPACED = r"(\?\.{0,6}){4}"
+
+
+class _Candidate(NamedTuple):
+    evidence: float
+    key_number: int
+    text: str
+    words: list[str]
 
 
 def affine_keys(size: int) -> list[list[int]]:
     """Each [a, b] of cipher = a * plain + b. The shifts come first."""
-    return [[a, b] for a in range(1, size) if math.gcd(a, size) == 1 for b in range(size)]
+    factors = [a for a in range(1, size) if math.gcd(a, size) == 1]
+    return [[a, b] for a in factors for b in range(size)]
 
 
 def affine_rows(size: int) -> np.ndarray:
@@ -28,76 +42,57 @@ def affine_rows(size: int) -> np.ndarray:
     return np.array([np.argsort((a * np.arange(size) + b) % size) for a, b in affine_keys(size)])
 
 
-@dataclasses.dataclass(frozen=True)
-class Words:
-    counts: Counts
-
-    @functools.cached_property
-    def nats(self) -> dict[str, float]:
-        words, (codes, pairs) = self.counts.words.split(), self.counts.word_pairs
-        counts = np.bincount(codes % len(words), pairs, len(words)) + 0.1
-        return dict(zip(words, (-np.log(counts / counts.sum())).tolist(), strict=True))
-
-    def is_word(self, word: str) -> bool:
-        """A short one must be common, since any gibberish holds a few."""
-        return self.nats.get(word, math.inf) < 4 + 3 * len(word)
-
-    def known_share(self, text: str) -> float:
-        words = words_of(text[:_LONGEST_TEXT])
-        known = sum(len(x) for x in words if self.is_word(x))
-        return known / max(sum(map(len, words)), 1)
-
-    def divided(self, run: str) -> list[str]:
-        """The likeliest words in a run of letters. A letter that fits none stands alone."""
-        best = [(0.0, 0)]
-        for end in range(1, len(run) + 1):
-            starts = range(max(end - _LONGEST_WORD, 0), end)
-            ways = ((best[s][0] + self.nats.get(run[s:end], 15.0 * (end - s)), s) for s in starts)
-            best.append(min(ways))
-        words, end = [], len(run)
-        while end:
-            words.append(run[best[end][1] : end])
-            end = best[end][1]
-        return words[::-1]
-
-    def gains(self, words: Iterable[str]) -> list[float]:
-        """The nats that each word saves over random letters."""
-        letter = math.log(len(self.counts.alphabet))
-        return [letter * len(x) + 1 - self.nats.get(x, letter * len(x) + 5) for x in words]
+def _likeliest_keys(readings: np.ndarray, ring: str, counts: Counts) -> list[int]:
+    """The rows whose pairs of adjacent letters are commonest in the language."""
+    base = len(counts.alphabet) + 1
+    codes, occurrences = counts.unspaced
+    pairs = np.bincount(codes % base**2, occurrences, minlength=base**2).reshape(base, base)
+    id_of_letter = np.array([counts.alphabet.find(fold(letter)[:1]) for letter in ring])
+    ids = id_of_letter[readings[:, :_RANKED_LETTERS]]
+    scores = np.log(pairs + 1)[ids[:, :-1], ids[:, 1:]].sum(1)
+    return np.argsort(-scores)[:_TRIED_KEYS].tolist()
 
 
-def without_heading(text: str, words: Words) -> tuple[str, str]:
-    """Its first lines, if they are plain and the rest is not; and the rest."""
-    lines = text.splitlines(True)
-    are_plain = (words.known_share(x) > 0.8 and len(x.strip()) > 3 for x in lines)
-    count = next((n for n, plain in enumerate(are_plain) if not plain and lines[n].strip()), 0)
-    heading, rest = "".join(lines[:count]), "".join(lines[count:])
-    return (heading, rest) if count and words.known_share(rest) < 0.4 else ("", text)
+def _kind_and_key(number: int, ring: str) -> tuple[str, Any]:
+    a, b = affine_keys(len(ring))[number]
+    if a == len(ring) - 1:
+        return "beaufort", ring[b]
+    if a == 1:
+        return "shift", b
+    return "affine", [a, b]
 
 
-def read(layout: Layout, cipher: Cipher, ring: str, words: Words) -> Solution | None:
+def read(layout: Layout, ring: str, words: Words) -> Solution | None:
     """None unless one key gives words from start to end. The search then takes over."""
-    alphabet, size = words.counts.alphabet, len(ring)
-    if len(cipher.symbols) > _LONGEST_TEXT or not set(ring).issuperset(cipher.names):
+    cipher = layout.ciphers[0]
+    if layout.unit != "letters" or len(cipher.symbols) > _LONGEST_TEXT:
         return None
-    readings = affine_rows(size)[:, np.array([*map(ring.index, cipher.names)])[cipher.symbols]]
-    base, (codes, counts) = len(alphabet) + 1, words.counts.unspaced
-    pairs = np.log(np.bincount(codes % base**2, counts, base**2) + 1).reshape(base, base)
-    ids = np.array([alphabet.find(fold(letter)[:1]) for letter in ring])[readings[:, :200]]
-    found: list[tuple[float, int, str, list[str]]] = []
-    for number in np.argsort(-pairs[ids[:, :-1], ids[:, 1:]].sum(1))[:_TRIED].tolist():
+    if not set(ring).issuperset(cipher.names):
+        return None
+    places = np.array([ring.index(name) for name in cipher.names])[cipher.symbols]
+    readings = affine_rows(len(ring))[:, places]
+
+    candidates: list[_Candidate] = []
+    for number in _likeliest_keys(readings, ring, words.counts):
         text = layout.fill("".join(ring[letter] for letter in readings[number]))
-        parts = words_of(text)
-        if not cipher.spaced:  # a runner-up of a long text has lost by its opening
-            parts = words.divided("".join(parts)[: 100 if found else None])
-        evidence = sum(words.gains(set(parts))) - math.log(size if number < size else len(readings))
-        found.append((evidence, number, text, parts))
-    (evidence, number, text, parts), (next_best, *_) = sorted(found, reverse=True)[:2]
-    marks = "".join("." * len(x) if words.is_word(x) else "?" * len(x) for x in parts)
-    covered = marks.count(".") / len(cipher.symbols)
-    breaks = re.search(r"(\?\.{0,4}){16}" if cipher.spaced else r"(\?\.{0,6}){4}", marks)
-    if evidence < max(next_best, 0) + _CLEAR_LEAD or covered < 0.9 or breaks:
+        found = words_of(text)
+        if not cipher.spaced:
+            run = "".join(found)
+            found = words.divided(run[:_RUNNER_UP_LETTERS] if candidates else run)
+        is_shift = number < len(ring)
+        key_cost = math.log(len(ring) if is_shift else len(readings))
+        candidates.append(_Candidate(words.evidence(set(found)) - key_cost, number, text, found))
+
+    best, runner_up = sorted(candidates, reverse=True)[:2]
+    if best.evidence < max(runner_up.evidence, 0) + _CLEAR_LEAD:
         return None
-    a, b = key = affine_keys(size)[number]
-    named = {1: ("shift", b), size - 1: ("beaufort", ring[b])}.get(a, ("affine", key))
-    return Solution(text, *named, confidence(covered, evidence), True)
+    marks = ""
+    for word in best.words:
+        mark = "." if words.is_word(word) else "?"
+        marks += mark * len(word)
+    covered = marks.count(".") / len(cipher.symbols)
+    breaks = re.search(_BREAK_IF_SPACED if cipher.spaced else _BREAK_IF_UNSPACED, marks)
+    if covered < _LEAST_COVERED or breaks:
+        return None
+    kind, key = _kind_and_key(best.key_number, ring)
+    return Solution(best.text, kind, key, confidence(covered, best.evidence), solved=True)

@@ -1,226 +1,239 @@
-"""Searches every kind of key that fits a cipher, in rounds that grow longer, on every core."""
+"""Searches every kind of key that fits a cipher, in rounds that grow longer."""
 
-import concurrent.futures
-import dataclasses
 import functools
 import itertools
-import os
-import time
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from fm_gan_tf.data.period import estimate_period
-from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.data.unpaired import Unpaired
 from fm_gan_tf.solver import keywords
 from fm_gan_tf.solver.baseline import cost_without_a_key
-from fm_gan_tf.solver.ciphertext import Cipher, Layout
-from fm_gan_tf.solver.counts import ORDER
-from fm_gan_tf.solver.keywords import Vigenere
-from fm_gan_tf.solver.kinds import Homophonic, Kind, Substitution
+from fm_gan_tf.solver.ciphertext import Cipher
+from fm_gan_tf.solver.families import SEARCHED_LENGTH, Families, Family, families_of
+from fm_gan_tf.solver.kinds import Kind
 from fm_gan_tf.solver.language import Language
-from fm_gan_tf.solver.mending import Splice, mend
+from fm_gan_tf.solver.layout import Layout
+from fm_gan_tf.solver.mending import mend
 from fm_gan_tf.solver.reading import Reading, polish
-from fm_gan_tf.solver.solution import SOLVED, confidence
+from fm_gan_tf.solver.solution import SOLVED, SURE, confidence
+from fm_gan_tf.solver.splice import Splice
+from fm_gan_tf.solver.substitutions import Substitution
+from fm_gan_tf.solver.threads import Threads, cores
 
-_ATTEMPTS = 8  # in a round, unless there are more cores
-_POLISHED = 6  # of a round's attempts
+# Rounds. The effort of an attempt doubles with each.
+_ATTEMPTS = 8  # on a kind, unless there are more cores
 _MAX_EFFORT = 128
-_SURE = 0.9
-_POLISHED_LENGTH = 50_000
-_SHORTEST_PART = 12
-Item = TypeVar("Item")
-Family = list[Kind]  # kinds that are searched together
+_MAX_UNLIKELY_EFFORT = 8
+_TRUSTING_ROUNDS = 2  # Word breaks and the period are doubted only if these lead nowhere.
+
+# Polishing is slow, so it is kept for the few attempts that it could bring into the lead.
+_MOST_POLISHED = 6
+_POLISHED_SYMBOLS = 600  # in all, among a family's attempts in a round
+_POLISH_GAIN = 15  # the nats that it may add, and more for each symbol
+_POLISH_GAIN_BY_SYMBOL = 0.25
+_LONGEST_POLISHED = 50_000
+
+# The search ends once so many attempts have come to the best reading.
+_HITS_IF_SURE = 2
+_HITS_IF_SOLVED = 30
+_AGREEMENT = 0.7  # the share of letters that such an attempt has in common with it
+
+# The search of one stretch, for mending.
+_SHORTEST_STRETCH = 12
+_STRETCH_EFFORT = 2
+_STRETCH_ATTEMPTS = 4
 
 
-def _period(cipher: Cipher, language: Language) -> int:
-    plain = language.sample(spaced=False)[ORDER - 1 :]
-    texts = (Sentences(ids.astype(int), np.array([len(ids)])) for ids in (plain, cipher.symbols))
-    return estimate_period(Unpaired(*texts))
+def _repeated(family: Family, effort: int, usual: int) -> list[Kind]:
+    """Each kind, once for each attempt that it gets."""
+    kinds = []
+    for kind in family:
+        kinds += [kind] * kind.attempts(effort, usual)
+    return kinds
 
 
-def _families(whole: Cipher, language: Language) -> tuple[list[Family], list[Family]]:
-    """The kinds that fit, the simplest first, and then the periods that the estimate may have
-    missed. A long cipher is searched on its opening."""
-    one_to_one = len(whole.names) <= language.size
-    period = _period(whole.opening(_POLISHED_LENGTH), language) if one_to_one else 1
-    cipher = whole.opening(max(1000, 250 * period, 10 * len(whole.names)))
-    length, (usual, rare) = len(cipher.symbols), keywords.families(cipher, language)
-    likely, unlikely = [usual], list[Family]()
-    if one_to_one:
-        likely += [[Substitution(cipher, language, p)] for p in sorted({1, period})]
-        others = sorted({2, 3, 2 * period} - {period})
-        unlikely = [[Substitution(cipher, language, p)] for p in others if length >= 40 * p]
-    return [*likely, rare, [Homophonic(cipher, language)]], unlikely
-
-
-@dataclasses.dataclass(frozen=True)
-class Outcome:
-    reading: Reading
-    fluency: float
-    evidence: float
-
-    @property
-    def confidence(self) -> float:
-        return confidence(self.fluency, self.evidence)
-
-
-def _distinct(readings: Iterable[Reading], merit: Callable[[Reading], float]) -> list[Reading]:
-    """The best first, without any that spells the same as a better one."""
-    kept: dict[bytes, Reading] = {}
-    for reading in sorted(readings, key=merit, reverse=True):
-        kept.setdefault(reading.letters.tobytes(), reading)
-    return list(kept.values())
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _attempt(
+    kind: Kind, start: np.ndarray | None, effort: int, rng: np.random.Generator, stop: np.ndarray
+) -> Reading:
+    if start is None:
+        return Reading(kind, kind.attempt(effort, rng, stop))
+    return Reading(kind, kind.retry(start, effort, rng, stop))
 
 
 class Search:
-    """One search. Unless its time runs out, a seed gives the same result on up to 8 cores."""
+    """One search. Unless its time runs out, a seed gives the same result on up to 8 cores.
+
+    A reading's evidence is the nats by which it and its key beat a model with no language.
+    """
 
     def __init__(
         self,
-        ciphers: Sequence[Cipher],
+        layout: Layout,
         language: Language,
         seed: int,
-        layout: Layout,
-        clock: Callable[[], float] = time.monotonic,
+        time_limit: float,
+        clock: Callable[[], float],
+        show: Callable[[float, Reading | None], None],
     ) -> None:
-        self._ciphers, self._language, self._clock = ciphers, language, clock
-        self._rng, self._stop = np.random.default_rng(seed), np.zeros(1, np.uint8)
+        """`show` is given the seconds spent and the best reading, several times a second."""
+        self._layout = layout
+        self._language = language
+        self._rng = np.random.default_rng(seed)
         self._baseline = functools.cache(lambda cipher: cost_without_a_key(cipher, language))
-        self._pool = concurrent.futures.ThreadPoolExecutor(cores())
-        self._layout, self._attempts = layout, list[Reading]()
+        self._attempts: list[Reading] = []
+        self._finalists: list[Reading] = []
+        self._best: Reading | None = None
         self._mended: dict[Reading, Splice] = {}
-        self._evidence: dict[Reading, float] = {}
-        self.seconds, self.out_of_time = 0.0, False
+        self.threads = Threads(time_limit, clock, lambda: show(self.threads.seconds, self._best))
 
-    def run(self, seconds: float, show: Callable[[float, Outcome | None], None]) -> Splice:
-        """`show` is given the seconds spent and the best outcome so far, several times a second."""
-        self._started, self._limit, self._show = self._clock(), seconds, show
-        self._best: Outcome | None = None
+    def run(self) -> Splice:
         try:
             self._rounds()
             return self._splice()
         finally:
-            self._stop[0] = 1
-            self._pool.shutdown(cancel_futures=True)
+            self.threads.close()
 
     def _rounds(self) -> None:
-        (likely, unlikely), *unspaced = (_families(x, self._language) for x in self._ciphers)
+        families = families_of(self._layout.ciphers[0], self._language)
         usual = max(_ATTEMPTS, cores())
         for number in itertools.count():
-            effort, before = min(2**number, _MAX_EFFORT), len(self._attempts)
-            families = list(likely)
-            # Word breaks and the period are trusted at first, and doubted if they lead nowhere.
-            if number > 1 and self._best and self._best.confidence < SOLVED:
-                families += unlikely if effort <= 8 else []
-                families += unspaced[0][0] if unspaced else []
-            for family in families:
-                if kinds := [x for x in family for _ in range(x.attempts(effort, usual))]:
-                    self._advance(kinds, effort)
-                # A substitution can pass for a shift, if few of its letters have moved.
-                trusted = kinds and (number > 0 or family is not likely[0])
-                if self._best and self.out_of_time:
+            effort = min(2**number, _MAX_EFFORT)
+            attempts_before = len(self._attempts)
+            for family in self._families_in_round(families, number, effort):
+                kinds = _repeated(family, effort, usual)
+                if not kinds:
+                    continue
+                self._advance(kinds, effort)
+                if self.threads.out_of_time:
                     return
-                # A reading that breaks may be of another kind, so every kind gets a turn first.
-                if trusted and self._is_sure() and (number > 0 or self._is_whole()):
+                if number > 0:
+                    may_end = self._is_sure()
+                else:
+                    # A substitution can pass for a shift, if few of its letters have moved. And a
+                    # reading that breaks may be of another kind, so every kind gets a turn first.
+                    is_first = family is families.likely[0]
+                    may_end = not is_first and self._is_sure() and self._is_whole()
+                if may_end:
                     return
-            if number == 1 and len(splice := self._splice()) > 1 and splice.confidence >= _SURE:
+            if number == _TRUSTING_ROUNDS - 1:
+                # More effort is wasted on a text that several keys have read well between them.
+                splice = self._splice()
+                if len(splice) > 1 and splice.confidence >= SURE:
+                    return
+            if self.threads.out_of_time or len(self._attempts) == attempts_before:
                 return
-            if len(self._attempts) == before:
-                return
+
+    def _families_in_round(self, families: Families, number: int, effort: int) -> list[Family]:
+        if number < _TRUSTING_ROUNDS or self._confidence() >= SOLVED:
+            return families.likely
+        unlikely = families.unlikely if effort <= _MAX_UNLIKELY_EFFORT else []
+        return [*families.likely, *unlikely, *self._without_word_breaks]
+
+    @functools.cached_property
+    def _without_word_breaks(self) -> list[Family]:
+        if not self._layout.ciphers[0].spaced:
+            return []
+        return families_of(self._layout.ciphers[1], self._language).likely
+
+    def _evidence(self, reading: Reading) -> float:
+        return reading.score + self._baseline(reading.kind.cipher)
+
+    def _confidence(self) -> float:
+        assert self._best
+        fluency = self._language.fluency(self._best.ids, self._best.kind.cipher.spaced)
+        return confidence(fluency, self._evidence(self._best))
 
     def _is_whole(self) -> bool:
         assert self._best
-        return not Splice.of(self._best.reading, self._layout).broken
+        return not Splice.of(self._best, self._layout).broken
 
     def _is_sure(self) -> bool:
-        """Whether the best reading is convincing, or so many attempts end at it that no better
-        one is to be expected."""
+        """Whether so many attempts end at a good reading that no better one is to be expected."""
         assert self._best
-        hits = sum(self._best.reading.agreement(x) > 0.7 for x in self._attempts)
-        confidence = self._best.confidence
-        return (confidence >= _SURE and hits >= 2) or (confidence >= SOLVED and hits >= 30)
+        chance = self._confidence()
+        if chance < SOLVED:
+            return False
+        hits = sum(self._best.agreement(attempt) > _AGREEMENT for attempt in self._attempts)
+        return hits >= (_HITS_IF_SURE if chance >= SURE else _HITS_IF_SOLVED)
 
-    def _advance(self, kinds: Sequence[Kind], effort: int) -> None:
+    def _attempt_each(
+        self, kinds: list[Kind], effort: int, leaders: dict[Kind, np.ndarray]
+    ) -> list[Reading]:
+        """Every other attempt may build on the key that `leaders` has for its kind."""
         for kind in kinds:
             kind.prepare()
+        jobs = []
+        for number, rng in enumerate(self._rng.spawn(len(kinds))):
+            start = leaders.get(kinds[number]) if number % 2 else None
+            jobs.append(functools.partial(_attempt, kinds[number], start, effort, rng))
+        return self.threads.run(jobs)
 
-        leaders = {x.kind: x.key for x in sorted(self._evidence, key=self._evidence.__getitem__)}
-        rngs = self._rng.spawn(len(kinds))
+    def _polish_each(self, readings: Iterable[Reading]) -> list[Reading]:
+        return self.threads.run(functools.partial(polish, reading) for reading in readings)
 
-        def attempt(number: int) -> Reading:
-            kind, arguments = kinds[number], (effort, rngs[number], self._stop)
-            if number % 2 and kind in leaders:
-                return Reading(kind, kind.retry(leaders[kind], *arguments))
-            return Reading(kind, kind.attempt(*arguments))
+    def _distinct(self, readings: list[Reading]) -> list[Reading]:
+        """The best first, without any that spells the same as a better one."""
+        kept: dict[bytes, Reading] = {}
+        for reading in sorted(readings, key=self._evidence, reverse=True):
+            kept.setdefault(reading.letters.tobytes(), reading)
+        return list(kept.values())
 
-        found = self._map(attempt, range(len(kinds)))
+    def _advance(self, kinds: list[Kind], effort: int) -> None:
+        """Makes an attempt on each, and polishes the hopeful ones."""
+        worst_first = sorted(self._finalists, key=self._evidence)
+        leaders = {reading.kind: reading.key for reading in worst_first}
+        found = self._attempt_each(kinds, effort, leaders)
         self._attempts += found
-        # Polishing is slow, so it is kept for readings that it could bring into the lead.
-        length, best = kinds[0].length, _distinct(found, self._evidence_of)
-        best = best[: max(1, min(_POLISHED, 600 // length))]
-        lead = max([-length / 4, self._evidence_of(best[0]), *self._evidence.values()])
-        hopeful = [x for x in best if self._evidence_of(x) > lead - 15 - length / 4]
-        for reading in best[:1] + self._map(lambda x: polish(x, self._stop), hopeful):
-            self._evidence[reading] = self._evidence_of(reading)
-        self._best = self._judge()
 
-    def _evidence_of(self, reading: Reading) -> float:
-        return reading.score + self._baseline(reading.kind.cipher)
-
-    def _map(self, work: Callable[[Item], Reading], items: Iterable[Item]) -> list[Reading]:
-        futures = [self._pool.submit(work, item) for item in items]
-        while True:
-            waiting = concurrent.futures.wait(futures, timeout=0.05).not_done
-            self.seconds = self._clock() - self._started
-            self._show(self.seconds, self._best)
-            if self.seconds >= self._limit:
-                self._stop[0], self.out_of_time = 1, True
-            if not waiting:
-                return [future.result() for future in futures]
-
-    def _judge(self) -> Outcome:
-        best = max(self._evidence, key=self._evidence.__getitem__)
-        fluency = self._language.fluency(best.ids, best.kind.cipher.spaced)
-        return Outcome(best, fluency, self._evidence[best])
+        length = kinds[0].length
+        most = max(1, min(_MOST_POLISHED, _POLISHED_SYMBOLS // length))
+        best = self._distinct(found)[:most]
+        self._finalists.append(best[0])
+        # Even the leader is not polished if it is far worse than having no language.
+        gain_by_length = _POLISH_GAIN_BY_SYMBOL * length
+        lead = max(-gain_by_length, *map(self._evidence, self._finalists))
+        least = lead - _POLISH_GAIN - gain_by_length
+        hopeful = [reading for reading in best if self._evidence(reading) > least]
+        self._finalists += self._polish_each(hopeful)
+        self._best = max(self._finalists, key=self._evidence)
 
     def _splice(self) -> Splice:
         """The best key on the whole text, with others where it fails."""
         assert self._best
-        if (reading := self._best.reading) not in self._mended:
-            (whole,) = (x for x in self._ciphers if x.spaced == reading.kind.cipher.spaced)
-            key = reading.key
-            if len(whole.ids) > len(reading.kind.cipher.ids) and not isinstance(
-                reading.kind, Vigenere
-            ):
-                longer = Reading(reading.kind.on(whole.opening(_POLISHED_LENGTH)), key)
-                key = self._map(lambda x: polish(x, self._stop), [longer])[0].key
-            splice = Splice.of(Reading(reading.kind.on(whole), key), self._layout)
-            if len(whole.names) <= len(max(self._language.rings, key=len)):
-                splice = mend(splice, self._read_part)
-            self._mended[reading] = splice
-        return self._mended[reading]
+        if self._best not in self._mended:
+            splice = Splice.of(self._on_whole_text(self._best), self._layout)
+            longest_ring = max(map(len, self._language.rings))
+            if len(splice.cipher.names) <= longest_ring:
+                splice = mend(splice, self)
+            self._mended[self._best] = splice
+        return self._mended[self._best]
 
-    def _read_part(self, cipher: Cipher, start: Reading | None) -> list[Reading]:
-        """A stretch's best keyword and substitution, or else `start` improved on it."""
-        cipher = cipher.opening(1000)
-        if start:
-            return [polish(Reading(start.kind.on(cipher), start.key), self._stop)]
-        if self.out_of_time or len(cipher.symbols) < _SHORTEST_PART:
+    def _on_whole_text(self, reading: Reading) -> Reading:
+        kind = reading.kind
+        whole = self._layout.ciphers[0 if kind.cipher.spaced else -1]
+        # The opening may lack some symbols. A keyword reads those too, but no other key does.
+        if len(whole.ids) > len(kind.cipher.ids) and not isinstance(kind, keywords.Vigenere):
+            longer = kind.on(whole.opening(_LONGEST_POLISHED))
+            (reading,) = self._polish_each([Reading(longer, reading.key)])
+        return Reading(kind.on(whole), reading.key)
+
+    def improve(self, reading: Reading, cipher: Cipher) -> Reading:
+        """For mending: the reading's key, polished on this stretch."""
+        kind = reading.kind.on(cipher.opening(SEARCHED_LENGTH))
+        return polish(Reading(kind, reading.key), self.threads.stop)
+
+    def find_keys(self, cipher: Cipher) -> list[Reading]:
+        """For mending: a stretch's best keyword, and its best substitution."""
+        cipher = cipher.opening(SEARCHED_LENGTH)
+        if self.threads.out_of_time or len(cipher.symbols) < _SHORTEST_STRETCH:
             return []
-        families = [keywords.families(cipher, self._language)[0]]
+        families = [keywords.usual_kinds(cipher, self._language)]
         if len(cipher.names) <= self._language.size:
             families.append([Substitution(cipher, self._language)])
         found = []
         for family in filter(None, families):
-            kinds = [x for x in family for _ in range(x.attempts(2, 4))]
-            rngs = zip(kinds, self._rng.spawn(len(kinds)), strict=True)
-            tried = self._map(lambda x: Reading(x[0], x[0].attempt(2, x[1], self._stop)), rngs)
-            found.append(polish(max(tried, key=lambda x: x.score), self._stop))
+            kinds = _repeated(family, _STRETCH_EFFORT, _STRETCH_ATTEMPTS)
+            attempts = self._attempt_each(kinds, _STRETCH_EFFORT, leaders={})
+            best = max(attempts, key=lambda attempt: attempt.score)
+            found.append(polish(best, self.threads.stop))
         return found

@@ -5,7 +5,14 @@ import math
 from typing import Any
 
 SOLVED = 0.5  # the least confidence that counts as solved
-_WEIGHTS = (-1.6, 2.4, 3.3)  # fitted on 250 ciphers of all kinds, made from news and reviews
+SURE = 0.9  # the confidence from which the search looks for nothing better
+
+# The log odds that a reading is right. These were fitted on 250 ciphers of all kinds, made from
+# news and reviews.
+_BIAS = -1.6
+_FLUENCY_WEIGHT = 2.4
+_EVIDENCE_WEIGHT = 3.3
+_EVIDENCE_SCALE = 10  # nats; beyond this, evidence counts by its logarithm
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +36,10 @@ def confidence(fluency: float, evidence: float) -> float:
         fluency: 0 for letters in random order, and 1 for real text.
         evidence: The nats by which the reading and its key beat a model with no language.
     """
-    constant, by_fluency, by_evidence = _WEIGHTS
-    odds = constant + by_fluency * min(fluency, 1) + by_evidence * math.asinh(evidence / 10)
-    return (1 + math.tanh(odds / 2)) / 2
+    log_odds = (
+        _BIAS
+        + _FLUENCY_WEIGHT * min(fluency, 1)
+        + _EVIDENCE_WEIGHT * math.asinh(evidence / _EVIDENCE_SCALE)
+    )
+    # This is the logistic function, in a form that cannot overflow.
+    return (1 + math.tanh(log_odds / 2)) / 2

@@ -13,18 +13,21 @@ from fm_gan_tf.data.text_files import TextReader, write_lines
 from fm_gan_tf.messages import note
 from fm_gan_tf.solver import notations, quick
 from fm_gan_tf.solver.alphabets import alphabets_of
-from fm_gan_tf.solver.ciphertext import Layout
 from fm_gan_tf.solver.config import SolveFiles, SolveSettings
 from fm_gan_tf.solver.counts import Counts
+from fm_gan_tf.solver.layout import Layout
 from fm_gan_tf.solver.solution import Solution
+from fm_gan_tf.solver.words import Words
 
-_SEARCH = "fm_gan_tf.solver.searching:search"  # Numba takes seconds to load
+_SEARCH = "fm_gan_tf.solver.searching:search"  # Numba takes seconds to load, so this waits.
+_MOST_SHOWN_CONFIDENCE = 0.99
 
 
 @functools.lru_cache(maxsize=2)
-def _language(plain_text: str | None) -> tuple[quick.Words, list[str]]:
+def _language(plain_text: str | None) -> tuple[Words, list[str]]:
+    """Its words, and the alphabets that a key may go round."""
     counts = Counts.english() if plain_text is None else Counts.of(plain_text)
-    return quick.Words(counts), alphabets_of(plain_text or "") or [counts.alphabet]
+    return Words(counts), alphabets_of(plain_text or "") or [counts.alphabet]
 
 
 def solve(
@@ -35,52 +38,72 @@ def solve(
     clock: Callable[[], float] = time.monotonic,
 ) -> Solution:
     words, rings = _language(plain_text)
-    heading, text = quick.without_heading(cipher, words)
-    decoded = None if settings.symbols else notations.decode(text, rings[-1], words.known_share)
-    unit = "letters" if decoded else settings.symbols or notations.symbols_of(text)
-    blank = "\n" * heading.count("\n")  # so that places count the heading's lines
-    layout = Layout.of(blank + (decoded.text if decoded else text), unit, "".join(rings))
-    first = layout.ciphers()[0]
-    quickly = (quick.read(layout, first, ring, words) for ring in rings[::-1] if unit == "letters")
-    found = next(filter(None, quickly), None) or pkgutil.resolve_name(_SEARCH)(
-        layout, plain_text, settings, progress, clock
-    )
-    found = dataclasses.replace(found, text=heading + found.text.removeprefix(blank))
+    heading, text = words.split_heading(cipher)
+    decoded = None
+    if not settings.symbols:
+        decoded = notations.decode(text, rings[-1], words.known_share)
+    if decoded:
+        text = decoded.text
+        unit = "letters"
+    else:
+        unit = settings.symbols or notations.symbols_of(text)
+
+    # Blank lines stand in for the heading, so that the places in the report count its lines.
+    blank_lines = "\n" * heading.count("\n")
+    layout = Layout.of(blank_lines + text, unit, "".join(rings))
+    found = _read_quickly(layout, rings, words)
+    if found is None:
+        search = pkgutil.resolve_name(_SEARCH)
+        found = search(layout, plain_text, settings, progress, clock)
+    found = dataclasses.replace(found, text=heading + found.text.removeprefix(blank_lines))
     return _in_notation(found, decoded) if decoded else found
 
 
+def _read_quickly(layout: Layout, rings: list[str], words: Words) -> Solution | None:
+    for ring in reversed(rings):
+        found = quick.read(layout, ring, words)
+        if found:
+            return found
+    return None
+
+
 def _in_notation(found: Solution, decoded: notations.Decoded) -> Solution:
+    """Names the symbols as the user wrote them."""
     if found.key == 0:
         return dataclasses.replace(found, kind=decoded.notation, key=None)
 
-    def written(letter: str) -> str:
-        return decoded.signs.get(letter, letter)
+    def written(symbol: str) -> str:
+        return decoded.signs.get(symbol, symbol)
 
-    key = (
-        {written(x): y for x, y in found.key.items()} if isinstance(found.key, dict) else found.key
+    key = found.key
+    if isinstance(key, dict):
+        key = {written(symbol): letter for symbol, letter in key.items()}
+    return dataclasses.replace(
+        found,
+        kind=f"{found.kind} in {decoded.notation}",
+        key=key,
+        unsettled=tuple(map(written, found.unsettled)),
     )
-    kind, doubts = f"{found.kind} in {decoded.notation}", tuple(map(written, found.unsettled))
-    return dataclasses.replace(found, kind=kind, key=key, unsettled=doubts)
 
 
 def _show_key(key: Any) -> str:
+    if isinstance(key, dict):
+        return " ".join(f"{symbol}={letter}" for symbol, letter in key.items())
     if isinstance(key, list) and isinstance(key[0], dict):
-        return "".join(f"\n  phase {i}: {_show_key(phase)}" for i, phase in enumerate(key))
-    return " ".join(map("=".join, key.items())) if isinstance(key, dict) else str(key)
+        return "".join(f"\n  phase {number}: {_show_key(each)}" for number, each in enumerate(key))
+    return str(key)
 
 
 def _verdict(solution: Solution, files: SolveFiles) -> str:
-    confidence = f"confidence {min(solution.confidence, 0.99):.0%}"
+    confidence = f"confidence {min(solution.confidence, _MOST_SHOWN_CONFIDENCE):.0%}"
     if solution.solved:
         key = "" if solution.key is None else f" Key: {_show_key(solution.key)}"
         lines = [f"Solved, with {confidence}. Kind: {solution.kind}.{key}"]
-        lines += [
-            f"From {x['place']}: {x['kind']}, key {_show_key(x['key'])}" for x in solution.changes
-        ]
+        for part in solution.changes:
+            lines.append(f"From {part['place']}: {part['kind']}, key {_show_key(part['key'])}")
         if solution.unsettled:
-            lines.append(
-                f"The text does not settle the meaning of: {', '.join(solution.unsettled)}."
-            )
+            symbols = ", ".join(solution.unsettled)
+            lines.append(f"The text does not settle the meaning of: {symbols}.")
         return "\n".join(lines)
     lines = [f"Not solved ({confidence}). The reading is only the best guess."]
     if solution.breaks:
@@ -94,9 +117,13 @@ def _verdict(solution: Solution, files: SolveFiles) -> str:
 
 def solve_file(files: SolveFiles, reader: TextReader, settings: SolveSettings) -> None:
     cipher = "\n".join(reader.lines(files.input_file, "input_file"))
-    plain = "\n".join(reader.lines(files.plain_file, "plain_file")) if files.plain_file else None
-    for path in filter(None, (files.output_file, files.report_file)):
-        storage.check_not_input(storage.path_of(path))  # before the search, which takes a while
+    plain = None
+    if files.plain_file:
+        plain = "\n".join(reader.lines(files.plain_file, "plain_file"))
+    # The search takes a while, so a bad output is refused first.
+    for path in (files.output_file, files.report_file):
+        if path:
+            storage.check_not_input(storage.path_of(path))
     solution = solve(cipher, plain, settings, progress=True)
     write_lines(files.output_file, [solution.text])
     note(_verdict(solution, files))

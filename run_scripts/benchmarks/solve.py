@@ -11,7 +11,7 @@ import numpy as np
 from subbreaker.breaker import Breaker
 
 import fm_gan_tf
-from fm_gan_tf.solver.search import cores
+from fm_gan_tf.solver.threads import cores
 from run_scripts.experiments import print_table
 from run_scripts.results import made_ciphers
 

@@ -16,7 +16,6 @@ from fm_gan_tf.data import ciphers, plaintext
 from fm_gan_tf.data.unpaired import Side, Unpaired
 from fm_gan_tf.decipher.config import METHODS
 from fm_gan_tf.decipher.data.statistics import Statistics
-from fm_gan_tf.decipher.settings import SolveSettings
 from fm_gan_tf.metrics.fluency import (
     PLAIN_COUNTS,
     FluencyJudge,
@@ -24,6 +23,7 @@ from fm_gan_tf.metrics.fluency import (
     rare_share,
     trigrams,
 )
+from fm_gan_tf.solver.config import SolveSettings
 from fm_gan_tf.solver.solution import Solution
 from fm_gan_tf.solver.solving import solve
 from run_scripts.experiments import arguments, print_table, train_all

@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
-from fm_gan_tf.decipher.settings import SolveSettings
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.solver import kernels, solving
+from fm_gan_tf.solver.config import SolveSettings
 
 ROOT = Path(__file__).parents[2]
 INPUTS = ROOT / "tests" / "fixtures" / "inputs"

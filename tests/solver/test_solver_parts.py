@@ -12,18 +12,19 @@ from hypothesis import strategies as st
 
 from fm_gan_tf.data import demo
 from fm_gan_tf.solver import kernels
-from fm_gan_tf.solver.ciphertext import BREAK, Layout
+from fm_gan_tf.solver.ciphertext import BREAK
 from fm_gan_tf.solver.counts import Counts, encode
 from fm_gan_tf.solver.keywords import Beaufort, Vigenere
-from fm_gan_tf.solver.kinds import Substitution
 from fm_gan_tf.solver.language import english
+from fm_gan_tf.solver.layout import Layout
+from fm_gan_tf.solver.substitutions import Substitution
 
 ALPHABET = "abcdefghijklmnopqrstuvwxyz"
 GO_ON = np.zeros(1, np.uint8)
 
 
 def cipher_of(text):
-    return Layout.of(text, "letters", ALPHABET).ciphers()[0]
+    return Layout.of(text, "letters", ALPHABET).ciphers[0]
 
 
 def test_counts_match_a_counter_and_survive_packing():
@@ -99,12 +100,12 @@ def test_a_climb_ends_where_rescoring_the_whole_text_finds_nothing_better(kind, 
     ],
 )
 def test_word_breaks_are_used_only_where_they_look_real(text, unit, lengths):
-    ends = np.flatnonzero(Layout.of(text, unit, ALPHABET).ciphers()[0].ids == BREAK)
+    ends = np.flatnonzero(Layout.of(text, unit, ALPHABET).ciphers[0].ids == BREAK)
     assert (np.diff(ends, prepend=-1) - 1).tolist() == lengths
 
 
 @given(st.text("abXY .,1\n\t'", max_size=30))
 def test_a_text_filled_with_its_own_letters_is_unchanged(rest):
     layout = Layout.of("Ab" + rest, "letters", ALPHABET)
-    cipher = layout.ciphers()[0]
+    cipher = layout.ciphers[0]
     assert layout.fill("".join(cipher.names[i] for i in cipher.symbols)) == "Ab" + rest
