@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
-from fm_gan_tf.data.spelling import straighten
+from fm_gan_tf.data.spelling import straighten_quotes
 from fm_gan_tf.data.tokenizer import SPACE, Tokenizer, is_unspaced, split_words
 from fm_gan_tf.messages import note
 
@@ -41,10 +41,6 @@ def _has_space_tokens(lines: Sequence[str]) -> bool:
     return any(f" {SPACE} " in line for line in lines)
 
 
-def _with_straight_quotes(line: str) -> str:
-    return straighten(line).replace("“", '"').replace("”", '"')
-
-
 @dataclasses.dataclass(frozen=True)
 class Agreement:
     tokenizer: Tokenizer
@@ -75,11 +71,11 @@ class Agreement:
         words = Tokenizer("words", bool(lowercase), breaks=True)
         known: set[str] = set()
         for line in itertools.chain.from_iterable(tokenised):
-            known.update(words(_with_straight_quotes(line)))
+            known.update(words(straighten_quotes(line)))
         return cls(words, frozenset(known))
 
     def __call__(self, line: str) -> list[str]:
-        line = _with_straight_quotes(line)
+        line = straighten_quotes(line)
         if self.known:
             return self.tokenizer.spelled(line, self.known)
         return self.tokenizer(line)

@@ -54,7 +54,7 @@ class ColumnChoice:
 
 def cells_of(line: str, delimiter: str) -> list[str]:
     """For a first look at a file, so it forgives stray quotes."""
-    start = line[: csv.field_size_limit()]
+    start = line[: csv.field_size_limit()].partition("\n")[0]  # An item from Python may have more.
     return next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))
 
 

@@ -49,10 +49,12 @@ def column_in(
     if is_named_table:
         return _from_lone_column(lines, source, choice)
 
-    if not table or any(map(str.strip, lines[: table.start])):
+    if not table:
+        return None
+    if any(map(str.strip, lines[: table.start])) and not (choice.given and table.width > 1):
         return None
     # A first line such as "call, text, or write" must not pass for headings.
-    if is_mostly_split(lines, table.delimiter) or (choice.given and len(table.names) == 1):
+    if is_mostly_split(lines, table.delimiter) or (choice.given and table.width == 1):
         note(f"{source} is read as a table. If it is none, give --whole_lines.")
         return _from_table(table, choice)
     return None

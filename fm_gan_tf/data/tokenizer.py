@@ -197,6 +197,11 @@ def _lines_of(tokens: Iterable[str]) -> list[list[str]]:
     return lines
 
 
+def chunks_of(item: str) -> list[str]:
+    """What stands between an item's spaces, and its line breaks. `spaced` joins them again."""
+    return item.strip().replace("\n", f" {LINE_BREAK} ").split()
+
+
 def spaced(tokens: Iterable[str]) -> str:
     """An item with a space between its tokens, and with its line breaks."""
     return "\n".join(" ".join(line) for line in _lines_of(tokens))

@@ -55,6 +55,15 @@ def test_reviews_of_several_sentences_stay_whole(cli):
     assert split == from_python(reviews[:10], reviews[10:], split_sentences=True)
 
 
+def test_line_breaks_count_in_a_score_as_in_a_comparison():
+    poems = [line.replace(" think ", " think\n") for line in LINES]
+    assert from_python(poems, poems)["bleu_4"] == 1
+    flat = from_python(LINES, poems)["bleu_4"]
+    rows = fm_gan_tf.compare({"poems": poems, "flat": LINES}, reference_text=poems)
+    assert [row["bleu_4"] for row in rows] == [1, flat]
+    assert flat < 1
+
+
 @pytest.mark.parametrize("offset", [0, 1])
 def test_every_line_has_a_say_in_how_text_is_split(offset):
     lines = ["so it goes"] * 1500

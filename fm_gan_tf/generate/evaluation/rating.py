@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping
 
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.data.tokenizer import Tokenizer, spaced
+from fm_gan_tf.data.tokenizer import Tokenizer, chunks_of, spaced
 from fm_gan_tf.generate.evaluation.texts import readable
 from fm_gan_tf.messages import Report
 from fm_gan_tf.reports.rating import SAMPLE_CRITERIA, Item, SheetSettings, write_sheet
@@ -21,8 +21,7 @@ def rating_sheet(settings: SheetSettings, reader: TextReader, systems: Mapping[s
             tokenizer = Tokenizer(run.settings.get("tokenizer", "words"))
             lines = readable(run.read_rows("samples.txt"), tokenizer)
         else:
-            split = Tokenizer(breaks=True)
-            lines = [spaced(split(item)) for item in reader.sentences(path, "inputs")]
+            lines = [spaced(chunks_of(item)) for item in reader.sentences(path, "inputs")]
         chosen = rng.sample(lines, min(settings.num_samples, len(lines)))
         items += [Item(name, {"text": line}) for line in chosen]
     return write_sheet(items, SAMPLE_CRITERIA, settings)

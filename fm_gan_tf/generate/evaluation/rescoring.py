@@ -3,7 +3,8 @@
 import dataclasses
 from collections.abc import Mapping
 
-from fm_gan_tf.data.rows import Rows, draw
+from fm_gan_tf.data.rows import Rows, TextLimits, draw
+from fm_gan_tf.data.spelling import straighten_quotes
 from fm_gan_tf.generate.evaluation.config import Judges
 from fm_gan_tf.generate.evaluation.scoring import ModelScorer
 from fm_gan_tf.generate.evaluation.systems import System
@@ -83,6 +84,10 @@ class Rescorer:
     def _scoring_corpus(self) -> Corpus:
         if self._files.settings.train_file or self._first is None:
             return self._files.corpus()
+        words = " ".join(self._first.vocabulary.tokens)
+        if straighten_quotes(words) != words:  # The samples will have straight quotes only.
+            train = self._files.retokenised(self._first.train + self._first.validation)
+            return Corpus.split(train, self.references, TextLimits(), "--inputs")
         return dataclasses.replace(self._first, test=self.references)
 
 

@@ -70,7 +70,7 @@ def score(
     file: ScoreFile, references: ReferenceSettings, reader: TextReader, judges: Judges
 ) -> dict[str, Any]:
     files = TextFiles(references, reader)
-    lines = files.samples(file.input_file, "input_file")
+    lines = reader.sentences(file.input_file, "input_file")
     files.agree([lines])
     scorer = TextScorer(files.real("reference_file"), files.real("train_file"))
     if not references.reference_file:

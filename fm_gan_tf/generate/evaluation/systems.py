@@ -5,6 +5,7 @@ import pathlib
 from collections.abc import Mapping
 
 from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.tokenizer import chunks_of
 from fm_gan_tf.generate.evaluation import sweep_files
 from fm_gan_tf.generate.evaluation.given_curves import read_curve
 from fm_gan_tf.generate.evaluation.texts import TextFiles
@@ -32,7 +33,7 @@ def system_in_file(path: str, files: TextFiles) -> System:
         curve = read_curve(files.reader.raw_lines(path, "inputs"), f"--inputs: {path}")
         if curve:
             return System([], curve)
-    samples = [line.split() for line in files.samples(path, "inputs")]
+    samples = [chunks_of(item) for item in files.reader.sentences(path, "inputs")]
     return System([samples], [{}])
 
 

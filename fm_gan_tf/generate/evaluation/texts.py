@@ -25,9 +25,6 @@ class TextFiles:
             if path:
                 self._real[flag] = reader.sentences(path, flag)
 
-    def samples(self, path: str, flag: str) -> list[str]:
-        return self.reader.sentences(path, flag)
-
     def agree(self, others: Iterable[list[str]], rule: str | None = None) -> None:
         texts = [*self._real.values(), *others]
         self.split = Agreement.of(texts, self.settings.tokenizer or rule, self.settings.lowercase)
