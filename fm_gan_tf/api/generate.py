@@ -26,8 +26,15 @@ class GenerateRun(Run):
         sample_seed: int | None = None,
         prompt: str | None = None,
         interpolate: bool = False,
+        min_length: int = 0,
+        max_length: int | None = None,
     ) -> list[str]:
-        """New sentences. Calls with no seed take the seeds 0, 1, 2 and so on."""
+        """New sentences. Calls with no seed take the seeds 0, 1, 2 and so on.
+
+        `min_length` and `max_length` count tokens, those of the prompt among them.
+
+        >>> run.predict(5, min_length=4, max_length=8)
+        """
         # Making these checks the values.
         PredictFiles(detokenize=detokenize)
         PredictSampling(prompt=prompt, interpolate=interpolate)
@@ -38,6 +45,8 @@ class GenerateRun(Run):
                 detokenize,
                 prompt,
                 interpolate,
+                min_length=min_length,
+                max_length=max_length,
                 top_k=top_k,
                 top_p=top_p,
                 latent_scale=latent_scale,

@@ -11,7 +11,7 @@ from fm_gan_tf.messages import UserError
 
 
 def load_text(source: Source) -> Corpus:
-    data, limits = source.data, source.limits
+    data = source.data
     if isinstance(data, OwnText):
         return _own(data, source)
     if data.dataset == "oracle":
@@ -21,7 +21,7 @@ def load_text(source: Source) -> Corpus:
     else:
         lines = load_corpus(data.dataset, data.data_dir, source.reader)
     train, test = (tokenised(lines[split], Tokenizer()) for split in ("train", "test"))
-    return Corpus.split(train, test, limits, f"--dataset={data.dataset}")
+    return Corpus.split(train, test, source.limits, f"--dataset={data.dataset}")
 
 
 def _own(files: OwnText, source: Source) -> Corpus:

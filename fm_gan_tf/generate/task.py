@@ -7,22 +7,21 @@ import tensorflow as tf
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text, unseen
 from fm_gan_tf.data.text_files import write_lines
-from fm_gan_tf.generate.config import METHODS, GenerateConfig
+from fm_gan_tf.generate.adversarial import rate_factor
+from fm_gan_tf.generate.config import PRETRAINED, GenerateConfig
 from fm_gan_tf.generate.evaluation.config import REAL
 from fm_gan_tf.generate.evaluation.display import score_table
 from fm_gan_tf.generate.evaluation.judging import Judge
-from fm_gan_tf.generate.methods.adversarial import rate_factor
-from fm_gan_tf.generate.methods.pretraining import (
-    PRETRAINED,
+from fm_gan_tf.generate.pretraining import (
     corpus_for_start,
-    pretraining,
+    pretraining_stages,
     started_from,
 )
-from fm_gan_tf.generate.settings import GanSettings, Source
+from fm_gan_tf.generate.settings import Source
 from fm_gan_tf.generate.sources import load_text
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.generator import Generator
-from fm_gan_tf.language_modeling.mle import has_collapsed
+from fm_gan_tf.language_modeling.monitor import has_collapsed
 from fm_gan_tf.language_modeling.serving import FOLDER, USAGE, sampler_files
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.messages import Report
@@ -42,21 +41,26 @@ def train(config: GenerateConfig) -> Report | None:
         return corpus_for_start(config, load_text(config.source))
 
     def fit(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
-        settings = config.settings
-        build = functools.partial(METHODS[config.method].load(), corpus, settings, config.run.seed)
-        if isinstance(settings, GanSettings):
-            note_a_rising_rate(config, rate_factor)
-            first = pretraining(config, corpus)
+        train_stages(run, _stages(config, corpus, run), strategy)
 
-            def build_gan() -> Objective:
-                return build(RunFolder.open(str(run.path / PRETRAINED)))
+    def report(run: RunFolder) -> Report:
+        return evaluate(run, config.sampling)
 
-            stages = [first, Stage(build_gan, settings.training, "Training adversarially")]
-        else:
-            stages = [Stage(lambda: started_from(config.start, build()), settings)]
-        train_stages(run, stages, strategy)
+    return train_run(config, read, Corpus.load, fit, report)
 
-    return train_run(config, read, Corpus.load, fit, lambda run: evaluate(run, config.sampling))
+
+def _stages(config: GenerateConfig, corpus: Corpus, run: RunFolder) -> list[Stage]:
+    settings = config.settings
+    build = functools.partial(config.recipe.load().Training, corpus, settings, config.run.seed)
+    if not config.is_gan:
+        return [Stage(lambda: started_from(config.start, build()), settings)]
+
+    def build_gan() -> Objective:
+        return build(RunFolder.open(str(run.path / PRETRAINED)))
+
+    note_a_rising_rate(config, rate_factor)
+    adversarial = Stage(build_gan, settings, "Training adversarially")
+    return [*pretraining_stages(config, corpus), adversarial]
 
 
 def evaluate(run: RunFolder, sampling: Sampling) -> Report:

@@ -21,6 +21,10 @@ from fm_gan_tf.messages import note
 from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 
 SPLITS = ("train", "validation", "test")
+_TEST_SHARE = 0.1
+_MOST_FOR_TEST = 10_000
+_VALIDATION_SHARE = 0.05
+_MOST_FOR_VALIDATION = 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Corpus:
     validation: Rows
     test: Rows
     vocabulary: Vocabulary
-    ends: bool = True  # False where every sentence has the same length, and so no end token
+    ends: bool = True  # False where all sentences have one length, and so no end token.
 
     @classmethod
     def split(cls, train: Rows, test: Rows | None, limits: TextLimits, source: str) -> Self:
@@ -37,10 +41,10 @@ class Corpus:
         check_distinct(train, 2 if test else 3, source)
         limits.check_lengths([*train, *(test or [])], source)
         if not test:
-            train, test = hold_out(train, 0.1, 10_000)
+            train, test = hold_out(train, _TEST_SHARE, _MOST_FOR_TEST)
             note(f"No --test_file, so {len(test):,} sentences are held out as test text.")
         note_overlap(test, train)
-        train, validation = hold_out(train, 0.05, 1000)
+        train, validation = hold_out(train, _VALIDATION_SHARE, _MOST_FOR_VALIDATION)
         return cls(train, validation, test, limits.vocabulary(train, SPECIAL, source))
 
     @classmethod
@@ -63,7 +67,10 @@ class Corpus:
 
     @property
     def facts(self) -> dict[str, int | bool]:
-        return {"ends": self.ends, "sample_length": max(map(len, self.train)) + self.ends}
+        length = max(map(len, self.train))
+        if self.ends:
+            length += 1
+        return {"ends": self.ends, "sample_length": length}
 
     def encode(self, rows: Rows) -> Sentences:
         text = self.vocabulary.encode(rows, UNKNOWN)

@@ -4,8 +4,8 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import tensorflow as tf
@@ -14,7 +14,7 @@ from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.tokenizer import SPACE, Tokenizer
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
-from fm_gan_tf.language_modeling.settings import GeneratorShape, Sampling
+from fm_gan_tf.language_modeling.settings import GeneratorShape, LengthLimits, Sampling
 from fm_gan_tf.messages import UserError, note, progress
 from fm_gan_tf.models.hierarchical_model import HierarchicalModel
 from fm_gan_tf.models.language_model import LanguageModel, LstmModel
@@ -27,8 +27,11 @@ from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 from fm_gan_tf.training.weights import named_weights
 
 _LOGITS_AT_ONCE = 4_000_000
+_SAMPLES_AT_ONCE = (32, 500)  # The fewest and the most.
+_MOST_DRAWS_FOR_A_SAMPLE = 100  # In search of one that ends within the limits on length.
 _SENTENCES_FOR_ENTROPY = 100
-# A guess among a million spellings. Were it free, nonsense and small vocabularies would score best.
+# An unknown word is charged as a guess among a million spellings. Were it free, nonsense and small
+# vocabularies would score best.
 UNKNOWN_NATS = math.log(1e6)
 
 
@@ -47,13 +50,16 @@ def build_model(shape: GeneratorShape, symbols: int, ends: bool) -> LanguageMode
 def _tokenizer_of(run: RunFolder, vocabulary: Vocabulary) -> Tokenizer:
     """A run on a named data set, and a GAN's start, store no rule: their words show it."""
     words = vocabulary.index
-    rule = (
-        "characters"
-        if max(map(len, words), default=0) == 1 and run.config["facts"]["ends"]
-        else "words"
-    )
+    rule = "words"
+    if max(map(len, words), default=0) == 1 and run.config["facts"]["ends"]:
+        rule = "characters"
     lowercase = all(word == word.lower() for word in words)
     return Tokenizer(run.settings.get("tokenizer", rule), lowercase, SPACE in words)
+
+
+class Noise(NamedTuple):
+    uniform: tf.Tensor  # [samples, length]: it picks the words.
+    latent: tf.Tensor | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,82 +91,154 @@ class Generator:
         temperature: float = 1.0,
         tokenizer: Tokenizer | None = None,
     ) -> None:
-        self.own_temperature, self.tokenizer = temperature, tokenizer or Tokenizer()
-        self._entropy = tf.function(self._mean_entropy, autograph=False)
-        self.model, self.vocabulary, self.length = model, vocabulary, length
-        self._draw = tf.function(self._draw_batch, autograph=False)
-        signature = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
-        self._nats = {
-            floor: tf.function(functools.partial(self._batch_nats, floor=floor), signature, False)
-            for floor in (False, True)
-        }
+        self.model = model
+        self.vocabulary = vocabulary
+        self.length = length
+        self.own_temperature = temperature
+        self.tokenizer = tokenizer or Tokenizer()
         self._seeds = itertools.count()
+        self._draw = tf.function(self._draw_batch, autograph=False)
+        self._entropy = tf.function(self._mean_entropy, autograph=False)
+        signature = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
+        self._nats = {}
+        for floor in (False, True):
+            batch_nats = functools.partial(self._batch_nats, floor=floor)
+            self._nats[floor] = tf.function(batch_nats, signature, autograph=False)
 
     @classmethod
     def of_run(cls, run: RunFolder) -> Self:
         vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
-        shape, facts = GeneratorShape.pick(run.settings), run.config["facts"]
+        shape = GeneratorShape.pick(run.settings)
+        facts = run.config["facts"]
         model = build_model(shape, len(vocabulary), facts["ends"])
         Checkpoint.latest(run).restore(named_weights(kept=[model]))
         tokenizer = _tokenizer_of(run, vocabulary)
         return cls(model, vocabulary, facts["sample_length"], shape.own_temperature, tokenizer)
 
-    def _noise(
-        self, rng: Rng, size: int, scale: float, more: int = 0
-    ) -> tuple[tf.Tensor, tf.Tensor | None]:
-        width = self.model.latent_size
-        latent = scale * rng.named("prior").normal([size, width]) if width else None
-        return rng.named("samples").uniform([size, self.length + more]), latent
-
-    def _draw_batch(
-        self, uniform: tf.Tensor, latent: Any, prefixes: Any, *decoding: Any
-    ) -> tf.Tensor:
-        step, memory = self.model.step, self.model.begin(uniform.shape[0], latent)
-        return sampler.sample(
-            step,
-            memory,
-            uniform,
-            sampler.Decoding(*decoding),
-            drop_finished=True,
-            prefixes=prefixes,
-        )
-
     def temperature(self, sampling: Sampling) -> float:
         return self.own_temperature if sampling.temperature is None else sampling.temperature
 
-    def _along_an_arc(self, sampling: Sampling, size: int, first: int, more: int) -> Any:
+    def sample(
+        self,
+        sampling: Sampling,
+        prompt: Sequence[str] = (),
+        interpolate: bool = False,
+        limits: LengthLimits | None = None,
+    ) -> Rows:
+        """What follows the `prompt`. Asking for more leaves the first ones as they were."""
+        limits = limits or LengthLimits()
+        self._check(sampling, prompt, interpolate, limits)
+        size = int(np.clip(_LOGITS_AT_ONCE // len(self.vocabulary), *_SAMPLES_AT_ONCE))
+        length = max(self.length + len(prompt), limits.min_length)
+        is_greedy = self.temperature(sampling) == 0 or sampling.top_k == 1
+        can_choose = not interpolate and (not is_greedy or self.model.latent_size > 0)
+
+        def batches() -> Iterator[Rows]:
+            for number in itertools.count():
+                if interpolate:
+                    noise = self._along_an_arc(sampling, size, length, first=number * size)
+                else:
+                    rng = Rng(sampling.sample_seed, number)
+                    noise = self._noise(rng, size, length, sampling.latent_scale)
+                if limits.are_set and can_choose:
+                    yield self._chosen_to_fit(noise, sampling, prompt, limits)
+                else:
+                    yield self._forced_to_fit(noise, sampling, prompt, limits)
+
+        rows = itertools.chain.from_iterable(batches())
+        return [next(rows) for _ in progress(range(sampling.num_samples), "samples")]
+
+    def _check(
+        self, sampling: Sampling, prompt: Sequence[str], interpolate: bool, limits: LengthLimits
+    ) -> None:
+        if interpolate and not self.model.latent_size:
+            raise UserError("--interpolate has no effect on a generator with no z.")
+        if sampling.latent_scale != 1 and not self.model.latent_size:
+            raise UserError("--latent_scale has no effect on a generator with no z.")
+        if limits.max_length is not None and len(prompt) > limits.max_length:
+            raise UserError(
+                f"--max_length counts the prompt too, which has {len(prompt)} tokens. "
+                f"It cannot be {limits.max_length}."
+            )
+
+    def _noise(self, rng: Rng, size: int, length: int, latent_scale: float) -> Noise:
+        latent = None
+        if self.model.latent_size:
+            latent = latent_scale * rng.named("prior").normal([size, self.model.latent_size])
+        return Noise(rng.named("samples").uniform([size, length]), latent)
+
+    def _along_an_arc(self, sampling: Sampling, size: int, length: int, first: int) -> Noise:
         """Noise for samples from number `first` on, as z turns from one draw into another.
 
         On a quarter circle, unlike a straight line, every z is as likely as a fresh draw.
         """
-        uniform, latent = self._noise(Rng(sampling.sample_seed), size, sampling.latent_scale, more)
+        uniform, latent = self._noise(
+            Rng(sampling.sample_seed), size, length, sampling.latent_scale
+        )
         assert latent is not None
         angles = np.arange(first, first + size) * np.pi / 2 / max(sampling.num_samples - 1, 1)
         shares = np.stack([np.cos(angles), np.sin(angles)], -1).astype(np.float32)
-        return tf.repeat(uniform[:1], size, 0), shares @ latent[:2]
+        return Noise(tf.repeat(uniform[:1], size, 0), shares @ latent[:2])
 
-    def sample(
-        self, sampling: Sampling, prompt: Sequence[str] = (), interpolate: bool = False
+    def _chosen_to_fit(
+        self, noise: Noise, sampling: Sampling, prompt: Sequence[str], limits: LengthLimits
     ) -> Rows:
-        """What follows the `prompt`. Asking for more leaves the first ones as they were."""
-        if (interpolate or sampling.latent_scale != 1) and not self.model.latent_size:
-            flag = "interpolate" if interpolate else "latent_scale"
-            raise UserError(f"--{flag} has no effect on a generator with no z.")
-        size = int(np.clip(_LOGITS_AT_ONCE // len(self.vocabulary), 32, 500))
-        value = float(self.temperature(sampling))
-        decoding = (value and tf.constant(value), sampling.top_k, sampling.top_p)
-        rows: Rows = []
-        given = self.vocabulary.encode([prompt], UNKNOWN).padded(self.length + len(prompt))
-        prefixes = tf.constant(np.repeat(given, size, 0)) if prompt else None
-        for number in progress(range(-(-sampling.num_samples // size)), "batches"):
-            if interpolate:
-                noise = self._along_an_arc(sampling, size, number * size, len(prompt))
-            else:
-                rng = Rng(sampling.sample_seed, number)
-                noise = self._noise(rng, size, sampling.latent_scale, len(prompt))
-            ids = self._draw(*noise, prefixes, *decoding).numpy()[:, len(prompt) :]
-            rows += self.vocabulary.decode(row[row >= FIRST_WORD].tolist() for row in ids)
-        return rows[: sampling.num_samples]
+        """The samples that end within the limits by themselves, and so are whole sentences.
+
+        Where there are too few of those, the likeliest of the forced ones make up the number.
+        """
+        # One token past the limit shows whether a sample would have gone on.
+        longest = None if limits.max_length is None else limits.max_length + 1
+        free = self._forced_to_fit(noise, sampling, prompt, LengthLimits(max_length=longest))
+        rows = [row for row in free if limits.allow(len(prompt) + len(row))]
+        missing = math.ceil(len(free) / _MOST_DRAWS_FOR_A_SAMPLE) - len(rows)
+        if missing > 0:
+            forced = self._forced_to_fit(noise, sampling, prompt, limits)
+            found = self.likelihood([[*prompt, *row] for row in forced])
+            ranking = np.argsort(found.nats[0] / np.maximum(found.known, 1), kind="stable")
+            rows += [forced[index] for index in ranking[:missing]]
+        return rows
+
+    def _forced_to_fit(
+        self, noise: Noise, sampling: Sampling, prompt: Sequence[str], limits: LengthLimits
+    ) -> Rows:
+        """One sample for each row of noise. None may end too soon, and long ones are cut off."""
+        uniform = noise.uniform[:, : limits.max_length]
+        size, length = uniform.shape
+        prefixes = None
+        if prompt:
+            given = self.vocabulary.encode([prompt], UNKNOWN).padded(length)
+            prefixes = tf.constant(np.repeat(given, size, 0))
+        temperature = float(self.temperature(sampling))
+        ids = self._draw(
+            Noise(uniform, noise.latent),
+            tf.constant(temperature) if temperature else 0.0,  # As a tensor, it needs no new trace.
+            sampling.top_k,
+            sampling.top_p,
+            prefixes,
+            tf.constant(limits.min_length) if limits.min_length else None,
+        )
+        written = ids.numpy()[:, len(prompt) :]
+        return self.vocabulary.decode(row[row >= FIRST_WORD].tolist() for row in written)
+
+    def _draw_batch(
+        self,
+        noise: Noise,
+        temperature: Any = 1.0,
+        top_k: int = 0,
+        top_p: float = 1.0,
+        prefixes: tf.Tensor | None = None,
+        min_length: tf.Tensor | None = None,
+    ) -> tf.Tensor:
+        return sampler.sample(
+            self.model.step,
+            self.model.begin(noise.uniform.shape[0], noise.latent),
+            noise.uniform,
+            sampler.Decoding(temperature, top_k, top_p),
+            drop_finished=True,
+            prefixes=prefixes,
+            min_length=min_length,
+        )
 
     def predict(
         self,
@@ -169,23 +247,28 @@ class Generator:
         detokenize: bool = False,
         prompt: str | None = None,
         interpolate: bool = False,
+        min_length: int = 0,
+        max_length: int | None = None,
         **more: Any,
     ) -> list[str]:
         """New sentences. `more` may set `top_k`, `top_p`, `latent_scale` and `sample_seed`.
 
         Calls with no seed take the seeds 0, 1, 2 and so on.
         """
+        limits = LengthLimits(min_length, max_length)
         if more.get("sample_seed") is None:
             more["sample_seed"] = next(self._seeds)
         sampling = Sampling(num_samples, temperature=temperature, **more)
         (given,) = self._tokenise([prompt or ""])
-        rows = self.sample(sampling, given, interpolate)
+        rows = self.sample(sampling, given, interpolate, limits)
         typed = given if self.tokenizer.rule == "characters" else (prompt or "").split()
-        return [(self.tokenizer.join if detokenize else " ".join)([*typed, *row]) for row in rows]
+        join = self.tokenizer.join if detokenize else " ".join
+        return [join([*typed, *row]) for row in rows]
 
     def _tokenise(self, lines: Iterable[str]) -> Rows:
         rows = [self.tokenizer.spelled(line, self.vocabulary.index) for line in lines]
-        if unknown := sum(word not in self.vocabulary.index for row in rows for word in row):
+        unknown = sum(word not in self.vocabulary.index for row in rows for word in row)
+        if unknown:
             note(f"Words that the generator does not know: {unknown:,}.")
         return rows
 
@@ -203,10 +286,11 @@ class Generator:
         return (found.nats[0] + found.unknown * UNKNOWN_NATS).tolist()
 
     def _mean_entropy(self) -> tf.Tensor:
-        uniform, latent = self._noise(Rng(0), _SENTENCES_FOR_ENTROPY, 1.0)
-        ids = self._draw_batch(uniform, latent, None, 1.0)
-        ids = ids[:, : tf.reduce_max(tf.math.count_nonzero(ids, 1))]
-        entropies = reinforce.entropy(self.model.teacher_forced(ids, latent))
+        noise = self._noise(Rng(0), _SENTENCES_FOR_ENTROPY, self.length, latent_scale=1.0)
+        ids = self._draw_batch(noise)
+        longest = tf.reduce_max(tf.math.count_nonzero(ids, 1))
+        ids = ids[:, :longest]
+        entropies = reinforce.entropy(self.model.teacher_forced(ids, noise.latent))
         return tf.reduce_sum(entropies * predicted(ids)) / tf.reduce_sum(predicted(ids))
 
     def entropy(self) -> float:
@@ -239,4 +323,5 @@ class Generator:
 def _like_lengths(text: Sentences, tokens: int) -> list[np.ndarray]:
     """Groups of sentences, each of about `tokens` tokens."""
     order = np.argsort(text.lengths, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(np.cumsum(text.lengths[order]) // tokens)) + 1)
+    group_of = np.cumsum(text.lengths[order]) // tokens
+    return np.split(order, np.flatnonzero(np.diff(group_of)) + 1)

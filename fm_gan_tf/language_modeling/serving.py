@@ -18,7 +18,7 @@ USAGE = """To draw sentences with TensorFlow alone:
 
 
 def sampler_files(generator: Generator) -> dict[str, bytes]:
-    model, length = generator.model, generator.length
+    model = generator.model
     words = [""] * FIRST_WORD + list(generator.vocabulary.tokens[FIRST_WORD:])
     scalars = [tf.TensorSpec([], kind) for kind in (tf.int32, tf.int32, tf.float32)]
 
@@ -26,22 +26,30 @@ def sampler_files(generator: Generator) -> dict[str, bytes]:
     def sample(
         count: int, seed: int = 0, temperature: float = generator.own_temperature
     ) -> tf.Tensor:
-        latent = tf.random.stateless_normal([count, model.latent_size], [seed, 1])
-        memory = model.begin(count, latent if model.latent_size else None)
-        uniform = tf.random.stateless_uniform([count, length], [seed, 0])
+        latent = None
+        if model.latent_size:
+            latent = tf.random.stateless_normal([count, model.latent_size], [seed, 1])
+        memory = model.begin(count, latent)
+        uniform = tf.random.stateless_uniform([count, generator.length], [seed, 0])
         decoding = sampler.Decoding(temperature)
         ids = sampler.sample(model.step, memory, uniform, decoding, drop_finished=True)
-        if generator.tokenizer.rule == "characters":
-            return tf.strings.regex_replace(
-                tf.strings.reduce_join(tf.gather(words, ids), 1), SPACE, " "
-            )
-        lines = tf.strings.strip(tf.strings.reduce_join(tf.gather(words, ids), 1, separator=" "))
-        return tf.strings.regex_replace(
-            lines, rf" ([.,!?;:%)]|(?:{CLITIC.pattern})\b)|(\() ", r"\1\2"
-        )
+        return _joined(tf.gather(words, ids), generator.tokenizer.rule)
 
     module = tf.Module()
-    module.weights, module.sample = [weight.value for weight in model.weights], sample
+    module.weights = [weight.value for weight in model.weights]
+    module.sample = sample
     with tempfile.TemporaryDirectory() as folder:
         tf.saved_model.save(module, folder)
         return {f"{FOLDER}/{name}": content for name, content in storage.contents(folder).items()}
+
+
+def _joined(tokens: tf.Tensor, rule: str) -> tf.Tensor:
+    """Tokens [count, length] as a person would type them."""
+    if rule == "characters":
+        return tf.strings.regex_replace(tf.strings.reduce_join(tokens, 1), SPACE, " ")
+    lines = tf.strings.strip(tf.strings.reduce_join(tokens, 1, separator=" "))
+    space_before_a_mark = rf" ([.,!?;:%)]|(?:{CLITIC.pattern})\b)"
+    space_after_a_bracket = r"(\() "
+    return tf.strings.regex_replace(
+        lines, f"{space_before_a_mark}|{space_after_a_bracket}", r"\1\2"
+    )

@@ -1,5 +1,6 @@
 """Settings of the generator, of its training by likelihood, and of its samples."""
 
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings, constant
 from fm_gan_tf.training.settings import TrainingSettings
 
@@ -28,24 +29,9 @@ class GeneratorShape(ModelSettings):
         return 0.0 if self.decoding == "argmax" else self.train_temperature
 
 
-# With more noise than this, or whole inputs, the decoder ignores z and argmax repeats itself.
-WITH_Z = {"word_dropout": 0.2, "dropout": 0.05, "recurrent_dropout": 0.0}
+class GeneratorSettings(TrainingSettings, ModelSettings):
+    """What every recipe for a generator has. A judge's language model starts from these values."""
 
-
-class LatentSettings(Settings):
-    """A generator with z"""
-
-    latent_size: int = 32
-    kl_weight: float = 0.2
-    kl_warmup_steps: int = constant(500)
-    decoding: str = "argmax"
-
-
-class GeneratorSettings(TrainingSettings):
-    """Training the generator (a GAN's pretraining shares its sizes, dropout and weight decay)"""
-
-    model: ModelSettings = ModelSettings()
-    latent: LatentSettings | None = None
     train_steps: int = 3000
     learning_rate: float = 6e-3
     weight_decay: float = 0.15
@@ -55,7 +41,6 @@ class GeneratorSettings(TrainingSettings):
     word_dropout: float = 0.05
     average_decay: float = 0.997
     patience: int = 3
-    init_checkpoint: str | None = None
 
 
 class Draws(Settings):
@@ -72,6 +57,29 @@ class Sampling(Draws):
 
     temperature: float | None = None
     latent_scale: float = 1.0
+
+
+class LengthLimits(Settings):
+    """The length of samples, in --mode=predict"""
+
+    min_length: int = 0
+    max_length: int | None = None
+
+    def check(self) -> None:
+        if self.max_length is not None and self.min_length > self.max_length:
+            raise UserError(
+                f"--min_length ({self.min_length}) must not be above --max_length "
+                f"({self.max_length})."
+            )
+
+    @property
+    def are_set(self) -> bool:
+        return self.min_length > 0 or self.max_length is not None
+
+    def allow(self, length: int) -> bool:
+        if self.max_length is not None and length > self.max_length:
+            return False
+        return length >= self.min_length
 
 
 class LmScoreSettings(Settings):

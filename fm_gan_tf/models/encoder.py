@@ -16,7 +16,8 @@ class Encoder(Serializable, keras.Model):
 
     def __init__(self, size: int, latent_size: int, name: str = "encoder", **kwargs: Any) -> None:
         super().__init__(name=name, **kwargs)
-        self.size, self.latent_size = size, latent_size
+        self.size = size
+        self.latent_size = latent_size
         self.cnn = TextCnn(size, max(size // 4, 1), "relu", name="encoder_cnn")
         self.posterior = dense(self.cnn.output_size, 2 * latent_size, name)
         self.built = True
@@ -28,6 +29,7 @@ class Encoder(Serializable, keras.Model):
     def infer(self, model: LanguageModel, ids: tf.Tensor, rng: Rng) -> tuple[tf.Tensor, ...]:
         """A draw of z, and each sentence's KL divergence from the prior."""
         mean, log_variance = self((model.words.embed(ids), present(ids)))
-        latent = mean + tf.exp(log_variance / 2) * rng.named("posterior").normal(shape_of(mean))
+        noise = rng.named("posterior").normal(shape_of(mean))
+        latent = mean + tf.exp(log_variance / 2) * noise
         divergence = tf.reduce_sum(mean**2 + tf.exp(log_variance) - 1 - log_variance, -1) / 2
         return latent, divergence

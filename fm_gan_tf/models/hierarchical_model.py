@@ -12,8 +12,9 @@ from fm_gan_tf.nn.layers import Linear, delayed
 from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.text_cnn import WINDOWS
 
-HORIZON = 4  # c: how many words ahead a goal looks
-_FILTERS, _MANAGER_SIZE = 32, 64
+HORIZON = 4  # c: how many words ahead a goal looks.
+_FILTERS = 32
+_MANAGER_SIZE = 64
 
 
 class Leak(NamedTuple):
@@ -62,7 +63,8 @@ class HierarchicalModel(LstmModel):
 
     def _steered(self, hidden: tf.Tensor, goals: list[tf.Tensor]) -> tf.Tensor:
         """The worker's O w, with O factored through the decoder to spare a matrix for each word."""
-        # Scaled, or a step of Adam on psi would move the words tens of times as far as any other.
+        # Unscaled, a step of Adam on psi would change the words tens of times as much as a step on
+        # any other weight.
         goal = tf.stop_gradient(tf.add_n(goals)) / (HORIZON * goals[0].shape[-1] ** 0.5)
         wanted = self.embed_goal(goal)
         actions = tf.stack(tf.split(self.actions(hidden), self.goal_size, -1), -2)
@@ -84,7 +86,8 @@ class HierarchicalModel(LstmModel):
         return super().begin(batch, latent), leak
 
     def step(self, ids: tf.Tensor, memory: Any) -> tuple[tf.Tensor, Any]:
-        (hidden, own), last = self.advance(self.words.embed(ids), memory[0]), memory[1]
+        own, last = memory
+        hidden, own = self.advance(self.words.embed(ids), own)
         embedded = (self.discriminator.embedding.rows(ids), *last.embedded[:-1])
         newest = tf.concat(self.discriminator.cnn.convolve(embedded), -1)
         features = tf.maximum(last.features, newest)

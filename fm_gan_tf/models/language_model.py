@@ -12,6 +12,8 @@ from fm_gan_tf.nn.layers import Linear, Serializable, WordEmbedding, previous_to
 from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.random import Rng, shape_of
 
+_EMBEDDING_STDDEV = 0.1
+
 
 @dataclasses.dataclass(frozen=True)
 class Dropout:
@@ -27,7 +29,8 @@ class Dropout:
 
     def between(self, name: str, x: tf.Tensor) -> tf.Tensor:
         """Drops units of `x` [batch, time, size]."""
-        mask = self.mask(name, shape_of(x)[::2], self.between_layers)
+        batch, _, size = shape_of(x)
+        mask = self.mask(name, [batch, size], self.between_layers)
         return x if mask is None else x * mask[:, None]
 
 
@@ -52,10 +55,14 @@ class LanguageModel(Serializable, keras.Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(name=name, **kwargs)
-        self.symbols, self.size, self.depth = symbols, size, depth
-        self.tied, self.ends, self.latent_size = tied, ends, latent_size
+        self.symbols = symbols
+        self.size = size
+        self.depth = depth
+        self.tied = tied
+        self.ends = ends
+        self.latent_size = latent_size
         barred = [PAD, UNKNOWN] if ends else [PAD, UNKNOWN, END]
-        self.words = WordEmbedding(symbols, size, 0.1, barred, tied, name)
+        self.words = WordEmbedding(symbols, size, _EMBEDDING_STDDEV, barred, tied, name)
         self.make_layers()
         self.built = True
 
@@ -94,9 +101,8 @@ class LanguageModel(Serializable, keras.Model):
     ) -> tf.Tensor:
         """The logits of each of `ids`, given those before it."""
         if dropout and dropout.words:
-            ids = tf.where(
-                dropout.rng.named("words").for_tokens(ids) >= dropout.words, ids, UNKNOWN
-            )
+            is_shown = dropout.rng.named("words").for_tokens(ids) >= dropout.words
+            ids = tf.where(is_shown, ids, UNKNOWN)
         return self.words.logits(self.states(previous_tokens(ids), latent, dropout))
 
     def step(self, ids: tf.Tensor, memory: Any) -> tuple[tf.Tensor, Any]:
@@ -107,23 +113,27 @@ class LanguageModel(Serializable, keras.Model):
 
 class Memory(NamedTuple):
     layers: tuple[State, ...]
-    latent: tf.Tensor  # already projected
+    latent: tf.Tensor  # z, already projected onto the gates of the first layer.
 
 
 class LstmModel(LanguageModel):
     """h_t = LSTM(w_{t-1}, h_{t-1}, z), Eq. 6."""
 
     def make_layers(self) -> None:
-        prefix, size = "" if self.name == "words" else f"{self.name}_", self.size
+        size = self.size
+        prefix = "" if self.name == "words" else f"{self.name}_"
         self.lstms = [Lstm(size, size, name=f"{prefix}lstm{i}") for i in range(self.depth)]
         if self.latent_size:
             self.from_latent = Linear(self.name, "from_latent", (self.latent_size, 4 * size))
 
     def run(self, embedded: tf.Tensor, latent: tf.Tensor | None, dropout: Dropout) -> tf.Tensor:
-        x, extra = embedded, None if latent is None else self.from_latent(latent)
+        x = embedded
+        batch, _, size = shape_of(x)
+        extra = None if latent is None else self.from_latent(latent)
         for lstm in self.lstms:
-            mask = dropout.mask(f"{lstm.name}/state", shape_of(x)[::2], dropout.recurrent)
-            x, extra = lstm(dropout.between(f"{lstm.name}/input", x), extra, mask), None
+            mask = dropout.mask(f"{lstm.name}/state", [batch, size], dropout.recurrent)
+            x = lstm(dropout.between(f"{lstm.name}/input", x), extra, mask)
+            extra = None  # Only the first layer gets z.
         return x
 
     def begin(self, batch: Any, latent: tf.Tensor | None = None) -> Memory:
@@ -131,8 +141,11 @@ class LstmModel(LanguageModel):
         return Memory(tuple(lstm.start(batch) for lstm in self.lstms), extra)
 
     def advance(self, embedded: tf.Tensor, memory: Memory) -> tuple[tf.Tensor, Memory]:
+        x = embedded
+        extra = memory.latent
         states: list[State] = []
         for lstm, state in zip(self.lstms, memory.layers, strict=True):
-            states.append(lstm.step(embedded, state, None if states else memory.latent))
-            embedded = states[-1][0]
-        return embedded, Memory(tuple(states), memory.latent)
+            x, cell = lstm.step(x, state, extra)
+            states.append((x, cell))
+            extra = None
+        return x, Memory(tuple(states), memory.latent)

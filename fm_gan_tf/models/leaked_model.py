@@ -8,7 +8,7 @@ import tensorflow as tf
 from fm_gan_tf.models.language_model import Dropout, LstmModel
 from fm_gan_tf.nn.layers import Linear
 
-DISCRIMINATOR = "reader"  # its name in checkpoints
+DISCRIMINATOR = "reader"  # Its name in checkpoints.
 
 
 class LeakedModel(LstmModel):
@@ -35,6 +35,7 @@ class LeakedModel(LstmModel):
         return super().begin(batch, latent), self.discriminator.begin(batch)
 
     def step(self, ids: tf.Tensor, memory: Any) -> tuple[tf.Tensor, Any]:
-        hidden, own = self.advance(self.words.embed(ids), memory[0])
-        leaked, theirs = self.discriminator.advance(self.discriminator.words.embed(ids), memory[1])
+        own, theirs = memory
+        hidden, own = self.advance(self.words.embed(ids), own)
+        leaked, theirs = self.discriminator.advance(self.discriminator.words.embed(ids), theirs)
         return self.words.logits(hidden + self.leak(leaked)), (own, theirs)

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from fm_gan_tf.ot.costs import cosine_cost
 
-_BANDWIDTHS = (0.03, 0.1, 0.3, 1.0)
+_BANDWIDTHS = (0.03, 0.1, 0.3, 1.0)  # Of the kernels that MMD averages, in cosine distance.
 
 
 class Losses(NamedTuple):
@@ -31,7 +31,9 @@ def squared_mmd(real: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
 
 def mmd_witness(real: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
     """[n]: the slope of `squared_mmd` in the mass of each fake point."""
-    return 2 * (tf.reduce_mean(_kernel(fake, fake), 0) - tf.reduce_mean(_kernel(real, fake), 0))
+    near_fake = tf.reduce_mean(_kernel(fake, fake), 0)
+    near_real = tf.reduce_mean(_kernel(real, fake), 0)
+    return 2 * (near_fake - near_real)
 
 
 def logistic(real_logits: tf.Tensor, fake_logits: tf.Tensor) -> Losses:

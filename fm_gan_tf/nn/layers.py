@@ -14,7 +14,7 @@ from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.nn.random import shape_of
 
-IMPOSSIBLE = -1e9  # a logit
+IMPOSSIBLE = -1e9  # The logit of a token that must never be chosen.
 
 
 @contextlib.contextmanager
@@ -31,7 +31,8 @@ def mixed_precision(enabled: bool) -> Iterator[None]:
 def product(operation: Callable[..., tf.Tensor], left: Any, right: Any, **more: Any) -> tf.Tensor:
     """Our layers follow the dtype policy here alone, so their own dtype is float32."""
     dtype = keras.config.dtype_policy().compute_dtype
-    left, right = (tf.cast(tf.convert_to_tensor(x), dtype) for x in (left, right))
+    left = tf.cast(tf.convert_to_tensor(left), dtype)
+    right = tf.cast(tf.convert_to_tensor(right), dtype)
     return tf.cast(operation(left, right, **more), tf.float32)
 
 
@@ -45,6 +46,12 @@ def project(inputs: tf.Tensor, kernel: Any, transposed: bool = False) -> tf.Tens
     return tf.reshape(flat, [*shape_of(inputs)[:-1], flat.shape[-1]])
 
 
+def _argument_names(method: Callable[..., Any]) -> list[str]:
+    """Without `self` and `**kwargs`."""
+    _, *parameters = inspect.signature(method).parameters.values()
+    return [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
+
+
 class Serializable:
     """Mix it in before the Keras class, and store each argument of `__init__` under its own name.
 
@@ -56,15 +63,16 @@ class Serializable:
         keras.saving.register_keras_serializable("fm_gan_tf")(cls)
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**{"dtype": "float32", **kwargs})  # see `product`
+        super().__init__(**{"dtype": "float32", **kwargs})  # `product` says why.
 
     @classmethod
     def named(cls, name: str, flag: str) -> Any:
         """The subclass, or the object, that a setting names. No code is imported for it."""
-        found = getattr(name, "value", None) or keras.saving.get_registered_object(
-            f"fm_gan_tf>{name}"
-        )
-        if not (isinstance(found, cls) or (isinstance(found, type) and issubclass(found, cls))):
+        found = getattr(name, "value", None)  # Python may have given the object itself.
+        if found is None:
+            found = keras.saving.get_registered_object(f"fm_gan_tf>{name}")
+        is_subclass = isinstance(found, type) and issubclass(found, cls)
+        if not is_subclass and not isinstance(found, cls):
             raise UserError(
                 f"--{flag}: {name} is not a {cls.__name__} that this program knows. In Python, "
                 f"define its class first, or give it as `{flag}`."
@@ -75,8 +83,7 @@ class Serializable:
         config = super().get_config()  # type: ignore[misc]
         for ancestor in type(self).__mro__:
             if issubclass(ancestor, Serializable) and "__init__" in vars(ancestor):
-                _, *parameters = inspect.signature(ancestor.__init__).parameters.values()
-                for name in (p.name for p in parameters if p.kind is not p.VAR_KEYWORD):
+                for name in _argument_names(ancestor.__init__):
                     config[name] = keras.saving.serialize_keras_object(getattr(self, name))
         return config
 
@@ -93,7 +100,8 @@ class Linear(keras.layers.Layer):
     ) -> None:
         super().__init__(name=owner, dtype="float32")
         self.kernel = self.add_weight(shape, initializer, name=name)
-        self.name, self.built = name, True
+        self.name = name  # The weight keeps the path that it was given under `owner`.
+        self.built = True
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         return project(inputs, self.kernel.value)
@@ -109,13 +117,15 @@ class WordEmbedding(keras.layers.Layer):
         self, symbols: int, size: int, stddev: float, barred: list[int], tied: bool, name: str
     ) -> None:
         super().__init__(name=name, dtype="float32")
-        shape, normal = (symbols, size), keras.initializers.RandomNormal
+        shape = (symbols, size)
+        normal = keras.initializers.RandomNormal
         self.embedding = self.add_weight(shape, normal(stddev=stddev), name="embedding")
-        self.decoder = (
-            None if tied else self.add_weight(shape, normal(stddev=stddev), name="decoder")
-        )
+        self.decoder: Any = None
+        if not tied:
+            self.decoder = self.add_weight(shape, normal(stddev=stddev), name="decoder")
         self.bias = self.add_weight((symbols,), "zeros", name="bias")
-        self._barred = np.where(np.isin(range(symbols), barred), IMPOSSIBLE, 0).astype(np.float32)
+        is_barred = np.isin(range(symbols), barred)
+        self._barred = np.where(is_barred, IMPOSSIBLE, 0).astype(np.float32)
         self.built = True
 
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
@@ -127,8 +137,8 @@ class WordEmbedding(keras.layers.Layer):
 
     def favour_common_words(self, ids: np.ndarray) -> None:
         """Starts the bias at each word's log frequency in `ids`."""
-        counts = np.log(np.bincount(ids, minlength=self.bias.shape[0]) + 1.0)
-        self.bias.assign(counts - np.median(counts))
+        log_counts = np.log(np.bincount(ids, minlength=self.bias.shape[0]) + 1.0)
+        self.bias.assign(log_counts - np.median(log_counts))
 
 
 def dense(input_size: int, units: int, name: str, **kwargs: Any) -> keras.layers.Dense:
@@ -155,4 +165,6 @@ def previous_tokens(ids: tf.Tensor) -> tf.Tensor:
 
 def delayed(x: tf.Tensor, steps: int) -> tf.Tensor:
     """`x` [batch, time, size] as it was `steps` earlier, and zero before the start."""
-    return tf.pad(x, [[0, 0], [steps, 0], [0, 0]])[:, : -steps or None]
+    if not steps:
+        return x
+    return tf.pad(x, [[0, 0], [steps, 0], [0, 0]])[:, :-steps]

@@ -23,7 +23,8 @@ def _cross_entropy(logits: tf.Tensor, ids: tf.Tensor) -> Any:
         chosen = tf.one_hot(ids, logits.shape[-1])
         return powers * (upstream / totals)[..., None] - chosen * upstream[..., None], None
 
-    return tf.math.log(totals) - tf.gather(shifted, ids, batch_dims=ids.shape.rank), gradient
+    nats = tf.math.log(totals) - tf.gather(shifted, ids, batch_dims=ids.shape.rank)
+    return nats, gradient
 
 
 def cross_entropy(logits: tf.Tensor, ids: tf.Tensor, counted: tf.Tensor) -> tf.Tensor:

@@ -9,7 +9,7 @@ import tensorflow as tf
 from fm_gan_tf.nn.layers import matmul, project
 from fm_gan_tf.nn.random import shape_of
 
-State = tuple[tf.Tensor, tf.Tensor]  # output and cell
+State = tuple[tf.Tensor, tf.Tensor]  # The output, and the cell.
 
 
 def _advance(sums: tf.Tensor, cell: tf.Tensor) -> State:
@@ -27,7 +27,7 @@ class Lstm(keras.layers.Layer):
         self.kernel = self.add_weight((input_size, 4 * size), "glorot_uniform", name="kernel")
         self.recurrent = self.add_weight((size, 4 * size), "glorot_uniform", name="recurrent")
         self.bias = self.add_weight((4 * size,), "zeros", name="bias")
-        self.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], size))
+        self.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], size))  # The forget gate starts open.
         self.built = True
 
     def call(
@@ -39,8 +39,10 @@ class Lstm(keras.layers.Layer):
         kernel = tf.convert_to_tensor(self.recurrent)
 
         def advance(state: State, sums: tf.Tensor) -> State:
-            previous = state[0] if state_mask is None else state[0] * state_mask
-            return _advance(sums + matmul(previous, kernel), state[1])
+            output, cell = state
+            if state_mask is not None:
+                output = output * state_mask
+            return _advance(sums + matmul(output, kernel), cell)
 
         outputs, _ = tf.scan(advance, projected, self.start(shape_of(inputs)[0]))
         return tf.transpose(outputs, [1, 0, 2])
@@ -49,5 +51,8 @@ class Lstm(keras.layers.Layer):
         return tf.zeros([batch, self.size]), tf.zeros([batch, self.size])
 
     def step(self, inputs: tf.Tensor, state: State, extra: tf.Tensor | None = None) -> State:
-        sums = matmul(inputs, self.kernel) + matmul(state[0], self.recurrent) + self.bias
-        return _advance(sums if extra is None else sums + extra, state[1])
+        output, cell = state
+        sums = matmul(inputs, self.kernel) + matmul(output, self.recurrent) + self.bias
+        if extra is not None:
+            sums += extra
+        return _advance(sums, cell)

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-_BITS = 23  # of a float32's fraction
+_BITS = 23  # The length of a float32's fraction.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Rng:
         return sampler([self.replicas, *shape], self.key, alg="philox")[self.replica]
 
     def uniform(self, shape: Sequence[Any]) -> tf.Tensor:
-        """XLA and TensorFlow's kernels draw the same bits, but make other floats of them."""
+        """In [0, 1). We turn bits into floats ourselves, as XLA and TensorFlow differ there."""
         draw = functools.partial(
             tf.random.stateless_uniform, minval=None, maxval=None, dtype=tf.uint32
         )
@@ -54,12 +54,14 @@ class Rng:
         return tf.cast(bits, tf.float32) * 2.0**-_BITS
 
     def normal(self, shape: Sequence[Any]) -> tf.Tensor:
-        return tf.math.ndtri(self.uniform(shape) + 0.5 * 2.0**-_BITS)
+        half_a_step = 0.5 * 2.0**-_BITS  # It keeps 0, whose quantile is infinite, out.
+        return tf.math.ndtri(self.uniform(shape) + half_a_step)
 
     def for_tokens(self, ids: tf.Tensor) -> tf.Tensor:
         """Uniform noise like `ids`, [batch, time]. Time is drawn first, so padding moves none."""
         batch, time = shape_of(ids)
-        return tf.transpose(self.shared().uniform([time, self.replicas, batch])[:, self.replica])
+        of_all_replicas = self.shared().uniform([time, self.replicas, batch])
+        return tf.transpose(of_all_replicas[:, self.replica])
 
     def integers(self, shape: Sequence[Any], below: int) -> tf.Tensor:
         draw = functools.partial(

@@ -14,8 +14,10 @@ def returns(rewards: tf.Tensor, discount: float) -> tf.Tensor:
 
 
 def policy_loss(surprisals: tf.Tensor, values: tf.Tensor, baselines: tf.Tensor) -> tf.Tensor:
-    """[batch]. Its expected gradient is minus that of the expected return, for any baseline
-    that does not depend on its step's token."""
+    """[batch]: a loss whose expected gradient is minus that of the expected return.
+
+    That holds for any baseline that does not depend on the token of its own step.
+    """
     return tf.reduce_sum(surprisals * tf.stop_gradient(values - baselines), -1)
 
 
@@ -25,7 +27,8 @@ def standardised(values: tf.Tensor) -> tf.Tensor:
 
 def divergence(logits: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
     """KL from the next word under `logits` to that under `others`, exact over the words."""
-    own, theirs = tf.nn.log_softmax(logits), tf.nn.log_softmax(others)
+    own = tf.nn.log_softmax(logits)
+    theirs = tf.nn.log_softmax(others)
     return tf.reduce_sum(tf.exp(own) * (own - theirs), -1)
 
 

@@ -25,7 +25,7 @@ def straight_through(hard: tf.Tensor, soft: tf.Tensor) -> Any:
 def _inverse_cdf(weights: tf.Tensor, uniform: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The chosen index [...], and how far into its weight the draw fell, in [0, 1)."""
     size = weights.shape[-1]
-    # A product with a triangle, because XLA's cumulative sum is slow on CPUs.
+    # This product with a triangle is a cumulative sum. XLA's own is slow on CPUs.
     totals = tf.tensordot(weights, np.triu(np.ones((size, size), np.float32)), 1)
     target = tf.minimum(uniform, 1 - 1e-6)[..., None] * totals[..., -1:]
     passed = totals <= target
@@ -75,8 +75,8 @@ def straight_through_tokens(words: WordEmbedding, ids: tf.Tensor, logits: tf.Ten
 
 class SoftSentences(NamedTuple):
     embedded: Embedded
-    ids: tf.Tensor  # the likeliest tokens, padded after the end
-    memories: Any  # after each step, with time as the first axis
+    ids: tf.Tensor  # The likeliest tokens, padded after the end.
+    memories: Any  # After each step, with time as the first axis.
 
 
 def soft_argmax(
@@ -92,10 +92,12 @@ def soft_argmax(
     `step` maps an embedded word and the memory to the vector that predicts the next word, and
     the next memory.
     """
-    (batch, length), table = shape, _table(words)
+    batch, length = shape
+    table = _table(words)
 
     def advance(carried: Any, time: tf.Tensor) -> Any:
-        hidden, memory = step(carried[0], carried[2])
+        last_word, _, memory = carried
+        hidden, memory = step(last_word, memory)
         logits = words.logits(hidden)
         if gumbel:
             uniform = gumbel.at(time, length).uniform(logits.shape)
@@ -104,10 +106,10 @@ def soft_argmax(
         return soft, tf.argmax(logits, -1, tf.int32), memory
 
     starts = tf.fill([batch], END)
-    soft, ids, memories = tf.scan(
-        advance, tf.range(length), (tf.gather(table, starts), starts, memory)
-    )
-    inside = up_to_end(ids := tf.transpose(ids))
+    first = (tf.gather(table, starts), starts, memory)
+    soft, ids, memories = tf.scan(advance, tf.range(length), first)
+    ids = tf.transpose(ids)
+    inside = up_to_end(ids)
     embedded = Embedded(tf.transpose(soft, [1, 0, 2]), tf.cast(inside, tf.float32))
     return SoftSentences(embedded, tf.where(inside, ids, PAD), memories)
 

@@ -9,7 +9,9 @@ def gather(local: tf.Tensor) -> tf.Tensor:
     if context is None or context.num_replicas_in_sync == 1:
         return local
     whole = context.all_gather(local, axis=0)
-    rows = local.shape[0] and local.shape[0] * context.num_replicas_in_sync
+    rows = local.shape[0]
+    if rows is not None:
+        rows *= context.num_replicas_in_sync
     return tf.ensure_shape(whole, [rows, *local.shape[1:]])
 
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 from fm_gan_tf.nn.layers import Serializable, delayed, project
 
 WINDOWS = (2, 3, 4, 5)
+_LOWEST = -1.0  # No activation gives less, so padding never wins the pooling.
 
 
 class TextCnn(Serializable, keras.layers.Layer):
@@ -16,7 +17,9 @@ class TextCnn(Serializable, keras.layers.Layer):
 
     def __init__(self, input_size: int, filters: int, activation: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.input_size, self.filters, self.activation = input_size, filters, activation
+        self.input_size = input_size
+        self.filters = filters
+        self.activation = activation
         self.output_size = len(WINDOWS) * filters
         width = 2 * filters if activation == "gated" else filters
         self.kernels = [
@@ -33,10 +36,11 @@ class TextCnn(Serializable, keras.layers.Layer):
 
     def convolve(self, recent: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         """Each width's features of the window that ends at `recent[0]`, after `recent[1:]`."""
-        return [
-            self._activate(project(tf.concat(recent[:size], -1), kernel.value) + bias)
-            for size, kernel, bias in zip(WINDOWS, self.kernels, self.biases, strict=True)
-        ]
+        features = []
+        for size, kernel, bias in zip(WINDOWS, self.kernels, self.biases, strict=True):
+            window = tf.concat(recent[:size], -1)
+            features.append(self._activate(project(window, kernel.value) + bias))
+        return features
 
     def windows(self, embedded: tf.Tensor) -> list[tf.Tensor]:
         """Each width's features before pooling, [batch, time, filters]."""
@@ -53,4 +57,5 @@ class TextCnn(Serializable, keras.layers.Layer):
         embedded, present = inputs
         inside = present[..., None]
         windows = self.windows(embedded * inside)
-        return tf.concat([tf.reduce_max(tf.where(inside > 0, x, -1.0), 1) for x in windows], -1)
+        pooled = [tf.reduce_max(tf.where(inside > 0, x, _LOWEST), 1) for x in windows]
+        return tf.concat(pooled, -1)

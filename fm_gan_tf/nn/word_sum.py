@@ -9,13 +9,16 @@ import tensorflow as tf
 from fm_gan_tf.data.vocabulary import FIRST_WORD
 from fm_gan_tf.nn.layers import Serializable
 
+_RARITY_POWER = 0.5  # A word starts with a weight of one over the square root of its count.
+
 
 class WordSum(Serializable, keras.layers.Layer):
     """Maps ids [batch, time] to features [batch, size]."""
 
     def __init__(self, symbols: int, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.symbols, self.size = symbols, size
+        self.symbols = symbols
+        self.size = size
         self.directions = self.add_weight((symbols, size), "zeros", name="directions")
         self.log_weights = self.add_weight((symbols, 1), "zeros", name="log_weights")
         self.built = True
@@ -27,7 +30,7 @@ class WordSum(Serializable, keras.layers.Layer):
         centred = embedding - embedding[FIRST_WORD:].mean(0)
         layer.directions.assign(tf.math.l2_normalize(centred, -1))
         counts = np.bincount(text, minlength=len(embedding))[:, None]
-        layer.log_weights.assign(-0.5 * np.log(counts + 1.0))
+        layer.log_weights.assign(-_RARITY_POWER * np.log(counts + 1.0))
         return layer
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:

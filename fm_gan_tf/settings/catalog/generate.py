@@ -70,7 +70,8 @@ FLAGS = [
     Flag(
         "solver",
         str,
-        "Sinkhorn takes --ipot_beta as its regulariser.",
+        "ipot finds a nearly exact plan, and sinkhorn an entropic one. Both take --ipot_iterations; "
+        "Sinkhorn's regulariser is --ipot_beta.",
         choices=("ipot", "sinkhorn"),
     ),
     Flag(
@@ -97,6 +98,14 @@ FLAGS = [
         at_least=1,
     ),
     Flag("prompt", str, "Text that every sample starts with."),
+    Flag(
+        "min_length",
+        int,
+        "Fewest tokens in a sample, counting the prompt's.",
+        at_least=0,
+        at_most=10_000,
+    ),
+    Flag("max_length", int, "Most tokens in a sample, counting the prompt's.", at_least=1),
     Flag("interpolate", bool, "Move z in even steps from the first sample to the last."),
     Flag("temperatures", str, "Values, with commas."),
     Flag("top_ps", str, "The same for top-p, which draws another curve."),

@@ -16,12 +16,13 @@ class PastSamples:
     """The newest `count` samples. Each replica reads its share of them."""
 
     def __init__(self, count: int, length: int) -> None:
-        # int64, because a GPU cannot hold a variable of int32.
+        # The ids are int64, because a GPU cannot hold a variable of int32.
         self._ids = tf.Variable(tf.zeros([count, length], tf.int64), trainable=False)
         self.state = {"past_samples": self._ids} if count else {}
 
     def read(self, rng: Rng) -> tf.Tensor:
-        return tf.stack(tf.split(tf.cast(self._ids, tf.int32), rng.replicas))[rng.replica]
+        shares = tf.split(tf.cast(self._ids, tf.int32), rng.replicas)
+        return tf.stack(shares)[rng.replica]
 
     def exchange(self, new: tf.Tensor, rng: Rng) -> tf.Tensor:
         """Adds `new`, and returns what was there before."""
@@ -36,12 +37,12 @@ def slopes(
 ) -> tuple[tf.Tensor, Tensors]:
     """What each of the `fake` features adds to the distance from `real`, less that from `past`."""
     whole_real, whole_fake = map(tf.stop_gradient, critic.whole_batch(real, fake))
-    costs, logs = critic.sample_costs(whole_real, whole_fake)
-    losses, logged = critic.compare(whole_real, whole_fake)
+    costs, cost_logs = critic.sample_costs(whole_real, whole_fake)
+    from_real, logs = critic.compare(whole_real, whole_fake)
     if past is not None:
-        whole_past = tf.stop_gradient(critic.whole_batch(real, past)[1])
-        costs -= critic.sample_costs(whole_past, whole_fake)[0]
-        logged["distance_gap"] = (
-            losses.generator - critic.compare(whole_past, whole_fake)[0].generator
-        )
-    return costs, logged | logs
+        _, whole_past = map(tf.stop_gradient, critic.whole_batch(real, past))
+        past_costs, _ = critic.sample_costs(whole_past, whole_fake)
+        costs -= past_costs
+        from_past, _ = critic.compare(whole_past, whole_fake)
+        logs["distance_gap"] = from_real.generator - from_past.generator
+    return costs, logs | cost_logs

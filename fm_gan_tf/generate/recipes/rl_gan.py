@@ -1,0 +1,107 @@
+"""A GAN trained by REINFORCE, with a reward after every word.
+
+These are the improvements to SeqGAN in Appendix A of Caccia et al. (2018).
+"""
+
+from typing import Any
+
+import tensorflow as tf
+
+from fm_gan_tf.generate.discriminators import RecurrentDiscriminator
+from fm_gan_tf.generate.policy import Episode, PolicyGan, batch_baseline
+from fm_gan_tf.language_modeling.corpus import Corpus
+from fm_gan_tf.messages import UserError
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.settings import constant
+from fm_gan_tf.training.clock import Clock
+from fm_gan_tf.training.objective import Drawn, Tensors
+from fm_gan_tf.training.settings import TrainingSettings
+
+
+class Settings(TrainingSettings):
+    # The generator.
+    generator: str = "lstm"
+    hidden_size: int = 256
+    num_layers: int = 1
+    tie_weights: bool = True
+    train_temperature: float = 1.0
+    leak: bool = False
+
+    # Pretraining, by the recipe mle. It keeps that recipe's batch size, betas and average.
+    init_checkpoint: str | None = None
+    pretrain_steps: int = 3000
+    pretrain_learning_rate: float = 6e-3
+    weight_decay: float = 0.15
+    dropout: float = 0.4
+    recurrent_dropout: float = 0.2
+    word_dropout: float = 0.05
+    patience: int = 3
+
+    # The discriminator, which is a network like the generator.
+    critic_from_generator: bool = constant(True)  # It starts as a copy.
+    critic_warmup_steps: int = 100
+    critic_steps: int = 1
+    critic_learning_rate: float | None = 1e-3
+    critic_weight_decay: float = 0.1
+
+    # The generator's loss.
+    step_rewards: bool = constant(True)  # Every token is rewarded, not only whole sentences.
+    discount: float = 0.9
+    rollouts: int = 0
+    learned_baseline: bool = constant(True)
+    entropy_bonus: float = 0.01
+    likelihood_weight: float = 0.5
+
+    # Adversarial training.
+    train_steps: int = 1200
+    batch_size: int = 64
+    learning_rate: float = 1e-4
+    beta1: float = 0.5
+    beta2: float = 0.999
+    clip_norm: float = 1.0
+    average_decay: float = 0.99
+    eval_every: int = 200
+    select: str = "last"
+
+    def check(self) -> None:
+        if self.leak and self.generator != "lstm":
+            raise UserError("--leak needs --generator=lstm.")
+
+
+class Training(PolicyGan):
+    def __init__(self, corpus: Corpus, settings: Settings, seed: int, start: RunFolder) -> None:
+        super().__init__(corpus, settings, seed, start)
+        self.settings = settings
+        self.discriminator = RecurrentDiscriminator(
+            self.model, settings.step_rewards, settings.discount
+        )
+        if settings.critic_from_generator:
+            self.discriminator.start_as(self.model)
+        self.set_players(critic=self.discriminator.weights)
+        self.updates = [
+            *[Drawn(self.real_and_fake, self.update_discriminator)] * settings.critic_steps,
+            Drawn(self.play, self.update_generator),
+        ]
+        if settings.rollouts:
+            self.skip_rollouts_in_warm_up(settings.critic_warmup_steps, settings.train_steps)
+
+    def update_discriminator(self, texts: Any, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
+        loss, logs = self.discriminator.loss(*texts)
+        return {"critic": loss}, logs
+
+    def play(self, real: tf.Tensor, rng: Rng) -> Episode:
+        """A word's value is the discounted sum of the rewards from there on."""
+        fake = self.generate(rng, real.shape[0])
+        logits, baselines = self.discriminator.read(fake)
+        if self.settings.rollouts:
+            values = self.rolled_out(fake, self.discriminator.returns, self.settings.rollouts, rng)
+        else:
+            values = self.discriminator.returns_from(logits, fake)
+        if not self.settings.learned_baseline:
+            baselines = batch_baseline(values, fake)
+        return Episode(real, fake, values, baselines)
+
+    def update_generator(self, episode: Episode, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
+        loss = self.policy_loss(episode, self.settings.entropy_bonus)
+        return self.with_likelihood(loss, episode.real, rng), episode.logs
