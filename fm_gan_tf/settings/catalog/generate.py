@@ -70,8 +70,8 @@ FLAGS = [
     Flag(
         "solver",
         str,
-        "ipot finds a nearly exact plan, and sinkhorn an entropic one. Both take --ipot_iterations; "
-        "Sinkhorn's regulariser is --ipot_beta.",
+        "ipot finds a nearly exact plan, and sinkhorn an entropic one. Both take --ipot_iterations."
+        " Sinkhorn's regulariser is --ipot_beta.",
         choices=("ipot", "sinkhorn"),
     ),
     Flag(
