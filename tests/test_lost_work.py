@@ -30,7 +30,7 @@ pytestmark = pytest.mark.usefixtures("few_steps")
 SOLVE = "--task=decipher --method=frequency --corpus_file=short0.txt --period=2"
 TINY = "--train_file=short0.txt --hidden_size=4 --batch_size=4 --num_samples=2 --nojit_compile"
 MLE = f"--task=generate --method=mle {TINY}"
-GAN = f"--task=generate {TINY} --filters=1 --pretrain_steps=0 --train_steps=0"
+GAN = f"--task=generate {TINY} --features=relu --filters=1 --pretrain_steps=0 --train_steps=0"
 LINES = ["i hated the service at this theatre ."]
 USERS_FILES = (
     "notes.txt", "notes~", ".git/HEAD", "config.json.partial", "data/mine.txt", "data/reference0.0",

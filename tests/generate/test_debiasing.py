@@ -6,7 +6,7 @@ import ot
 import pytest
 import tensorflow as tf
 
-from fm_gan_tf.generate.methods.history import slopes
+from fm_gan_tf.generate.history import slopes
 from fm_gan_tf.models import FeatureCritic
 from fm_gan_tf.nn.word_sum import WordSum
 from fm_gan_tf.ot import IPOT, FeatureMoversDistance

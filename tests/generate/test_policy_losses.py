@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import types
 
 import numpy as np
 import pytest
@@ -10,8 +9,8 @@ import scipy.spatial
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD
-from fm_gan_tf.generate.methods import cot, irl, leakgan, rankgan
-from fm_gan_tf.generate.methods.policy_gan import PolicyGan, batch_baseline
+from fm_gan_tf.generate.recipes import cot, irl, leakgan, rankgan
+from fm_gan_tf.generate.policy import batch_baseline, rolled_out
 from fm_gan_tf.models import HierarchicalModel, LstmModel
 from fm_gan_tf.nn import reinforce
 from fm_gan_tf.nn.critic_losses import mmd_witness, squared_mmd
@@ -111,9 +110,8 @@ def test_rollouts_estimate_the_exact_value_of_each_prefix():
 
     sharing = [(every[:, :n] == ids.numpy()[0, :n]).all(1) for n in (1, 2, 3)]
     exact = [np.average((every[s] == 4).sum(1), weights=chances[s]) for s in sharing]
-    gan = types.SimpleNamespace(model=model, temperature=1.0)
     np.testing.assert_allclose(
-        PolicyGan.rolled_out(gan, ids, fours, 4000, Rng(0))[0], exact, atol=0.03
+        rolled_out(model, 1.0, ids, fours, 4000, Rng(0))[0], exact, atol=0.03
     )
 
 

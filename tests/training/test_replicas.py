@@ -40,7 +40,7 @@ METHODS = {
     "mle, clipped": f"{TEXT} --method=mle --clip_norm=0.1",
     "vae": f"{TEXT} --method=vae",
     "fm_gan": COOLED,
-    "fm_gan, with a CNN": f"{GAN} --filters=2",
+    "fm_gan, with a CNN": f"{GAN} --features=relu --filters=2",
     "word_bias": f"{COOLED} --method=word_bias",
     "textgan": f"{GAN} --method=textgan --filters=2",
     "gsgan": f"{GAN} --method=gsgan --filters=2",
