@@ -4,8 +4,6 @@ A file is replaced whole or not at all, an input is never an output, and a path 
 """
 
 import contextlib
-import contextvars
-import dataclasses
 import errno
 import fnmatch
 import functools
@@ -21,27 +19,20 @@ from typing import Any
 from etils import epath
 
 from fm_gan_tf.messages import Report, UserError
+from fm_gan_tf.privacy import barred, check_not_input, protect, protecting_inputs  # noqa: F401
 
-OUR_PREFIX = ".fm_gan_tf-"  # of temporary files and folders, which hold nothing of the user's
+OUR_PREFIX = ".fm_gan_tf-"  # Of the files and folders that hold nothing of the user's.
 Content = str | bytes
 
 _REPORTS = f"{OUR_PREFIX}reports.json"
 
 
-@dataclasses.dataclass
-class _Inputs:
-    """What the command has read. Files go by device and inode, which no spelling changes."""
-
-    flags: dict[tuple[int, int], str] = dataclasses.field(default_factory=dict)
-    folders: set[pathlib.Path] = dataclasses.field(default_factory=set)
-    barred: int = 0  # the permissions that its outputs must lack
-
-
-_INPUTS = contextvars.ContextVar[_Inputs | None]("inputs", default=None)
-
-
 def path_of(name: str | os.PathLike[str]) -> epath.Path:
     return epath.Path(name).expanduser()
+
+
+def is_local(path: epath.Path) -> bool:
+    return "://" not in str(path)
 
 
 def absolute(name: str) -> str:
@@ -49,30 +40,32 @@ def absolute(name: str) -> str:
     return os.path.abspath(path) if is_local(path) else str(path)
 
 
-def is_local(path: epath.Path) -> bool:
-    return "://" not in str(path)
-
-
 def names_in(folder: epath.Path) -> list[str]:
     if not folder.is_dir():
         return []
-    # epath hides local names that end in a tilde.
-    return sorted(os.listdir(folder) if is_local(folder) else (p.name for p in folder.iterdir()))
+    if is_local(folder):  # epath hides local names that end in a tilde.
+        return sorted(os.listdir(folder))
+    return sorted(path.name for path in folder.iterdir())
 
 
 def matching(folder: epath.Path, pattern: str) -> list[str]:
     """The names below `folder` that fit a glob. The folder's own name is taken literally."""
     head, _, rest = pattern.partition("/")
     found = [head] if head in (".", "..") else fnmatch.filter(names_in(folder), head)
-    found = [name for name in found if head.startswith(".") or not name.startswith(".")]
-    return [f"{f}/{name}" for f in found for name in matching(folder / f, rest)] if rest else found
+    if not head.startswith("."):
+        found = [name for name in found if not name.startswith(".")]
+    if not rest:
+        return found
+    return [f"{parent}/{name}" for parent in found for name in matching(folder / parent, rest)]
 
 
 def json_in(path: epath.Path) -> dict[str, Any]:
-    """Empty if the file is missing or damaged."""
+    """Empty if the file is missing or damaged. A failure to read it is neither, and is raised."""
+    if not path.exists() or path.is_dir():
+        return {}
     try:
         content = json.loads(path.read_bytes())
-    except (ValueError, OSError):
+    except ValueError:
         return {}
     return content if isinstance(content, dict) else {}
 
@@ -83,75 +76,12 @@ def contents(folder: str) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(files)}
 
 
-@contextlib.contextmanager
-def protecting_inputs() -> Iterator[None]:
-    """Within it, a file given to `protect` can be neither replaced nor deleted, and whoever may
-    not read it may not read what is written either."""
-    token = _INPUTS.set(_Inputs())
-    try:
-        yield
-    finally:
-        _INPUTS.reset(token)
+def digest(content: Content) -> str:
+    return hashlib.sha256(_as_bytes(content)).hexdigest()
 
 
-def _barred() -> int:
-    return (_INPUTS.get() or _Inputs()).barred
-
-
-def make_private(file: epath.Path) -> None:
-    """For a file that a library has made, and so with more permissions than ours may have."""
-    if _barred() and os.path.exists(file):
-        os.chmod(file, os.stat(file).st_mode & ~_barred())
-
-
-def _create(file: epath.Path, content: bytes) -> None:
-    if not is_local(file):
-        file.write_bytes(content)
-        return
-    with open(file, "xb", opener=functools.partial(os.open, mode=0o666 & ~_barred())) as opened:
-        opened.write(content)
-
-
-def keep_as_private_as(file: epath.Path | pathlib.Path | int, right: int = 0o4) -> None:
-    """Shuts out the group and others, where they lack that right to `file`."""
-    if (inputs := _INPUTS.get()) is not None and os.name == "posix" and os.path.exists(file):
-        status = os.stat(file)
-        if not status.st_mode & right:
-            is_shared = status.st_mode & right << 3 and status.st_gid == os.getegid()
-            inputs.barred |= 0o007 if is_shared else 0o077
-
-
-def keep_inputs_private_in(folder: epath.Path) -> None:
-    """A closed folder hides the inputs inside it, but not their copies in `folder`."""
-    above = {(place := pathlib.Path(folder).resolve()), *place.parents}
-    for parent in (_INPUTS.get() or _Inputs()).folders - above:
-        keep_as_private_as(parent, 0o1)
-
-
-def _identity(file: epath.Path | int) -> tuple[int, int] | None:
-    if not os.path.isfile(file):
-        return None
-    status = os.stat(file)
-    return status.st_dev, status.st_ino
-
-
-def protect(file: epath.Path | int, flag: str) -> None:
-    """Marks a file, or an open one's descriptor, as read through `--flag`."""
-    if (inputs := _INPUTS.get()) is not None and (identity := _identity(file)):
-        inputs.flags.setdefault(identity, flag)
-        if flag != "flagfile":
-            keep_as_private_as(file)
-            inputs.folders.update(
-                () if isinstance(file, int) else pathlib.Path(file).resolve().parents
-            )
-
-
-def check_not_input(path: epath.Path) -> None:
-    if (identity := _identity(path)) and (flag := (_INPUTS.get() or _Inputs()).flags.get(identity)):
-        raise UserError(
-            f"{path} is read through --{flag}, and this command would replace it. "
-            "Write somewhere else, or read a copy of it."
-        )
+def _as_bytes(content: Content) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def is_full_disk(error: BaseException) -> bool:
@@ -165,9 +95,27 @@ def make_folder(folder: epath.Path) -> None:
     if not is_local(folder):
         folder.mkdir(parents=True, exist_ok=True)
         return
-    missing = [each for each in (folder, *folder.parents) if not each.exists()]
-    for each in reversed(missing):
-        pathlib.Path(each).mkdir(0o777 & ~_barred(), exist_ok=True)
+    for each in reversed([folder, *folder.parents]):
+        if not each.exists():
+            pathlib.Path(each).mkdir(0o777 & ~barred(each), exist_ok=True)
+
+
+def make_private(file: epath.Path) -> None:
+    """For a file that a library has made, which may be open to more people than the inputs are."""
+    if not os.path.exists(file):
+        return
+    mode = os.stat(file).st_mode
+    if mode & barred(file):
+        os.chmod(file, mode & ~barred(file))
+
+
+def _create(file: epath.Path, content: bytes) -> None:
+    if not is_local(file):
+        file.write_bytes(content)
+        return
+    opener = functools.partial(os.open, mode=0o666 & ~barred(file))
+    with open(file, "wb", opener=opener) as opened:
+        opened.write(content)
 
 
 def move(source: epath.Path, target: epath.Path) -> None:
@@ -176,26 +124,21 @@ def move(source: epath.Path, target: epath.Path) -> None:
     if is_local(source):
         with open(source, "rb+") as file:
             os.fsync(file.fileno())
-        if target.exists():
-            os.chmod(source, os.stat(target).st_mode)
-        make_private(source)
+        mode = os.stat(target if target.exists() else source).st_mode
+        os.chmod(source, mode & ~barred(target))
     source.replace(target)
 
 
 def write_all(files: Mapping[epath.Path, Content]) -> None:
     """Replaces no file until all have been written beside their places."""
     for path in files:
-        check_not_input(path)
-        if path.is_dir():
-            raise UserError(f"{path} is a folder, not a file.")
-        if os.path.exists(path) and not os.access(path, os.W_OK):
-            raise UserError(f"{path} is read-only.")
+        _check_writable(path)
     drafts = {path: path.parent / f"{OUR_PREFIX}{secrets.token_hex(6)}" for path in files}
     try:
         for path, content in files.items():
             make_folder(path.parent)
             with _naming(path):
-                _create(drafts[path], content.encode() if isinstance(content, str) else content)
+                _create(drafts[path], _as_bytes(content))
         for path, draft in drafts.items():
             with _naming(path):
                 move(draft, path)
@@ -203,6 +146,14 @@ def write_all(files: Mapping[epath.Path, Content]) -> None:
         for draft in drafts.values():
             with contextlib.suppress(OSError):
                 draft.unlink()
+
+
+def _check_writable(path: epath.Path) -> None:
+    check_not_input(path)
+    if path.is_dir():
+        raise UserError(f"{path} is a folder, not a file.")
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise UserError(f"{path} is read-only.")
 
 
 @contextlib.contextmanager
@@ -218,32 +169,42 @@ def write(path: epath.Path, content: Content) -> None:
     write_all({path: content})
 
 
+def is_stream(path: epath.Path) -> bool:
+    """Whether it is a pipe or a device, which can be neither replaced nor read twice."""
+    if re.match(r"/dev/(std(in|out|err)$|fd/)", str(path)):
+        return True
+    return os.path.exists(path) and not os.path.isfile(path) and not path.is_dir()
+
+
 def write_output(path: epath.Path, content: bytes) -> None:
     """To a path that the user named: a link is followed, and a pipe or device is written to."""
-    stream = re.match(r"/dev/(std(out|err)$|fd/)", str(path))
-    if stream or (os.path.exists(path) and not os.path.isfile(path) and not path.is_dir()):
+    if is_stream(path):
         check_not_input(path)
         path.write_bytes(content)
+    elif os.path.islink(path):
+        write(epath.Path(os.path.realpath(path)), content)
     else:
-        write(epath.Path(os.path.realpath(path)) if os.path.islink(path) else path, content)
+        write(path, content)
 
 
-def write_report(folder: str, files: Mapping[str, Content]) -> None:
-    """Replaces only what an earlier report wrote there, and nobody has edited since."""
-
-    def digest(content: Content) -> str:
-        return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
-
-    ours = json_in((root := path_of(folder)) / _REPORTS)
-    for name in files:
-        check_not_input(root / name)
+def check_report(folder: str, names: Iterable[str]) -> None:
+    """A report replaces only what an earlier one wrote there, and nobody has edited since."""
+    root = path_of(folder)
+    ours = json_in(root / _REPORTS)
+    for name in names:
+        _check_writable(root / name)
         if (root / name).exists() and ours.get(name) != digest((root / name).read_bytes()):
             raise UserError(
                 f"{root / name} is not as this program wrote it, so it is left alone. Move it, or "
                 "choose another --output_dir."
             )
-    listed = json.dumps(ours | {name: digest(content) for name, content in files.items()})
-    write_folder(folder, {**files, _REPORTS: listed})
+
+
+def write_report(folder: str, files: Mapping[str, Content]) -> None:
+    check_report(folder, files)
+    digests = json_in(path_of(folder) / _REPORTS)
+    digests |= {name: digest(content) for name, content in files.items()}
+    write_folder(folder, {**files, _REPORTS: json.dumps(digests)})
 
 
 def remove_outdated_reports(folder: str, prefix: str, current: Container[str]) -> None:
@@ -257,7 +218,6 @@ def remove_outdated_reports(folder: str, prefix: str, current: Container[str]) -
 
 
 def write_folder(folder: str, files: Mapping[str, Content]) -> None:
-    keep_inputs_private_in(path_of(folder))
     write_all({path_of(folder) / name: content for name, content in files.items()})
 
 

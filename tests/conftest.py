@@ -12,6 +12,8 @@ from fm_gan_tf.commands import Command
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")  # steps here are few
+# This allocator waits ten seconds before it reports that memory has run out.
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "false")
 os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # importing it takes seconds
 
 import hypothesis
@@ -20,6 +22,10 @@ import pytest
 import tensorflow as tf
 
 from fm_gan_tf.main import main
+from fm_gan_tf.messages import Report
+from fm_gan_tf.runs import running
+from fm_gan_tf.runs.checkpoints import Checkpoint
+from fm_gan_tf.runs.run_folder import METRICS_FILE
 from fm_gan_tf.training import loop
 
 gc.set_threshold(50_000, 20, 20)  # as the program does
@@ -43,7 +49,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 class EagerStep(loop.TrainingStep):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.run, self._on_replica = self._run, self._run_updates
+        self.run = self._run
+        self._on_replica = self._run_updates
 
 
 @pytest.fixture
@@ -52,6 +59,23 @@ def few_steps(monkeypatch):
     png = tf.io.encode_png(tf.zeros([1, 1, 3], tf.uint8)).numpy()
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **__: file.write(png))
     monkeypatch.setattr(loop, "TrainingStep", EagerStep)
+
+
+@pytest.fixture
+def unscored(monkeypatch):
+    """For a test that reads no score. A run that took steps stores only how far it came.
+
+    A run that takes none, such as a count of frequencies, is cheap and is scored as usual.
+    """
+    score = running._score
+
+    def store_progress(run, report):
+        if "train_steps" not in run.settings:
+            return score(run, report)
+        run.write_json(METRICS_FILE, Checkpoint.latest(run).progress)
+        return Report("")
+
+    monkeypatch.setattr(running, "_score", store_progress)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,9 @@
 """The package from Python, as a notebook uses it."""
 
+import concurrent.futures
 import json
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -86,3 +88,76 @@ def test_score_gives_nltks_bleu_without_tensorflow():
 def test_a_mistake_is_a_value_error(settings, message):
     with pytest.raises(ValueError, match=message):
         fm_gan_tf.train("generate", **TINY | settings)
+
+
+def test_a_run_prints_its_scores_and_outlives_a_change_of_folder(stored, monkeypatch):
+    stored("generate", version=2)
+    run = fm_gan_tf.load("generate")
+    assert f"bleu_4  {run.metrics['bleu_4']:.4f}".split() in map(str.split, str(run).splitlines())
+    start = fm_gan_tf.load("generate/pretrained")
+    assert "no scores yet" in str(start)
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    report = start.evaluate(num_samples=5)
+    assert list(report) == [start.metrics] and "nll_test" in str(start)
+    start.export("exported")
+    assert Path("exported/model.keras").exists()
+
+
+def test_scores_are_never_those_of_earlier_weights(stored):
+    stored("decipher_table", version=2)
+    run = fm_gan_tf.load("decipher_table")
+    scores = Path("decipher_table/metrics.json").read_text()
+    assert run.train(train_steps=4).settings["train_steps"] == 4
+    Path("decipher_table/metrics.json").write_text(scores)  # As if it had been stopped.
+    assert "no scores yet" in str(run) and run.metrics["step"] == 4
+
+
+@pytest.mark.usefixtures("unscored")
+def test_no_call_draws_from_the_callers_generators():
+    random.seed(5)
+    np.random.seed(5)
+    run = fm_gan_tf.train("generate", train_text=LINES, train_steps=1, **TINY)
+    fm_gan_tf.load(run).predict(1)
+    assert random.random() == random.Random(5).random()
+    assert np.random.rand() == np.random.RandomState(5).rand()
+
+
+def test_threads_may_score_at_once_since_no_call_touches_the_process(monkeypatch):
+    for name in ("dup2", "umask"):
+        monkeypatch.delattr(os, name)
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        scores = list(pool.map(lambda _: fm_gan_tf.score(LINES[:9], LINES[9:]), range(8)))
+    monkeypatch.undo()
+    assert scores == [scores[0]] * 8
+
+
+def test_reports_with_only_text_are_true_and_differ():
+    first, same, other = (fm_gan_tf.Report(text) for text in "aab")
+    assert first and not fm_gan_tf.Report("")
+    assert first == same and first != other
+    assert fm_gan_tf.Report("a", [{"x": 1}]) == [{"x": 1}]
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "argument"),
+    [
+        ("decipher", lambda run: run.predict(None), "lines"),
+        ("decipher", lambda run: run.predict(["a", None]), "lines"),
+        ("decipher", lambda run: run.predict(["a"], direction=None), "direction"),
+        ("decipher", lambda run: run.export(None), "export_dir"),
+        ("generate_mle", lambda run: run.predict(None), "num_samples"),
+        ("generate_mle", lambda run: run.predict(1, seed=3), "'seed'.*sample_seed"),
+        ("generate_mle", lambda run: run.predict(1, prompt=3), "prompt"),
+        ("generate_mle", lambda run: run.score("one string"), "lines"),
+        ("style_transfer_mle", lambda run: run.predict(["a"]), "target_style"),
+        ("style_transfer_mle", lambda run: run.predict(["a"], 1, keep=None), "keep"),
+        ("decipher", lambda _: fm_gan_tf.solve(["a b c"]), "cipher"),
+        ("decipher", lambda _: fm_gan_tf.load(None), "run_folder"),
+        ("decipher", lambda _: fm_gan_tf.search("generate", ["seed"]), "vary"),
+    ],
+)
+def test_a_wrong_argument_is_a_value_error_that_names_it(stored, name, call, argument):
+    stored(name)
+    with pytest.raises(ValueError, match=argument):
+        call(fm_gan_tf.load(name))

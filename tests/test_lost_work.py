@@ -19,13 +19,16 @@ import hypothesis
 import numpy as np
 import pytest
 import tensorflow as tf
+from etils import epath
 from hypothesis import strategies as st
 
 import fm_gan_tf
 from fm_gan_tf.main import main
 from fm_gan_tf.runs import summaries
+from fm_gan_tf.runs.checkpoints import Checkpoint
+from fm_gan_tf.runs.run_folder import RunFolder
 
-pytestmark = pytest.mark.usefixtures("few_steps")
+pytestmark = pytest.mark.usefixtures("few_steps", "unscored")
 
 SOLVE = "--task=decipher --method=frequency --corpus_file=short0.txt --period=2"
 TINY = "--train_file=short0.txt --hidden_size=4 --batch_size=4 --num_samples=2 --nojit_compile"
@@ -324,23 +327,6 @@ def test_a_report_replaces_an_earlier_one_but_no_file_of_the_users(cli):
     assert mine.items() <= contents("report").items()
 
 
-@pytest.mark.parametrize("closed", ["secret/text", "secret"])
-def test_a_run_is_as_private_as_its_input_and_stays_so(cli, closed):
-    def readable():
-        return [path for path in Path("run").rglob("*") if path.stat().st_mode & 0o044]
-
-    cli(MLE, "--output_dir=run --train_steps=0")
-    assert readable()
-    Path("secret").mkdir()
-    shutil.copy("short1.txt", "secret/text")
-    Path(closed).chmod(0o700)
-    cli(MLE, "--train_file=secret/text --output_dir=run --train_steps=0 --overwrite_output")
-    cli("--output_dir=run --train_steps=1")
-    assert [path.name for path in readable()] in ([], [".lock"])
-    Path("mine").touch()
-    assert Path("mine").stat().st_mode & 0o044
-
-
 def test_a_stopped_run_says_so_until_it_is_finished(cli, monkeypatch):
     signal_at(monkeypatch, 2)
     assert main(f"{MLE} --log_every=1 --train_steps=3 --output_dir=run".split()) == 130
@@ -386,20 +372,61 @@ def flip(content):
 def test_a_damaged_newest_checkpoint_costs_the_steps_since_the_one_before(cli, weights_of):
     command = f"{MLE} --checkpoint_every=2"
     cli(command, "--output_dir=whole --train_steps=2")
-    earlier = fm_gan_tf.load("whole").predict()
+    earlier = fm_gan_tf.load("whole").model.get_weights()
     cli(command, "--output_dir=whole --train_steps=4")
     damages = (lambda content: content[: len(content) // 2], lambda _: b"", flip, None)
     for file, damage in itertools.product(("index", "data-00000-of-00001"), damages):
         shutil.rmtree("run", ignore_errors=True)
         path = shutil.copytree("whole", Path("run")) / f"checkpoints/ckpt-4.{file}"
         path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
-        streams = cli("--task=generate --mode=predict --output_dir=run")
-        assert streams.out.splitlines() == earlier
-        assert streams.err.count("step 4 in run is damaged") == 1
+        np.testing.assert_equal(fm_gan_tf.load("run").model.get_weights(), earlier)
+        assert cli.capture.readouterr().err.count("is damaged") == 1
+    assert cli("--mode=predict --output_dir=run").err.count("step 4 in run is damaged") == 1
     assert "Resuming from step 2" in cli(command, "--output_dir=run --train_steps=4").err
     np.testing.assert_equal(weights_of("run"), weights_of("whole"))
     Path("run/checkpoints/checkpoint").write_text("model_check")
-    assert fm_gan_tf.load("run").predict() == fm_gan_tf.load("whole").predict()
+    mended, whole = (fm_gan_tf.load(folder).model.get_weights() for folder in ("run", "whole"))
+    np.testing.assert_equal(mended, whole)
+
+
+@pytest.mark.parametrize("error", [tf.errors.UnavailableError, tf.errors.PermissionDeniedError])
+def test_a_failure_of_the_storage_is_not_called_damage(cli, stored, error):
+    stored("generate_mle")
+    with mock.patch.object(tf.train, "load_checkpoint", side_effect=error(None, None, "Try later")):
+        message = cli.error("--mode=predict --output_dir=generate_mle")
+    assert "Try later" in message and "damaged" not in message and "overwrite" not in message
+
+
+def test_a_failure_that_tensorflow_calls_data_loss_is_checked_before_a_step_back(cli):
+    cli(MLE, "--output_dir=run --checkpoint_every=1 --train_steps=2")
+    load = tf.train.load_checkpoint
+    read = type(epath.Path("run")).read_bytes
+
+    def load_all_but_the_newest(prefix):
+        if prefix.endswith("ckpt-2"):
+            raise tf.errors.DataLossError(None, None, "Unable to open table file")
+        return load(prefix)
+
+    def read_all_but_the_newest(path):
+        if path.name.startswith("ckpt-2"):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+        return read(path)
+
+    with mock.patch.object(tf.train, "load_checkpoint", load_all_but_the_newest):
+        assert Checkpoint.latest(RunFolder.open("run"))["step"] == 2
+        with mock.patch.object(type(epath.Path("run")), "read_bytes", read_all_but_the_newest):
+            assert "Permission denied" in cli.error("--mode=predict --output_dir=run")
+
+
+def test_an_edited_result_is_kept_and_the_new_one_goes_beside_it(cli):
+    cli(SOLVE, "--output_dir=run")
+    key = Path("run/key.tsv").read_text()
+    assert "edited" not in cli("--mode=evaluate --output_dir=run").err
+    Path("run/key.tsv").write_text(key + "0\tmine\tmine\t1\n")
+    for _ in range(2):
+        assert "key.new.tsv" in cli("--mode=evaluate --output_dir=run").err
+    assert "mine" in Path("run/key.tsv").read_text()
+    assert Path("run/key.new.tsv").read_text() == key
 
 
 @pytest.mark.parametrize("kept", [0, 200])

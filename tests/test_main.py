@@ -9,8 +9,9 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.cli.flags import parse
-from fm_gan_tf.commands import FLAGS, TASKS, Command
+from fm_gan_tf.commands import TASKS, Command
 from fm_gan_tf.messages import UserError
+from fm_gan_tf.settings import FLAGS
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 
@@ -93,8 +94,8 @@ def test_a_tasks_help_is_short_and_its_examples_parse(cli, task):
     lines = cli(f"--task={task} --help").out.splitlines()
     assert len(lines) <= 120 and max(map(len, lines)) <= 100
     named = {line.split()[0] for line in lines if line}
-    assert {*TASKS[task].modes, *TASKS[task].methods} <= named
-    for example in TASKS[task].examples:
+    assert {name for room in TASKS[task] for name in (*room.modes, *room.methods)} <= named
+    for example in (example for room in TASKS[task] for example in room.examples):
         try:
             Command.of(parse(example.split()))
         except UserError as error:

@@ -59,7 +59,15 @@ def test_test_scores_have_no_say_and_other_data_is_not_compared():
         ("--vary=learning_rate=0.1,0", "above 0"),
         ("--vary=top_k=1,2", "--top_k has no effect"),
         ("--vary=output_dir=a,b", "cannot vary"),
+        ("--vary=seed=0,1 --corpus_file=-", "not stdin or a pipe"),
     ],
 )
 def test_a_mistake_shows_before_any_run_starts(cli, flags, message):
     assert message in cli.error(SEARCH, flags) and not Path("search").exists()
+
+
+def test_a_users_file_in_the_way_is_found_before_any_run_starts(cli):
+    Path("search").mkdir()
+    Path("search/search.csv").write_text("mine")
+    assert "left alone" in cli.error(SEARCH, "--vary=seed=0,1")
+    assert [path.name for path in Path("search").iterdir()] == ["search.csv"]

@@ -9,7 +9,7 @@ from fm_gan_tf.api.arguments import path_from
 from fm_gan_tf.api.calling import checks_arguments, run_command, using_models
 from fm_gan_tf.commands import TASKS, room_of
 from fm_gan_tf.messages import Report, UserError, format_table, import_code
-from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.runs.run_folder import METRICS_FILE, RunFolder
 
 if TYPE_CHECKING:
     import keras
@@ -52,7 +52,7 @@ class Run:
     def metrics(self) -> dict[str, Any]:
         """What `metrics.json` holds. Weights that have no scores yet are evaluated first."""
         if not self._run.has_current_scores:
-            self.evaluate()
+            return self.evaluate()[0]
         return self._run.metrics
 
     @functools.cached_property
@@ -75,7 +75,7 @@ class Run:
         """Scores the run again, as `--mode=evaluate` does. The report's one row is `metrics`."""
         report = run_command(settings, mode="evaluate", output_dir=self.folder)
         self._reopen()
-        return Report(report.text, [self._run.metrics], report.files)
+        return Report(report.text, [self._run.read_json(METRICS_FILE)], report.files)
 
     @checks_arguments
     def export(self, export_dir: Folder, export_format: str = "keras") -> Report:

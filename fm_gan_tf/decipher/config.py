@@ -217,7 +217,7 @@ _MODES = {
 }
 ROOM = Room(
     package="fm_gan_tf.decipher",
-    description="Crack a cipher: train on ciphertext and unrelated text, or solve one short cipher.",
+    description="Crack a cipher: train on ciphertext and other text, or solve one short cipher.",
     methods={n: m.description for n, m in METHODS.items()},
     modes=_MODES,
     other_groups=(

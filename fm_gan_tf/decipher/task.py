@@ -193,7 +193,7 @@ def predict(
 ) -> None:
     if isinstance(model, RunFolder):
         decipherer = load(model)
-        if model.has(METRICS_FILE) and model.metrics.get("solved") is False:
+        if model.has_current_scores and model.metrics.get("solved") is False:
             note("Warning: this run did not solve its cipher, so much of the output may be wrong.")
     else:
         decipherer = _of_checkpoint(model, load_alphabets(model), model.problem.period)

@@ -1,50 +1,27 @@
 """Checkpoints: flat maps from names to variables, independent of the classes that hold them."""
 
-import contextlib
 import dataclasses
-import os
 import re
-import tempfile
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from etils import epath
 
 from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.runs.run_files import CHECKPOINTS, checkpoint_steps
 from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.runs.tensor_files import Damaged, endings, read_tensors
 
-DAMAGE = (tf.errors.OpError, ValueError, RuntimeError, IndexError)
 _KEPT = 3
 _POINTER = f"{CHECKPOINTS}/checkpoint"
 _SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
 
 
-def read_tensors(prefix: epath.Path) -> dict[str, np.ndarray]:
-    """Everything in a TensorFlow checkpoint, each tensor verified by its checksum."""
-    with contextlib.ExitStack() as stack:
-        name = str(prefix)
-        if storage.is_local(prefix) and re.search(r"[*?[\\]", prefix.as_posix()):
-            # TensorFlow would read this path as a pattern, so it gets links with plain names.
-            name = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "ckpt")
-            for ending in _endings(prefix):
-                os.symlink(os.path.abspath(f"{prefix}{ending}"), name + ending)
-        reader = tf.train.load_checkpoint(name)
-        return {key: reader.get_tensor(key) for key in reader.get_variable_to_shape_map()}
-
-
-def _endings(prefix: epath.Path) -> list[str]:
-    """Of a checkpoint's files. The index, which makes it count as written, comes last."""
-    pattern = re.escape(prefix.name) + r"(\.data-\d+-of-\d+|\.index)"
-    return [m[1] for name in storage.names_in(prefix.parent) if (m := re.fullmatch(pattern, name))]
-
-
 def _files(run: RunFolder, step: int) -> list[str]:
     prefix = f"{CHECKPOINTS}/ckpt-{step}"
-    return [prefix + ending for ending in _endings(run.path / prefix)]
+    return [prefix + ending for ending in endings(run.path / prefix)]
 
 
 def _pointer(steps: list[int]) -> str:
@@ -55,16 +32,19 @@ def _pointer(steps: list[int]) -> str:
 
 def save_checkpoint(run: RunFolder, variables: Mapping[str, Any], step: int) -> None:
     """Writes it whole before pointing to it, so a kill leaves the last one usable."""
-    plain = {n: v if isinstance(v, tf.Variable) else v.value for n, v in variables.items()}
-    # TensorFlow escapes slashes and dots in names; colons stay readable.
-    checkpoint = tf.train.Checkpoint(**{name.replace("/", ":"): v for name, v in plain.items()})
+    named = {}
+    for name, variable in variables.items():
+        if not isinstance(variable, tf.Variable):  # Keras wraps TensorFlow's variables.
+            variable = variable.value
+        # TensorFlow escapes slashes and dots in names, but colons stay readable.
+        named[name.replace("/", ":")] = variable
     with storage.scratch(run.path / CHECKPOINTS) as folder:
         try:
-            checkpoint.write(str(folder / "ckpt"))
+            tf.train.Checkpoint(**named).write(str(folder / "ckpt"))
         except tf.errors.OpError as error:
             reason = error.message.rpartition("; ")[2].partition(" [Op:")[0]
             raise OSError(f"Cannot write a checkpoint in {run.root}: {reason}") from None
-        names = {end: f"{CHECKPOINTS}/ckpt-{step}{end}" for end in _endings(folder / "ckpt")}
+        names = {end: f"{CHECKPOINTS}/ckpt-{step}{end}" for end in endings(folder / "ckpt")}
         run.claim([*names.values(), _POINTER])
         for ending, name in names.items():
             storage.move(folder / f"ckpt{ending}", run.path / name)
@@ -78,6 +58,30 @@ def has_checkpoint(run: RunFolder) -> bool:
     return bool(checkpoint_steps(run.path))
 
 
+def _candidates(run: RunFolder) -> list[int]:
+    """The steps to try, newest first: the one that the run points to, and those before it."""
+    steps = checkpoint_steps(run.path)
+    if not steps:
+        raise UserError(f"--output_dir: {run.root} has no checkpoint yet. Train it first.")
+    if not (run.path / _POINTER).exists():
+        return steps
+    named = re.match(rb'model_checkpoint_path: ".*ckpt-(\d+)"', (run.path / _POINTER).read_bytes())
+    if not named or int(named[1]) < min(steps):
+        return steps
+    last = int(named[1])
+    return [last, *(step for step in steps if step < last)]
+
+
+def _read_whole(run: RunFolder, step: int) -> dict[str, np.ndarray] | None:
+    """None if that checkpoint is damaged."""
+    try:
+        tensors = read_tensors(run.path / CHECKPOINTS / f"ckpt-{step}")
+    except Damaged:
+        return None
+    values = {name.removesuffix(_SUFFIX).replace(":", "/"): x for name, x in tensors.items()}
+    return values if values.get("step") == step else None
+
+
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:
     run: RunFolder
@@ -85,26 +89,20 @@ class Checkpoint:
 
     @classmethod
     def latest(cls, run: RunFolder) -> "Checkpoint":
-        """The newest one that is whole, up to the one that the run points to."""
-        if not (steps := checkpoint_steps(run.path)):
-            raise UserError(f"--output_dir: {run.root} has no checkpoint yet. Train it first.")
-        pointer = (run.path / _POINTER).read_bytes() if (run.path / _POINTER).exists() else b""
-        if named := re.match(rb'model_checkpoint_path: ".*ckpt-(\d+)"', pointer):
-            last = int(named[1])
-            steps = [last, *(step for step in steps if step < last)] if last >= steps[-1] else steps
+        """The newest one that is whole."""
+        steps = _candidates(run)
+        newest = steps[0]
         for step in steps:
-            with contextlib.suppress(*DAMAGE, KeyError):
-                tensors = read_tensors(run.path / CHECKPOINTS / f"ckpt-{step}").items()
-                values = {n.removesuffix(_SUFFIX).replace(":", "/"): x for n, x in tensors}
-                if values["step"] != step:
-                    continue
-                if step != steps[0] and steps[0] not in run.damaged:
-                    run.damaged.add(steps[0])
-                    note(
-                        f"The checkpoint of step {steps[0]} in {run.root} is damaged. "
-                        f"Using the last whole one, of step {step}."
-                    )
-                return cls(run, values)
+            values = _read_whole(run, step)
+            if values is None:
+                continue
+            if step != newest and newest not in run.damaged:
+                run.damaged.add(newest)
+                note(
+                    f"The checkpoint of step {newest} in {run.root} is damaged. "
+                    f"Using the last whole one, of step {step}."
+                )
+            return cls(run, values)
         raise UserError(
             f"Every checkpoint in {run.path / CHECKPOINTS} is damaged. Restore one, or train "
             "again with --overwrite_output."

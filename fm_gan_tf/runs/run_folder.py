@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from etils import epath
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.runs import migrations, overwriting, run_files
 from fm_gan_tf.runs.migrations import FORMAT_VERSION
@@ -21,6 +21,7 @@ from fm_gan_tf.runs.run_files import CONFIG
 
 METRICS_FILE = "metrics.json"
 VOCABULARY_FILE = "vocabulary.json"
+_DIGESTS_FILE = f"{storage.OUR_PREFIX}digests.json"  # Of the results that a user may edit.
 _RUNS_NAMED = 12
 
 
@@ -30,25 +31,27 @@ class DamagedConfig(UserError):
 
 def to_json(content: Any) -> bytes:
     text = json.dumps(content, indent=1, ensure_ascii=False) + "\n"
-    return text.encode(errors="backslashreplace")  # a path's undecodable bytes, as JSON escapes
+    return text.encode(errors="backslashreplace")  # A path may hold undecodable bytes.
 
 
 @dataclasses.dataclass(frozen=True)
 class RunFolder:
-    root: epath.Path  # as the user knows it
+    root: epath.Path  # As the user knows it.
     config: dict[str, Any]
-    writable: bool = True  # of several workers, only the chief's is
+    writable: bool = True  # Of several workers, only the chief's is.
     overwrites: bool = False
-    damaged: set[int] = dataclasses.field(default_factory=set)  # checkpoints already reported
+    damaged: set[int] = dataclasses.field(default_factory=set)  # Checkpoints already reported.
 
     @classmethod
     def open(cls, folder: str, task: str | None = None, flag: str = "output_dir") -> "RunFolder":
-        run = cls(root := storage.path_of(folder), {}, overwrites=overwriting.is_ready(root))
+        root = storage.path_of(folder)
+        run = cls(root, {}, overwrites=overwriting.is_ready(root))
         if not run_files.is_run(run.path) or not (run.path / CONFIG).exists():
             raise UserError(f"--{flag}: {folder} holds no run. {_other_runs(root)}")
         try:
             run.config.update(json.loads((run.path / CONFIG).read_bytes()))
-            version, found = run.config["format_version"], run.config["task"]
+            version = run.config["format_version"]
+            found = run.config["task"]
         except (ValueError, KeyError, TypeError) as error:
             raise DamagedConfig(
                 f"{run.path / CONFIG} is damaged ({error}). Restore it, or train again with "
@@ -62,7 +65,7 @@ class RunFolder:
         if task not in (None, found):
             raise UserError(f"--{flag}: {folder} holds a {found} run, not {task}.")
         migrations.upgrade_config(run.config, run.path)
-        storage.keep_as_private_as(run.path / CONFIG)
+        privacy.keep_as_private_as(run.path / CONFIG)
         return run
 
     @property
@@ -79,14 +82,20 @@ class RunFolder:
     def metrics(self) -> dict[str, Any]:
         if not (self.path / METRICS_FILE).exists():
             raise UserError(f"{self.root} has no scores yet. Run --mode=evaluate on it.")
-        return self.read_json(METRICS_FILE)
+        metrics = self.read_json(METRICS_FILE)
+        if not self.has_current_scores:
+            raise UserError(
+                f"{self.root} has trained on since it was scored. Run --mode=evaluate on it."
+            )
+        return metrics
 
     @property
     def has_current_scores(self) -> bool:
-        """Whether its scores are those of its last checkpoint."""
+        """Whether its scores are those of the last checkpoint that is not known to be damaged."""
         steps = run_files.checkpoint_steps(self.path)
         scored_at = storage.json_in(self.path / METRICS_FILE).get("step")
-        return bool(steps) and scored_at == steps[0]
+        whole = [step for step in steps if step not in self.damaged]
+        return bool(whole) and scored_at == whole[0]
 
     def note_if_unfinished(self) -> None:
         steps = run_files.checkpoint_steps(self.path)
@@ -100,7 +109,7 @@ class RunFolder:
     def protect(self, flag: str) -> None:
         """Makes the run an input of this command, which then cannot overwrite it."""
         for name in run_files.owned(self.path):
-            storage.protect(self.path / name, flag)
+            privacy.protect(self.path / name, flag)
 
     def _read(self, name: str) -> bytes:
         if not (self.path / name).exists():
@@ -137,7 +146,8 @@ class RunFolder:
 
     def record(self, names: Iterable[str]) -> None:
         """Lists files as the run's own."""
-        if self.writable and not set(names) <= (listed := self.files()):
+        listed = self.files()
+        if self.writable and not listed.issuperset(names):
             run_files.store(self.path, listed.union(names))
 
     def claim(self, names: Iterable[str]) -> None:
@@ -153,6 +163,28 @@ class RunFolder:
     def write(self, name: str, content: storage.Content) -> None:
         self.write_all({name: content})
 
+    def write_unless_edited(self, name: str, content: storage.Content) -> bool:
+        """For a result that a user may edit. The new one then goes beside it, and this is False."""
+        digests = storage.json_in(self.path / _DIGESTS_FILE)
+        if self._is_edited(name, digests.get(name), content):
+            stem, ending = os.path.splitext(name)
+            beside = f"{stem}.new{ending}"
+            self.write_unless_edited(beside, content)
+            note(f"{self.path / name} has been edited, and is kept. The new one is {beside}.")
+            return False
+        digests[name] = storage.digest(content)
+        self.write_all({name: content, _DIGESTS_FILE: to_json(digests)})
+        return True
+
+    def _is_edited(self, name: str, written: str | None, content: storage.Content) -> bool:
+        if not self.has(name):
+            return False
+        found = storage.digest(self._read(name))
+        if written is not None:
+            return found not in (written, storage.digest(content))
+        # With no record of the file, the same weights should give the same result.
+        return self.has_current_scores and found != storage.digest(content)
+
     def write_arrays(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
         packed = io.BytesIO()
         np.savez_compressed(packed, allow_pickle=False, **arrays)
@@ -163,7 +195,9 @@ class RunFolder:
 
     def remove(self, names: Iterable[str]) -> None:
         """Deletes those of `names` that the run wrote."""
-        if ours := (listed := self.files()).intersection(names):
+        listed = self.files()
+        ours = listed.intersection(names)
+        if ours:
             storage.remove(self.path, ours)
             run_files.store(self.path, listed - ours)
 
@@ -188,8 +222,10 @@ def _other_runs(missing: epath.Path) -> str:
     names = [str(path) for path in found if not re.search(r"-[0-9a-f]{12}$", path.name)]
     if not names:
         return "Train one first."
-    more = f", and {len(names) - _RUNS_NAMED} more" if len(names) > _RUNS_NAMED else ""
-    return f"These folders do: {', '.join(names[:_RUNS_NAMED])}{more}."
+    listed = ", ".join(names[:_RUNS_NAMED])
+    if len(names) > _RUNS_NAMED:
+        listed += f", and {len(names) - _RUNS_NAMED} more"
+    return f"These folders do: {listed}."
 
 
 def check_outside_runs(output: str, flag: str) -> None:

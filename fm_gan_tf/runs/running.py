@@ -45,8 +45,12 @@ def train_run(
         train(run, data, strategy)
         if not run.writable:
             return None
-        note("Scoring the trained model")
-        return report(run)
+        return _score(run, report)
+
+
+def _score(run: RunFolder, report: Callable[[RunFolder], Report]) -> Report:
+    note("Scoring the trained model")
+    return report(run)
 
 
 def note_a_rising_rate(config: TrainConfig, factor: Callable[[Any, Clock], Any]) -> None:

@@ -84,7 +84,6 @@ def start_run(
     if re.search("[\ud800-\udfff]", str(root)):
         raise UserError("--output_dir: TensorFlow needs a folder whose name is valid UTF-8.")
     _check_is_ours(root)
-    storage.keep_inputs_private_in(root)
     storage.make_folder(root)
     with _lock(root, wait), contextlib.ExitStack() as stack:
         overwriting.finish(root)

@@ -146,7 +146,7 @@ def evaluate(run: RunFolder) -> Report:
 
 def predict(run: RunFolder, files: PredictFiles, reader: TextReader) -> None:
     translator = load(run)
-    if run.has(METRICS_FILE) and run.metrics.get("solved") is False:
+    if run.has_current_scores and run.metrics.get("solved") is False:
         note("Warning: this run did not solve its cipher, so much of the output may be wrong.")
     lines = reader.lines(files.input_file, "input_file")
     write_lines(files.output_file, translator.predict(lines, files.detokenize))

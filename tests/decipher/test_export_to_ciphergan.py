@@ -10,7 +10,7 @@ from etils import epath
 import fm_gan_tf
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.unpaired import Side
-from fm_gan_tf.runs.checkpoints import read_tensors
+from fm_gan_tf.runs.tensor_files import read_tensors
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 

@@ -20,6 +20,7 @@ def wait_for_checkpoint(process, folder):
         time.sleep(0.01)
 
 
+@pytest.mark.usefixtures("unscored")
 def test_killed_run_resumes_to_the_weights_of_an_unbroken_one(cli, weights_of):
     command = f"{TABLE} --checkpoint_every=1 --eval_every=9999"
     process = cli.start(command, "--output_dir=broken", stderr=subprocess.DEVNULL)
@@ -38,7 +39,7 @@ def test_killed_run_resumes_to_the_weights_of_an_unbroken_one(cli, weights_of):
     "command",
     [pytest.param(f"{TABLE} --method=ciphergan", marks=pytest.mark.slow), f"{MLE} --eval_every=3"],
 )
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "unscored")
 def test_two_steps_and_two_more_are_four(cli, weights_of, command):
     for folder, steps in (("broken", 2), ("broken", 4), ("whole", 4)):
         cli(command, f"--output_dir={folder} --train_steps={steps}")
@@ -55,14 +56,14 @@ def test_sigterm_saves_first(cli, weights_of):
     assert "Traceback" not in message and "I0000" not in message
 
 
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "unscored")
 def test_divergence_stops_and_keeps_a_finite_checkpoint(cli, weights_of):
     flags = "--output_dir=run --checkpoint_every=1 --learning_rate=1e12 --train_steps=50"
     assert "Training diverged" in cli.error(MLE, flags)
     assert all(np.isfinite(value).all() for value in weights_of("run").values())
 
 
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "unscored")
 def test_a_run_is_guarded_from_other_commands(cli, weights_of):
     command = f"{MLE} --output_dir=run --train_steps=1"
     cli(command)
@@ -83,7 +84,7 @@ def test_a_run_is_guarded_from_other_commands(cli, weights_of):
     assert "Upgrade" in cli.error(predict)
 
 
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "unscored")
 def test_time_budget_ends_training_for_good(cli, weights_of):
     for _ in range(2):
         cli(MLE, "--output_dir=run --train_minutes=1e-9")

@@ -21,8 +21,9 @@ from fm_gan_tf.decipher.networks.settings import (
     ResidualSettings,
 )
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.runs.checkpoints import DAMAGE, Checkpoint, read_tensors
+from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
+from fm_gan_tf.runs.tensor_files import Damaged, read_tensors
 
 _EMBEDDING = "cycle_gan/input_emb"
 _GENERATOR = "cycle_gan/transforms/G/"
@@ -53,7 +54,7 @@ class OriginalCheckpoint:
                 latest = tf.train.get_checkpoint_state(str(prefix)).model_checkpoint_path
                 prefix /= os.path.basename(latest)
             self._tensors = read_tensors(prefix)
-        except (*DAMAGE, AttributeError):
+        except (Damaged, ValueError, AttributeError):
             raise UserError(
                 f"{self._source} is damaged, or not a checkpoint or a folder of them."
             ) from None
