@@ -213,7 +213,7 @@ def remove_outdated_reports(folder: str, prefix: str, current: Container[str]) -
     for name, written in json_in(root / _REPORTS).items():
         if not name.startswith(prefix) or name in current or name not in names_in(root):
             continue
-        if hashlib.sha256((root / name).read_bytes()).hexdigest() == written:
+        if digest((root / name).read_bytes()) == written:
             (root / name).unlink()
 
 

@@ -13,11 +13,15 @@ from fm_gan_tf.models.language_model import LstmModel
 ROOT = Path(__file__).parent.parent
 
 
-def run_example(page, containing):
+def find_example(page, containing):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     (example,) = (example for example in examples if containing in example)
+    return example
+
+
+def run_example(page, containing):
     names = {"__name__": "example"}
-    exec(example, names)
+    exec(find_example(page, containing), names)
     return names
 
 
@@ -36,7 +40,7 @@ def test_a_users_generator_and_critic_train_resume_and_open():
     np.testing.assert_array_equal(keras.saving.load_model("gru.keras")(ids), run.model(ids))
 
 
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "unscored")
 def test_a_critic_object_is_trained_in_place_and_its_layers_follow_mixed_precision(weights_of):
     class Extractor(keras.Layer):
         def __init__(self):
@@ -62,6 +66,15 @@ def test_a_critic_object_is_trained_in_place_and_its_layers_follow_mixed_precisi
     assert weights["adam:critic:dense:kernel:v"].any() and seen[0] == "bfloat16"
     with pytest.raises(ValueError, match="give it as `critic`"):
         fm_gan_tf.train(output_dir="run", train_steps=2)
+
+
+def test_an_objective_of_ones_own_learns_and_resumes_in_under_sixty_lines(capfd, tags_of):
+    assert len(find_example("objectives.md", "class Ring").splitlines()) < 60
+    names = run_example("objectives.md", "class Ring")
+    assert np.abs(names["radii"] - 1).mean() < 0.1 and names["points"].std(0).min() > 0.5
+    assert "loss/generator" in tags_of("runs/ring")
+    assert run_example("objectives.md", "class Ring")["radii"].tolist() == names["radii"].tolist()
+    assert "Resuming from step 400" in capfd.readouterr().err
 
 
 def test_critic_example_gives_a_distance():

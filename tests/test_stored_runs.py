@@ -1,6 +1,7 @@
 """Runs that earlier releases wrote. Never remake a fixture: add a folder for a new format."""
 
 import json
+import os
 from pathlib import Path
 
 import keras
@@ -9,11 +10,23 @@ import pytest
 
 import fm_gan_tf
 import fm_gan_tf.models
+from fm_gan_tf.runs.migrations import FORMAT_VERSION
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 
-V1 = Path(__file__).parent / "fixtures" / "v1"
-RUNS = json.loads((V1 / "runs.json").read_text())
+FIXTURES = Path(__file__).parent / "fixtures"
+V1 = FIXTURES / "v1"
+# Every GAN stores the same things to be scored by, so these stand for the others.
+SCORED_GANS = {"generate", "generate_latent", "generate_leakgan", "generate_cooled"}
+
+
+def every_run():
+    for listing in sorted(FIXTURES.glob("v*/runs.json")):
+        for name in json.loads(listing.read_text()):
+            # bst reads its text through a pretrained translator.
+            marks = [pytest.mark.slow] if name.endswith("bst") else []
+            version = int(listing.parent.name[1:])
+            yield pytest.param(version, name, marks=marks, id=f"{version}-{name}")
 
 
 @pytest.fixture(scope="module")
@@ -21,28 +34,37 @@ def judge_dir(tmp_path_factory):
     return f"--judge_dir={tmp_path_factory.mktemp('judge')} --classifier_steps=1 --scoring_steps=1"
 
 
-@pytest.mark.parametrize("name", RUNS)
-def test_a_version_1_run_predicts_as_it_did_and_trains_on(cli, stored, judge_dir, name):
-    run = stored(name)
+@pytest.mark.parametrize(("version", "name"), list(every_run()))
+def test_a_stored_run_predicts_as_it_did_and_trains_on(
+    cli, stored, scalars_of, judge_dir, request, version, name
+):
+    if name.endswith("bst") and not os.environ.get("FM_GAN_TEST_HUB"):
+        pytest.skip("FM_GAN_TEST_HUB is not set")
+    run = stored(name, version=version)
     assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
-    if "decipher" not in name:  # in format 1, those alone have no copy of their data
+    if version > 1 or "decipher" not in name:  # Those alone have no copy of their data.
         for text in Path().glob("*.txt"):
             text.unlink()
-    if run["step"] is None:  # a solver, which has no steps
+    if run["step"] is None:  # It takes no steps.
         cli(f"--output_dir={name}")
         assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
         return
+    if Path(name, "pretrained").exists() and name not in SCORED_GANS:
+        request.getfixturevalue("unscored")
     flags = f"--train_steps={run['step'] + 1} {judge_dir if 'style' in name else ''}"
     assert f"Resuming from step {run['step']}" in cli(f"--output_dir={name}", flags).err
-    assert json.loads(Path(name, "config.json").read_text())["format_version"] == 2
+    assert json.loads(Path(name, "config.json").read_text())["format_version"] == FORMAT_VERSION
+    # The losses and gradients of that step are those that its own release computed.
+    logged = scalars_of(name)
+    expected = run.get("next_step", {})
+    assert {tag: logged[tag] for tag in expected} == pytest.approx(expected, rel=2e-3, abs=1e-5)
 
 
-@pytest.mark.parametrize("name", json.loads((V1.parent / "v2/runs.json").read_text()))
-def test_a_version_2_run_predicts_as_it_did_and_trains_on(cli, stored, judge_dir, name):
-    run = stored(name, version=2)
-    assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
-    flags = f"--train_steps={run['step'] + 1} {judge_dir if 'style' in name else ''}"
-    assert f"Resuming from step {run['step']}" in cli(f"--output_dir={name}", flags).err
+def test_a_bst_run_opens_without_its_translator(stored, weights_of):
+    stored("style_transfer_bst", version=2)
+    kept = [x for name, x in weights_of("style_transfer_bst").items() if name.startswith("kept:")]
+    opened = fm_gan_tf.load("style_transfer_bst").model.get_weights()
+    assert sorted(x.tobytes() for x in opened) == sorted(x.tobytes() for x in kept)
 
 
 def test_a_pickle_in_a_run_is_refused_unopened(cli, stored):
@@ -52,6 +74,7 @@ def test_a_pickle_in_a_run_is_refused_unopened(cli, stored):
 
 
 @pytest.mark.parametrize("name", ["generate_mle", "generate_fine_tuned"])
+@pytest.mark.usefixtures("unscored")
 def test_the_command_that_made_a_version_1_run_still_goes_on_with_it(cli, stored, name):
     run = stored(name)
     assert "Resuming" in cli(run["command"], f"--train_steps={run['step']}").err

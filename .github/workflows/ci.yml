@@ -23,4 +23,6 @@ jobs:
           cache-dependency-path: constraints.txt
       - run: bash .ci/run
       - if: github.event_name == 'schedule'
-        run: run_scripts/test.sh -m slow
+        run: bash .ci/nightly
+        env:
+          TORCH_CPU_INDEX: https://download.pytorch.org/whl/cpu

@@ -162,7 +162,7 @@ def _report(
         table += f"\nThe other generator, F, enciphers {metrics['encipher_accuracy']:.2%} right."
     if run and data:
         metrics["validation_pair_match"] = data.statistics.pair_match(key)
-        run.write("key.tsv", _key_table(key, data))
+        run.write_unless_edited("key.tsv", _key_table(key, data))
     if run:
         run.write("samples.txt", "\n".join(evaluation.samples(guess, 100, width=100)))
         run.write_json(

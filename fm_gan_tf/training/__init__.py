@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fm_gan_tf.training.callbacks import Evaluate, Progress
     from fm_gan_tf.training.clock import Clock
-    from fm_gan_tf.training.loop import Callback, Trainer, fit
+    from fm_gan_tf.training.loop import Callback, fit
     from fm_gan_tf.training.objective import Objective, Player
+    from fm_gan_tf.training.weights import named_weights
 
-__all__ = ["Callback", "Clock", "Evaluate", "Objective", "Player", "Progress", "Trainer", "fit"]
+__all__ = [
+    "Callback",
+    "Clock",
+    "Evaluate",
+    "Objective",
+    "Player",
+    "Progress",
+    "fit",
+    "named_weights",
+]
 
 _MODULES = {
     "Callback": "loop",
@@ -18,8 +28,8 @@ _MODULES = {
     "Objective": "objective",
     "Player": "objective",
     "Progress": "callbacks",
-    "Trainer": "loop",
     "fit": "loop",
+    "named_weights": "weights",
 }
 
 
