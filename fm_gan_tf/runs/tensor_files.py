@@ -76,4 +76,4 @@ def _parse(prefix: str) -> dict[str, np.ndarray]:
 
 
 def _unreadable(prefix: epath.Path, error: tf.errors.OpError) -> OSError:
-    return OSError(f"Cannot read {prefix} ({type(error).__name__}: {error.message}).")
+    return OSError(f"Cannot read {prefix}: {error.message} ({type(error).__name__})")

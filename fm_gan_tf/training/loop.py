@@ -17,9 +17,9 @@ from fm_gan_tf.training import workers
 from fm_gan_tf.training.budget import Budget
 from fm_gan_tf.training.log import Log
 from fm_gan_tf.training.objective import Objective, Tensors
-from fm_gan_tf.training.settings import DeviceSettings, LoopSettings, RunSettings
+from fm_gan_tf.training.settings import LoopSettings, RunSettings
 from fm_gan_tf.training.step import TrainingStep
-from fm_gan_tf.training.strategy import is_tpu, make_strategy
+from fm_gan_tf.training.strategy import is_tpu
 
 _STEPS_PER_CALL_ON_A_TPU = 50
 
@@ -73,12 +73,13 @@ def fit(
     """Trains until step `steps`, or for `minutes` if that comes first.
 
     `objective` may be a function or class that makes one. It is then called in the strategy's
-    scope, and `seed` decides its starting weights too. The default strategy is one device.
+    scope, and `seed` decides its starting weights too. Outside any scope, the default
+    strategy is one device.
     """
     settings = LoopSettings(steps, minutes, jit_compile, mixed_precision, steps_per_call)
     seed = RunSettings(seed).seed
     if strategy is None:
-        strategy = make_strategy(DeviceSettings("one_device"), batch_size=1)
+        strategy = tf.distribute.get_strategy()
     with random_state.borrowed(seed), contextlib.ExitStack() as stack:
         trainer = Trainer(objective, strategy, settings, seed)
         for callback in callbacks:

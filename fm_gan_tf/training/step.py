@@ -10,6 +10,8 @@ from fm_gan_tf.nn.layers import mixed_precision
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.clock import Clock
 from fm_gan_tf.training.objective import Drawn, Objective, Player, Tensors, Update
+from fm_gan_tf.training.strategy import is_tpu
+from fm_gan_tf.training.workers import has_peers
 
 Gradients = dict[str, list[tf.Tensor]]  # For each player or term, one for each of its weights.
 
@@ -36,7 +38,8 @@ class TrainingStep:
         self._on_replica: Callable[..., Tensors] = self._run_updates
         # XLA cannot compile around collectives, and one replica needs none. A TPU's strategy
         # compiles the whole step by itself.
-        if jit_compile and isinstance(strategy, tf.distribute.OneDeviceStrategy):
+        is_alone = self._replicas == 1 and not is_tpu(strategy) and not has_peers(strategy)
+        if jit_compile and is_alone:
             self._on_replica = tf.function(self._run_updates, jit_compile=True, autograph=False)
         self.run = tf.function(self._run, autograph=False)
         self.run_several = tf.function(self._run_several, autograph=False)

@@ -94,7 +94,7 @@ def test_schedules_follow_the_time_if_it_ends_first(time):
 
 
 def test_the_generator_moves_even_if_one_step_outlasts_the_budget(time):
-    rates = fit(lambda: Game(time), 1000, minutes=1e-6).objective.rates
+    rates = fit(Game(time), 1000, minutes=1e-6).objective.rates
     assert rates == [0, 0, 0.25]
 
 
@@ -117,7 +117,7 @@ def train_two_stages(first, second, first_steps, minutes):
         Stage(lambda: second, settings),
     ]
     with start_run(config, Unsaved("data")) as run:
-        train_stages(run, stages)
+        train_stages(run, stages, tf.distribute.get_strategy())
     return [Checkpoint.latest(RunFolder.open(x))["step"] for x in ("run/start", "run")]
 
 
