@@ -16,11 +16,23 @@ _MOST_TOKENS = 100_000  # Far more than it takes to see a period.
 _CLEAR_GAIN = 1.2  # How much better a running key must fit than one that restarts.
 
 
+def _coincidences_in_one_line(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same as `_coincidences`, and far quicker. No two of its tokens are 0 apart."""
+    matches = np.zeros(_LAGS)
+    pairs = np.zeros(_LAGS)
+    for lag in range(1, min(_LAGS, len(ids))):
+        matches[lag] = np.count_nonzero(ids[:-lag] == ids[lag:])
+        pairs[lag] = len(ids) - lag
+    return matches, pairs
+
+
 def _coincidences(text: Sentences) -> tuple[np.ndarray, np.ndarray]:
     """For each lag from 0: equal pairs of tokens that many positions apart, and all pairs.
 
     Pairs are counted across sentences as well as within them, which lets short sentences work.
     """
+    if len(text) == 1:
+        return _coincidences_in_one_line(text.ids)
     histograms = scipy.sparse.csr_array((np.ones(len(text.ids)), (text.positions, text.ids)))
     totals = histograms.sum(axis=1)
     matches = np.zeros(_LAGS)

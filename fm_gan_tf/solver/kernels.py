@@ -232,27 +232,49 @@ def climb_rows(
     codes = _codes(key, entries, base)
     rows, width = tableau.shape
     period = len(key) // width
+    # A phase's rows are tried side by side, which the processor does with vector instructions.
+    columns = np.empty((width, rows), np.int32)
+    for column in range(width):
+        for row in range(rows):
+            columns[column, row] = tableau[row, column]
+    tried = np.empty((len(codes), rows), np.int32)  # each n-gram's code under each row
+    is_touched = np.zeros(len(codes), np.bool_)
+    totals = np.empty(rows, np.int32)
     phase = 0
     settled_phases = 0
     while settled_phases < period and not stop[0]:
-        rise = np.int64(0)  # in the text's cost, since this phase's turn began
-        lowest_rise = np.int64(0)
-        best_row = 0
-        # Every row is put in the key, and at last the best one again.
-        for turn in range(rows + 1):
-            row = turn if turn < rows else best_row
-            for column in range(width):
-                entry = phase * width + column
-                change = np.int32(tableau[row, column]) - np.int32(key[entry])
-                key[entry] = tableau[row, column]
-                for i in range(starts[entry], starts[entry + 1]):
-                    rise -= np.int64(costs[np.uint32(codes[positions[i]])])
-                    codes[positions[i]] += change * weights[i]
-                    rise += np.int64(costs[np.uint32(codes[positions[i]])])
-            if turn == 0 or rise < lowest_rise:
-                lowest_rise = rise
-                best_row = turn
-        settled_phases = 1 if lowest_rise < 0 else settled_phases + 1
+        first = phase * width
+        for column in range(width):
+            entry = first + column
+            letter = np.int32(key[entry])
+            for i in range(starts[entry], starts[entry + 1]):
+                position = positions[i]
+                weight = np.int32(weights[i])
+                if not is_touched[position]:
+                    is_touched[position] = True
+                    tried[position, :] = codes[position]
+                for row in range(rows):
+                    tried[position, row] += (columns[column, row] - letter) * weight
+
+        phase_positions = positions[starts[first] : starts[first + width]]
+        total_before = 0
+        totals[:] = 0
+        for position in phase_positions:
+            if is_touched[position]:
+                is_touched[position] = False
+                total_before += costs[np.uint32(codes[position])]
+                for row in range(rows):
+                    totals[row] += costs[np.uint32(tried[position, row])]
+
+        best = 0
+        for row in range(rows):
+            if totals[row] < totals[best]:
+                best = row
+        for column in range(width):
+            key[first + column] = tableau[best, column]
+        for position in phase_positions:
+            codes[position] = tried[position, best]
+        settled_phases = 1 if totals[best] < total_before else settled_phases + 1
         phase = (phase + 1) % period
 
 
