@@ -23,7 +23,7 @@ from fm_gan_tf.decipher.settings import Direction
 from fm_gan_tf.messages import note
 from fm_gan_tf.models.table import TableGenerator
 from fm_gan_tf.runs.checkpoints import Checkpoint
-from fm_gan_tf.runs.run_folder import METRICS_FILE, VOCABULARY_FILE, RunFolder
+from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 
 UNREAD = "<?>"
 _WORTH_CHECKING = 0.8  # the accuracy from which a reading is proofread
@@ -46,7 +46,7 @@ class Decipherer:
 
     @classmethod
     def of_run(cls, run: RunFolder) -> "Decipherer":
-        scores = run.metrics if run.has(METRICS_FILE) else {}
+        scores = run.metrics if run.has_current_scores else {}
         reads_well = scores.get("solved") or scores.get("accuracy", 0) > _WORTH_CHECKING
         data = CipherData.load(run) if reads_well else None
         return dataclasses.replace(

@@ -9,8 +9,8 @@ import scipy.spatial
 import tensorflow as tf
 
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD
-from fm_gan_tf.generate.recipes import cot, irl, leakgan, rankgan
 from fm_gan_tf.generate.policy import batch_baseline, rolled_out
+from fm_gan_tf.generate.recipes import cot, irl, leakgan, rankgan
 from fm_gan_tf.models import HierarchicalModel, LstmModel
 from fm_gan_tf.nn import reinforce
 from fm_gan_tf.nn.critic_losses import mmd_witness, squared_mmd

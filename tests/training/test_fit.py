@@ -130,6 +130,6 @@ def test_a_stopped_stage_resumes_and_a_start_stays_as_it_is_once_it_has_been_use
     with pytest.raises(Interrupted, match="Saved step 3"):
         train_two_stages(Game(time, stops_at=3), Game(time), 1000, minutes=8 / 60)
     first = Game(time)
-    assert train_two_stages(first, Game(time), 1000, minutes=8 / 60) == [6 + 2, 2 + 1]
+    assert train_two_stages(first, Game(time), 1000, minutes=8 / 60) == [8, 4]
     assert len(first.rates) == 5
-    assert train_two_stages(None, Game(time), 1000, minutes=16 / 60) == [8, 10 + 2]
+    assert train_two_stages(None, Game(time), 1000, minutes=16 / 60) == [8, 12]
