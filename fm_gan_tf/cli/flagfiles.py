@@ -7,7 +7,7 @@ from pathlib import Path
 from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError, note
 
-_LINE_ENDING = re.compile(r"\s+#\s.*|\s+\\$")  # a comment, or a shell's backslash
+_LINE_ENDING = re.compile(r"\s+#\s.*|\s+\\$")  # A comment, or a shell's backslash.
 _BETWEEN_FLAGS = re.compile(r"\s+(?=--\w)")
 _FLAG = re.compile(r"""(?P<name>--?\w+)(?:\s*=\s*|\s+)(?P<quote>["']?)(?P<value>.*)(?P=quote)""")
 
@@ -15,7 +15,9 @@ _FLAG = re.compile(r"""(?P<name>--?\w+)(?:\s*=\s*|\s+)(?P<quote>["']?)(?P<value>
 def _find(name: str) -> Path:
     """A path of the user's, or else the name of a flagfile that ships with the package."""
     package = Path(__file__).parent.parent
-    folder = package / "flagfiles" if (package / "flagfiles").is_dir() else package.parent / "flags"
+    folder = package / "flagfiles"  # Where a wheel has them.
+    if not folder.is_dir():
+        folder = package.parent / "flags"
     shipped = folder / f"{name.removeprefix('flags/').removesuffix('.cfg')}.cfg"
     for candidate in (Path(storage.path_of(name)), shipped):
         if candidate.exists() and not candidate.is_dir():
@@ -43,9 +45,12 @@ def _flags_in(path: Path) -> Iterator[str]:
 def expand(arguments: Iterable[str], within: tuple[Path, ...] = ()) -> Iterator[str]:
     remaining = iter(arguments)
     for argument in remaining:
-        if not (match := re.fullmatch(r"--?flagfile(?:=(.*))?", argument)):
+        match = re.fullmatch(r"--?flagfile(?:=(.*))?", argument)
+        if not match:
             yield argument
-        elif (path := _find(match[1] or next(remaining, "(none)"))) in within:
+            continue
+        path = _find(match[1] or next(remaining, "(none)"))
+        if path in within:
             note(f"Warning: the flagfile {path} includes itself, and is read once.")
         else:
             yield from expand(_flags_in(path), (*within, path))

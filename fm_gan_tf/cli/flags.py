@@ -18,7 +18,7 @@ _DEFINERS: dict[type, Any] = {
 
 
 def _read(arguments: Sequence[str]) -> dict[str, Any]:
-    """Every flag defaults to None here, because its real default depends on the method."""
+    """Every flag defaults to None here, because its real default depends on the recipe."""
     values = flags.FlagValues()
     values.set_gnu_getopt()
     for name, flag in FLAGS.items():
@@ -46,6 +46,7 @@ def _varied(entries: Sequence[str]) -> dict[str, list[Any]]:
 
 def parse(arguments: Sequence[str]) -> Options:
     given = _read(list(flagfiles.expand(arguments)))
-    if entries := given.get("vary"):
+    entries = given.get("vary")
+    if entries:
         given["vary"] = Given.of(_varied(entries), " ".join(entries))
     return Options(given)

@@ -26,7 +26,7 @@ def _information(arguments: Sequence[str]) -> str | None:
     if arguments and not _HELP.intersection(arguments):
         return None
     task = None
-    with contextlib.suppress(UserError):  # a mistake beside --help should not hide the help
+    with contextlib.suppress(UserError):  # A mistake beside --help should not hide the help.
         task = find_task(parse([flag for flag in arguments if flag not in _HELP]))
     if "--helpfull" in arguments:
         return full_help(task)
@@ -34,13 +34,15 @@ def _information(arguments: Sequence[str]) -> str | None:
 
 
 def _run(arguments: Sequence[str]) -> None:
-    if text := _information(arguments):
+    text = _information(arguments)
+    if text:
         print(text, flush=True)
         return
     command = Command.of(parse(arguments))
-    if command.training and command.training.headline:
+    if command.training:
         print(command.training.headline, flush=True)
-    if (result := command.run()) is None:
+    result = command.run()
+    if result is None:
         return
     print(json.dumps(result, indent=1) if isinstance(result, dict) else result.text)
     if command.training:
@@ -52,20 +54,20 @@ def _how_to_resume(arguments: Sequence[str], stop: Interrupted) -> str:
     if stop.overwriting or not parse(arguments).given.get("overwrite_output"):
         return "The same command resumes from it."
     kept = [flag for flag in arguments if not re.match(r"--?overwrite_output\b", flag)]
-    if parse(kept).given.get("overwrite_output"):  # in a flagfile
+    if parse(kept).given.get("overwrite_output"):  # A flagfile has it.
         kept.append("--nooverwrite_output")
     return f"To resume from it:\n  {PROGRAM} {shlex.join(kept)}"
 
 
 def main(arguments: Sequence[str]) -> int:
     """Runs one command and returns its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a report quotes text that the locale may lack
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A report may quote text that the locale lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     hiding = HIDES_IMPORT_LOGS.set(True)
     try:
         with storage.protecting_inputs():
             _run(arguments)
-    except BrokenPipeError:  # a reader such as `head` has seen enough
+    except BrokenPipeError:  # A reader such as `head` has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Interrupted as stop:

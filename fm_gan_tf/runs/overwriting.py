@@ -51,7 +51,8 @@ def finish(folder: epath.Path) -> None:
     if not is_ready(folder):
         return
     successor = folder / SUCCESSOR
-    old, new = run_files.owned(folder), run_files.owned(successor)
+    old = run_files.owned(folder)
+    new = run_files.owned(successor)
     run_files.store(folder, old | new)
     storage.remove(folder, old)
     for name in sorted(new):

@@ -13,13 +13,18 @@ CONFIG = "config.json"
 CHECKPOINTS = "checkpoints"
 LOCK = ".lock"
 MARK = "fm_gan_tf run"
-_LIST = f"{storage.OUR_PREFIX}files.json"  # an entry that ends in a slash is a run inside this one
+# In this list, an entry that ends in a slash is a run inside this one.
+_LIST = f"{storage.OUR_PREFIX}files.json"
 
 
 def checkpoint_steps(folder: epath.Path) -> list[int]:
     """Of the run's checkpoints, whole or not, newest first."""
-    found = (re.fullmatch(r"ckpt-(\d+)\.index", n) for n in storage.names_in(folder / CHECKPOINTS))
-    return sorted((int(match[1]) for match in found if match), reverse=True)
+    steps = []
+    for name in storage.names_in(folder / CHECKPOINTS):
+        match = re.fullmatch(r"ckpt-(\d+)\.index", name)
+        if match:
+            steps.append(int(match[1]))
+    return sorted(steps, reverse=True)
 
 
 def is_run(folder: epath.Path) -> bool:
@@ -28,14 +33,16 @@ def is_run(folder: epath.Path) -> bool:
         return True
     if not (folder / CONFIG).exists() or (folder / CONFIG).is_dir():
         return False
-    if config := storage.json_in(folder / CONFIG):
+    config = storage.json_in(folder / CONFIG)
+    if config:
         return config.get("format") == MARK
     marked = MARK.encode() in (folder / CONFIG).read_bytes()
     return marked or bool(checkpoint_steps(folder) and (folder / "vocabulary.json").exists())
 
 
 def listed(folder: epath.Path) -> set[str]:
-    if (names := storage.json_in(folder / _LIST).get("files")) is None:
+    names = storage.json_in(folder / _LIST).get("files")
+    if names is None:
         return unlisted_files(folder) if is_run(folder) else set()
     # A run may come from someone else, and its list must not reach outside it.
     return {name for name in names if not re.search(r"^/|^$|\\|(^|/)\.\.?(/|$)", name)}

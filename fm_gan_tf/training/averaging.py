@@ -31,11 +31,13 @@ class WeightAverage(Generic[Parts]):
         initialise: Callable[[Parts], None] = lambda _: None,
         name: str = "generator",
     ) -> None:
-        copies = {prefix: build() for prefix in (name, "average", "kept")}
-        self.live, self.averaged, self._decay = copies[name], copies["average"], decay
-        self.weights, self._average, self._kept = (
-            named_weights(**{prefix: parts}) for prefix, parts in copies.items()
-        )
+        self.live = build()
+        self.averaged = build()
+        kept = build()
+        self._decay = decay
+        self.weights = named_weights(**{name: self.live})
+        self._average = named_weights(average=self.averaged)
+        self._kept = named_weights(kept=kept)
         self._best = tf.Variable(tf.float32.max, trainable=False)
         self._best_step = tf.Variable(0, trainable=False)
         self._misses = tf.Variable(0, trainable=False)

@@ -18,19 +18,21 @@ _SHARED_WITH_TORCH = ("nvidia-cudnn-cu12", "nvidia-nccl-cu12")
 def check_gpu(settings: DeviceSettings) -> None:
     if settings.num_gpus == 0 or settings.num_cpu_replicas > 1 or not _machine_has_gpu():
         return
-    if lost := list(filter(_is_overwritten, _SHARED_WITH_TORCH)):
+    lost = [package for package in _SHARED_WITH_TORCH if _is_overwritten(package)]
+    if lost:
         raise UserError(
             "Another package has replaced CUDA libraries that TensorFlow needs. To put them back, "
             f"run: pip install --force-reinstall --no-deps {' '.join(lost)}"
         )
     if tf.config.list_physical_devices("GPU"):
         return
-    remedy = (
-        "On Windows, it reaches a GPU only from inside WSL2."
-        if sys.platform == "win32"
-        else "It needs the CUDA libraries: pip install 'tensorflow[and-cuda]'. If they are "
-        "installed, set TF_CPP_MIN_LOG_LEVEL=0 to see what fails."
-    )
+    if sys.platform == "win32":
+        remedy = "On Windows, it reaches a GPU only from inside WSL2."
+    else:
+        remedy = (
+            "It needs the CUDA libraries: pip install 'tensorflow[and-cuda]'. If they are "
+            "installed, set TF_CPP_MIN_LOG_LEVEL=0 to see what fails."
+        )
     note(
         f"Warning: this machine has an NVIDIA GPU, but TensorFlow cannot use it. {remedy} "
         "--num_gpus=0 chooses the CPU."

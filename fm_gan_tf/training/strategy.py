@@ -14,8 +14,10 @@ from fm_gan_tf.training.settings import DeviceSettings
 def make_strategy(settings: DeviceSettings, batch_size: int) -> tf.distribute.Strategy:
     """Call it before TensorFlow runs anything: devices cannot be set up later."""
     kind = settings.distribution_strategy
-    if kind == "auto":
-        kind = "tpu" if settings.tpu else "multi_worker" if os.environ.get("TF_CONFIG") else kind
+    if kind == "auto" and settings.tpu:
+        kind = "tpu"
+    elif kind == "auto" and os.environ.get("TF_CONFIG"):
+        kind = "multi_worker"
     if kind == "tpu":
         if settings.num_gpus or settings.num_cpu_replicas > 1:
             raise UserError("A TPU takes neither --num_gpus nor --num_cpu_replicas.")
@@ -49,7 +51,10 @@ def make_strategy(settings: DeviceSettings, batch_size: int) -> tf.distribute.St
 def describe_devices(strategy: tf.distribute.Strategy | None) -> str:
     """With no strategy, TensorFlow computes on its first GPU if it has one."""
     gpus = tf.config.get_visible_devices("GPU")
-    names = strategy.extended.worker_devices if strategy else ["/GPU:0" if gpus else "/CPU:0"]
+    if strategy:
+        names = strategy.extended.worker_devices
+    else:
+        names = ["/GPU:0" if gpus else "/CPU:0"]
     labels = []
     for device in map(tf.DeviceSpec.from_string, names):
         label = f"{device.device_type}:{device.device_index}"
@@ -85,7 +90,7 @@ def _count_gpus(settings: DeviceSettings) -> int:
 def _claim_gpus(count: int) -> None:
     """Left alone, TensorFlow takes all the memory of every GPU, used or not."""
     used = tf.config.get_visible_devices("GPU")[:count]
-    with contextlib.suppress(RuntimeError):  # an earlier run in this process has set them up
+    with contextlib.suppress(RuntimeError):  # An earlier run in this process has set them up.
         tf.config.set_visible_devices(used, "GPU")
         for gpu in used:
             tf.config.experimental.set_memory_growth(gpu, True)

@@ -35,7 +35,8 @@ def _fault(config: Any) -> str | None:
         return "may list only a chief and workers"
     addresses = [str(address) for listed in cluster.values() for address in listed]
     for address in addresses:
-        if not (port := re.fullmatch(r"\S+:(\d+)", address)) or not 0 < int(port[1]) < 2**16:
+        port = re.fullmatch(r"\S+:(\d+)", address)
+        if not port or not 0 < int(port[1]) < 2**16:
             return f"has the address {address!r}, which is not HOST:PORT"
     if len(set(addresses)) < len(addresses) or len(cluster.get("chief", [])) > 1:
         return "lists an address twice, or several chiefs"
@@ -44,17 +45,22 @@ def _fault(config: Any) -> str | None:
     return None
 
 
+def _bad_config(fault: str) -> UserError:
+    return UserError(f"TF_CONFIG {fault}. For several workers, it looks like {_EXAMPLE}")
+
+
 def count_workers() -> int:
     """Of TF_CONFIG, checked here because TensorFlow hangs or trains alone on a wrong one."""
-    if not (text := os.environ.get("TF_CONFIG")):
-        fault: str | None = "is not set"
-    else:
-        try:
-            fault = _fault(config := json.loads(text))
-        except ValueError as error:
-            fault = f"is not JSON ({error})"
+    text = os.environ.get("TF_CONFIG")
+    if not text:
+        raise _bad_config("is not set")
+    try:
+        config = json.loads(text)
+    except ValueError as error:
+        raise _bad_config(f"is not JSON ({error})") from None
+    fault = _fault(config)
     if fault:
-        raise UserError(f"TF_CONFIG {fault}. For several workers, it looks like {_EXAMPLE}")
+        raise _bad_config(fault)
     return sum(map(len, config["cluster"].values()))
 
 

@@ -1,52 +1,58 @@
-"""The FLOP rate of the FM-GAN steps, as a share of a large `tf.matmul`'s, and their memory.
+"""The FLOP rate of a run's training step, as a share of a large `tf.matmul`'s, and its memory.
 
 Only the matrix products that are left in XLA's optimised program count. Run it on an idle machine.
 """
 
 import os
 
-from fm_gan_tf.commands import TASKS
-from fm_gan_tf.training.settings import LoopSettings
-
-os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")  # as the command line does
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")  # The command line does the same.
 
 import argparse
 import math
 import re
 import resource
+import shutil
+import tempfile
 import timeit
+from unittest import mock
 
 import tensorflow as tf
 
-from fm_gan_tf.generate.methods import fm_gan
-from fm_gan_tf.language_modeling import corpus
-from fm_gan_tf.runs.run_folder import RunFolder
-from fm_gan_tf.style_transfer.data import corpus as two_styles
-from fm_gan_tf.style_transfer.methods import fm_gan as transfer_gan
-from fm_gan_tf.training.step import TrainingStep
+import fm_gan_tf
+from fm_gan_tf.training.loop import Trainer
 from run_scripts.experiments import print_table
 
 STEPS = 10
+_PRODUCT = re.compile(r"(%\S+) = \S+ dot\((%[^,]+),.*lhs_contracting_dims=\{(\d)\}")
+_CALL = re.compile(r"(body|calls|to_apply)=(%[^,\s]+)")
 
 
 def count_flops(hlo: str, length: int) -> int:
     """A loop with no fixed count is the sampler's, which runs to its longest sentence."""
     bodies = dict(re.findall(r"^((?:ENTRY )?%\S+) [^\n]*\{\n(.*?)^\}", hlo, re.M | re.S))
 
-    def of(body: str) -> int:
-        named = re.findall(r"(%\S+) = \w+\[([\d,]+)\]", body)
-        shapes, total = {name: list(map(int, dims.split(","))) for name, dims in named}, 0
+    def flops_of(body: str) -> int:
+        shapes = {}
+        for name, sizes in re.findall(r"(%\S+) = \w+\[([\d,]+)\]", body):
+            shapes[name] = [int(size) for size in sizes.split(",")]
+        total = 0
         for line in body.splitlines():
-            pattern = r"(%\S+) = \S+ dot\((%[^,]+),.*lhs_contracting_dims=\{(\d)\}"
-            if dot := re.search(pattern, line):
-                total += 2 * math.prod(shapes[dot[1]]) * shapes[dot[2]][int(dot[3])]
-            elif call := re.search(r"(body|calls|to_apply)=(%[^,\s]+)", line):
-                known = re.search(r'known_trip_count":\{"n":"(\d+)', line)
-                turns = int(known[1]) if known else length if call[1] == "body" else 1
-                total += turns * of(bodies[call[2]])
+            product = _PRODUCT.search(line)
+            call = _CALL.search(line)
+            if product:
+                result, left, summed_axis = product.groups()
+                total += 2 * math.prod(shapes[result]) * shapes[left][int(summed_axis)]
+            elif call:
+                turns = _turns(line, length) if call[1] == "body" else 1
+                total += turns * flops_of(bodies[call[2]])
         return total
 
-    return of(next(body for name, body in bodies.items() if name.startswith("ENTRY")))
+    return flops_of(next(body for name, body in bodies.items() if name.startswith("ENTRY")))
+
+
+def _turns(loop: str, most: int) -> int:
+    known = re.search(r'known_trip_count":\{"n":"(\d+)', loop)
+    return int(known[1]) if known else most
 
 
 def matmul_rate(size: int = 2048) -> float:
@@ -54,36 +60,46 @@ def matmul_rate(size: int = 2048) -> float:
     return 2 * size**3 / min(timeit.repeat(lambda: tf.matmul(square, square), number=1, repeat=5))
 
 
+class _Found(Exception):
+    """Carries a trainer out of the command that made it."""
+
+
+def trainer_of(folder: str) -> Trainer:
+    """That of the run's last stage, about to take the step after its checkpoint."""
+
+    def stop(trainer: Trainer, *_: object) -> None:
+        if trainer.budget.train_steps == steps:
+            raise _Found(trainer)
+        take_steps(trainer, *_)
+
+    take_steps = Trainer._take_steps
+    steps = fm_gan_tf.Run(folder).settings["train_steps"] + 1
+    with tempfile.TemporaryDirectory() as parent, mock.patch.object(Trainer, "_take_steps", stop):
+        copy = shutil.copytree(folder, f"{parent}/run")
+        try:
+            fm_gan_tf.train(output_dir=copy, train_steps=steps, jit_compile=True)
+        except _Found as found:
+            return found.args[0]
+    raise ValueError(f"{folder} takes no more steps.")
+
+
 def row(folder: str) -> list[str]:
-    run = RunFolder.open(folder)
-    settings = TASKS[run.config["task"]].methods["fm_gan"].settings.updated(run.settings)
-    if run.config["task"] == "generate":
-        start = RunFolder.open(f"{folder}/pretrained")
-        objective = fm_gan.FmGan(corpus.Corpus.load(run), settings, 0, start)
-    else:
-        objective = transfer_gan.FmGan(two_styles.Corpus.load(run), settings, 0)
-    step = TrainingStep(
-        objective, tf.distribute.OneDeviceStrategy("/cpu:0"), 0, settings.part(LoopSettings)
-    )
-    batches, number = iter(objective.batches(0)), tf.constant(0)
-    drawn = [next(batches) for _ in objective.updates]
-    hlo = step._on_replica.experimental_get_compiler_ir(drawn, number, 0)(stage="optimized_hlo")
-    flops = count_flops(hlo, drawn[0].shape[-1])
-    step.run(batches, number)
-    seconds = timeit.timeit(lambda: step.run(batches, number), number=STEPS) / STEPS
+    trainer = trainer_of(folder)
+    step = trainer._training_step
+    batches = trainer._batches()
+    when = (tf.constant(trainer.step), tf.constant(0.0), trainer.phase)
+    drawn = [next(batches) for _ in trainer.objective.updates]
+    hlo = step._on_replica.experimental_get_compiler_ir(drawn, *when)(stage="optimized_hlo")
+    flops = count_flops(hlo, tf.nest.flatten(drawn)[0].shape[-1])
+    step.run(batches, *when)
+    seconds = timeit.timeit(lambda: step.run(batches, *when), number=STEPS) / STEPS
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     share = flops / seconds / matmul_rate()
-    return [
-        run.config["task"],
-        f"{flops / 1e9:.1f}",
-        f"{seconds:.2f}",
-        f"{share:.0%}",
-        f"{peak:.1f}",
-    ]
+    return [folder, f"{flops / 1e9:.1f}", f"{seconds:.3f}", f"{share:.0%}", f"{peak:.1f}"]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", nargs="+", help="fm_gan runs of generate or style_transfer")
-    rows = list(map(row, parser.parse_args().runs))
-    print_table([["Step", "GFLOP", "Seconds", "Share of `tf.matmul`'s rate", "Peak GB"], *rows])
+    parser.add_argument("runs", nargs="+", help="folders of runs that take gradient steps")
+    rows = [row(folder) for folder in parser.parse_args().runs]
+    print_table([["Run", "GFLOP", "Seconds", "Share of `tf.matmul`'s rate", "Peak GB"], *rows])
