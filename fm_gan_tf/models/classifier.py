@@ -14,7 +14,9 @@ class Classifier(Serializable, keras.Model):
         self, symbols: int, size: int, filters: int, name: str = "classifier", **kwargs: Any
     ) -> None:
         super().__init__(name=name, **kwargs)
-        self.symbols, self.size, self.filters = symbols, size, filters
+        self.symbols = symbols
+        self.size = size
+        self.filters = filters
         self.cnn = TextCnn(size, filters, "relu", name="cnn")
         normal = keras.initializers.RandomNormal(stddev=0.1)
         self.embedding = Linear(name, "embedding", (symbols, size), normal)
@@ -25,5 +27,6 @@ class Classifier(Serializable, keras.Model):
     def call(self, ids: tf.Tensor, dropout_mask: tf.Tensor | None = None) -> tf.Tensor:
         """ids [batch, time] to the logit of style 1, [batch]."""
         features = self.cnn((self.embedding.rows(ids), present(ids)))
-        features = features if dropout_mask is None else features * dropout_mask
+        if dropout_mask is not None:
+            features *= dropout_mask
         return tf.reduce_sum(features * self.readout.kernel, -1) + self.bias.kernel

@@ -1,5 +1,6 @@
 """The encoder E and decoder G of Section 3.3 of Chen et al., with optional attention."""
 
+import math
 from typing import Any, NamedTuple
 
 import keras
@@ -10,6 +11,8 @@ from fm_gan_tf.data.vocabulary import HIDDEN
 from fm_gan_tf.nn.layers import IMPOSSIBLE, Linear, Serializable, WordEmbedding
 from fm_gan_tf.nn.lstm import Lstm, State
 from fm_gan_tf.nn.random import shape_of
+
+_COPY_WEIGHT = 4  # Of the word that is looked at, when the decoder chooses wholly to copy it.
 
 
 class Content(NamedTuple):
@@ -51,11 +54,16 @@ class Rewriter(Serializable, keras.Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(name=name, **kwargs)
-        self.symbols, self.size, self.source_symbols = symbols, size, source_symbols
-        self.attention, self.encoder_style = attention, encoder_style
-        half, normal = -(-size // 2), keras.initializers.RandomNormal
+        self.symbols = symbols
+        self.size = size
+        self.source_symbols = source_symbols
+        self.attention = attention
+        self.encoder_style = encoder_style
+        half = math.ceil(size / 2)
+        normal = keras.initializers.RandomNormal
         self.words = WordEmbedding(symbols, size, 0.15, [PAD, HIDDEN], True, name)
-        self.forward, self.backward = (Lstm(size, half, name=n) for n in ("forward", "backward"))
+        self.forward = Lstm(size, half, name="forward")
+        self.backward = Lstm(size, half, name="backward")
         self.decoder = Lstm(size, size, name="decoder")
         self.from_content = Linear(name, "from_content", (2 * half, 4 * size))
         self.from_style = Linear(name, "from_style", (2, 4 * size), normal(stddev=0.3))
@@ -80,10 +88,14 @@ class Rewriter(Serializable, keras.Model):
         read = words
         if self.encoder_style:
             read += self.source_style.rows(source_styles)[:, None]
-        times, last = tf.range(shape_of(ids)[1]), tf.math.count_nonzero(ids, 1, dtype=tf.int32) - 1
-        mirror = tf.one_hot(last[:, None] - times, shape_of(ids)[1], dtype=read.dtype)
-        ahead, behind = self.forward(read), mirror @ self.backward(mirror @ read)
-        latent = tf.concat([(mirror[:, :1] @ ahead)[:, 0], behind[:, 0]], -1)
+        width = shape_of(ids)[1]
+        last = tf.math.count_nonzero(ids, 1, dtype=tf.int32) - 1
+        # Multiplying by this reverses each sentence, and leaves its padding at the end.
+        mirror = tf.one_hot(last[:, None] - tf.range(width), width, dtype=read.dtype)
+        ahead = self.forward(read)
+        behind = mirror @ self.backward(mirror @ read)
+        after_last_word = (mirror[:, :1] @ ahead)[:, 0]
+        latent = tf.concat([after_last_word, behind[:, 0]], -1)
         states = tf.concat([ahead, behind], -1)
         keys = self.to_keys(states) if self.attention else states
         barred = tf.where(ids == PAD, IMPOSSIBLE, 0.0)
@@ -98,9 +110,13 @@ class Rewriter(Serializable, keras.Model):
             return states
         scores = tf.matmul(states, content.keys, transpose_b=True) + content.barred[:, None]
         seen = tf.nn.softmax(scores) @ content.values
-        mixed = self.to_output(tf.concat([states, seen[..., : -self.size]], -1))
+        seen_state = seen[..., : -self.size]
+        mixed = self.to_output(tf.concat([states, seen_state], -1))
+        written = tf.tanh(mixed[..., 1:])
+        copying = _COPY_WEIGHT * tf.sigmoid(mixed[..., :1])
         # The output is matched with the embedding, so adding the word looked at copies it.
-        return tf.tanh(mixed[..., 1:]) + 4 * tf.sigmoid(mixed[..., :1]) * seen[..., -self.size :]
+        seen_word = seen[..., -self.size :]
+        return written + copying * seen_word
 
     def decode(self, ids: tf.Tensor, content: Content) -> tuple[tf.Tensor, tf.Tensor]:
         """The decoder's state after each of `ids`, and the logits of the next token."""

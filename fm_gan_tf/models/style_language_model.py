@@ -18,6 +18,15 @@ class Reading(NamedTuple):
     edited: np.ndarray  # [rows]: the log odds that it is a rewrite, and not real text
 
 
+class _Memory(NamedTuple):
+    """What reading has kept of each distinct beginning of a row."""
+
+    output: tf.Tensor
+    cell: tf.Tensor
+    pooled: tf.Tensor  # The largest of its outputs so far.
+    summed: tf.Tensor  # What its tokens have each added to the two log odds.
+
+
 class StyleLanguageModel(Serializable, keras.Model):
     """The styles share the LSTM and differ in their outputs, so one pass serves both.
 
@@ -27,7 +36,8 @@ class StyleLanguageModel(Serializable, keras.Model):
 
     def __init__(self, symbols: int, size: int, name: str = "styles", **kwargs: Any) -> None:
         super().__init__(name=name, **kwargs)
-        self.symbols, self.size = symbols, size
+        self.symbols = symbols
+        self.size = size
         normal = keras.initializers.RandomNormal
         self.embedding = Linear(name, "embedding", (symbols, size), normal(stddev=0.1))
         self.bias = Linear(name, "bias", (symbols, 2), "zeros")
@@ -46,40 +56,50 @@ class StyleLanguageModel(Serializable, keras.Model):
         """The state before each of `ids` [batch, time], and the two log odds [batch, 2]."""
         states = self.lstm(self.embedding.rows(previous_tokens(ids)))
         inside = present(ids)[..., None]
-        pooled, summed = (
-            tf.reduce_max(states + 2 * (inside - 1), 1),
-            tf.reduce_sum(states * inside, 1),
-        )
+        # The LSTM's outputs are above -1, so padding that is lowered by 2 is never the largest.
+        pooled = tf.reduce_max(states + 2 * (inside - 1), 1)
+        summed = tf.reduce_sum(states * inside, 1)
         return states, self.from_pooled(pooled) + self.from_each(summed)
 
     def read(self, rows: Sentences) -> Reading:
         """Rows that begin alike share their work, as a sentence's rewrites mostly do."""
         ids = rows.ending_with(END).padded(rows.lengths.max() + 1)
-        logs, odds = np.zeros((*ids.shape, 2), np.float32), np.zeros((len(ids), 2), np.float32)
-        nodes, last = np.zeros(len(ids), int), np.full(len(ids), END)
-        memory = (*self.lstm.start(1), -tf.ones([1, 2 * self.size]), tf.zeros([1, 2]))
+        logs = np.zeros((*ids.shape, 2), np.float32)
+        odds = np.zeros((len(ids), 2), np.float32)
+        # The beginnings form a tree. Each row is at one of the nodes of the current depth.
+        nodes = np.zeros(len(ids), int)
+        last_words = np.full(len(ids), END)
+        memory = _Memory(*self.lstm.start(1), -tf.ones([1, 2 * self.size]), tf.zeros([1, 2]))
         for time, words in enumerate(ids.T):
-            at = np.flatnonzero(words != PAD)
-            prefixes, nodes[at] = np.unique(
-                nodes[at] * self.symbols + last[at], return_inverse=True
-            )
-            memory, logs[at, time], odds[at] = self._advance(
-                memory,
-                *map(tf.constant, (*np.divmod(prefixes, self.symbols), nodes[at], words[at])),
-            )
-            last = words
+            going = np.flatnonzero(words != PAD)
+            branches = nodes[going] * self.symbols + last_words[going]
+            branches, nodes[going] = np.unique(branches, return_inverse=True)
+            parents, branch_words = np.divmod(branches, self.symbols)
+            tensors = map(tf.constant, (parents, branch_words, nodes[going], words[going]))
+            memory, logs[going, time], odds[going] = self._advance(memory, *tensors)
+            last_words = words
         return Reading(logs, *odds.T)
 
     @tf.function(autograph=False, reduce_retracing=True)
-    def _advance(self, memory: Any, parents: Any, last: Any, nodes: Any, words: Any) -> Any:
+    def _advance(
+        self,
+        memory: _Memory,
+        parents: tf.Tensor,
+        branch_words: tf.Tensor,
+        nodes: tf.Tensor,
+        words: tf.Tensor,
+    ) -> tuple[_Memory, tf.Tensor, tf.Tensor]:
+        """Grows each new node from its parent by a word, and scores each row's next word there."""
         output, cell, pooled, summed = (tf.gather(each, parents) for each in memory)
-        output, cell = self.lstm.step(self.embedding.rows(last), (output, cell))
-        pooled, embedded = tf.maximum(pooled, output), self.embedding.rows(words)
-        both, apart = (
-            tf.reduce_sum(tf.gather(layer(output), nodes) * embedded, -1, keepdims=True)
-            for layer in (self.shared, self.difference)
-        )
-        logs = both + apart * [-1.0, 1.0] + self.bias.rows(words)
+        output, cell = self.lstm.step(self.embedding.rows(branch_words), (output, cell))
+        pooled = tf.maximum(pooled, output)
         summed += self.from_each(output)
+        embedded = self.embedding.rows(words)
+
+        def matched(vectors: tf.Tensor) -> tf.Tensor:
+            return tf.reduce_sum(tf.gather(vectors, nodes) * embedded, -1, keepdims=True)
+
+        logs = matched(self.shared(output)) + matched(self.difference(output)) * [-1.0, 1.0]
+        logs += self.bias.rows(words)
         odds = tf.gather(self.from_pooled(pooled) + summed, nodes)
-        return (output, cell, pooled, summed), logs, odds
+        return _Memory(output, cell, pooled, summed), logs, odds

@@ -1,23 +1,22 @@
-"""The style_transfer task's methods and modes."""
+"""The style_transfer task's modes, and the choice of its recipe."""
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fm_gan_tf import modes
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.modes import Mode, Room
 from fm_gan_tf.reports.rating import SheetSettings
 from fm_gan_tf.reports.systems import CompareSettings, named_systems
-from fm_gan_tf.runs.config import Method, PredictFiles, TrainConfig
+from fm_gan_tf.runs.config import PredictFiles, TrainConfig
+from fm_gan_tf.runs.recipe import Recipe
 from fm_gan_tf.settings import Options
 from fm_gan_tf.style_transfer.settings import (
-    AUTOENCODER,
     COPY,
     Architecture,
     Controls,
     Direction,
-    GameSettings,
     JudgeSettings,
     NamedData,
     OwnText,
@@ -25,40 +24,32 @@ from fm_gan_tf.style_transfer.settings import (
     Search,
     Source,
     StyleNames,
-    TransferSettings,
-    Transport,
+    needs_the_edit_search,
 )
+from fm_gan_tf.training.settings import DeviceSettings, TrainingSettings
 
-_METHODS = "fm_gan_tf.style_transfer.methods"
-_CAE = TransferSettings(game=GameSettings()).but(beta1=0.8)
-_FM_GAN = dataclasses.replace(
-    _CAE, game=GameSettings(transport=Transport(0.5, 5), adversarial_weight=0.3)
-)
-# These two are as their papers have them: no markers, and no edit search.
-_BY_CLASSIFIER = _CAE.updated(AUTOENCODER).but(
-    **{"encoder_style": False, "adversarial_weight": 4, "relaxation_temperature": 0.5},
-    **{"pretrain_steps": 3000, "train_steps": 4200, "eval_every": 200, "ramp_steps": 50},
-    **{"pretrain_learning_rate": 5e-3, "learning_rate": 2e-3, "average_decay": 0.99},
-)
-_BST = _BY_CLASSIFIER.but(pivot=True, attention=True, pretrain_steps=800, train_steps=1400)
-_OF_OTHER_METHODS = (
-    *("architecture", "critic", "critic_input", "critic_steps", "back_translation_weight"),
-    *("marker_noise", "marker_threshold", "word_noise"),
-)
-METHODS = {
-    "fm_gan": Method(_FM_GAN, f"{_METHODS}.fm_gan:FmGan", "The critics are FMD."),
-    "cae": Method(_CAE, f"{_METHODS}.fm_gan:Cae", "The cross-aligned autoencoder's critics."),
-    "mle": Method(TransferSettings(), f"{_METHODS}.mle:Mle", "No critic."),
-    "controllable": Method(
-        _BY_CLASSIFIER, f"{_METHODS}.controllable:Controllable", "Hu et al.'s VAE and classifier."
-    ),
-    "bst": Method(_BST, f"{_METHODS}.bst:Bst", "Prabhumoye et al.'s way through French."),
+_RECIPES = "fm_gan_tf.style_transfer.recipes"
+_METHODS = {
+    "fm_gan": "The critics are FMD.",
+    "cae": "The cross-aligned autoencoder's critics.",
+    "mle": "No critic.",
+    "controllable": "Hu et al.'s VAE and classifier.",
+    "bst": "Prabhumoye et al.'s way through French.",
 }
+_WITH_TWO_ARCHITECTURES = ("fm_gan", "cae", "mle")
+
+
+def choose_recipe(method: str, architecture: str | None = None) -> Recipe:
+    if architecture == "autoencoder":
+        return Recipe(f"{_RECIPES}.autoencoder_{method}")
+    return Recipe(f"{_RECIPES}.{method}")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TransferConfig(TrainConfig):
-    settings: Any
+    recipe: Recipe
+    settings: TrainingSettings
+    architecture: Architecture
     source: Source
     names: StyleNames
     search: Search
@@ -70,56 +61,57 @@ class Systems(NamedTuple):
 
     paths: Mapping[str, str]
     source: Source
-    text_of_first_run: bool  # whether a run among them gives the text, in place of `source`
+    text_of_first_run: bool  # Whether a run among them gives the text, in place of `source`.
 
 
-_DATA_FLAGS = ("style0_file", "style1_file", *NamedData.own_flags())
+_OWN_FILES = ("style0_file", "style1_file")
 
 
 def _source(options: Options) -> Source:
-    if options.source(own=_DATA_FLAGS[:2], named=NamedData.own_flags()) == "own":
+    if options.source(own=_OWN_FILES, named=NamedData.own_flags()) == "own":
         return options.take(Source(OwnText()))
     if options.take(NamedData()).dataset == "demo":
         options.refuse(["data_dir"], "--dataset=demo")
     return options.take(Source(NamedData()))
 
 
-def _search(options: Options, presets: Mapping[str, Any] | None = None) -> Search:
-    """A flag for the edit search or against it outweighs what the run stored of the other."""
+def _search(options: Options, by_default: bool | None = None) -> Search:
+    search = options.take(Search(edit_search=by_default))
+    if search.edit_search is not False:
+        return search
     if options.any_given("strength"):
-        options.implied["edit_search"] = True
-    elif options.given.get("edit_search") is False:
-        options.implied["strength"] = None
-    return options.take(Search(), presets)
+        raise needs_the_edit_search("strength")
+    return search.but(strength=None)  # A stored strength goes with the stored search.
 
 
 def _train(options: Options) -> TransferConfig:
     fields = modes.training_fields(options)
-    if by_classifier := fields["method"] in ("controllable", "bst"):
-        options.refuse(_OF_OTHER_METHODS, f"--method={fields['method']}")
-    elif options.take(Architecture()).architecture:
-        options.implied |= AUTOENCODER
+    architecture = Architecture()
+    if fields["method"] in _WITH_TWO_ARCHITECTURES:
+        architecture = options.take(architecture)
+    recipe = choose_recipe(fields["method"], architecture.architecture)
+    settings = options.take(recipe.defaults())
     return TransferConfig(
         **fields,
-        **modes.with_devices(options, METHODS[fields["method"]].settings),
-        names_data=options.any_given(*_DATA_FLAGS),
+        recipe=recipe,
+        settings=settings,
+        devices=options.take(DeviceSettings()),
+        architecture=architecture,
+        names_data=options.any_given(*_OWN_FILES, *NamedData.own_flags()),
         source=_source(options),
         names=options.take(StyleNames()),
-        search=_search(options, {"edit_search": not by_classifier}),
+        search=_search(options, by_default=settings.edit_search),
         judge=options.take(JudgeSettings()),
     )
 
 
-def _rewriting(options: Options) -> Search:
-    search = _search(options)
-    for flag in filter(options.any_given, Controls.own_flags()):
-        search = search.needing_edits(flag)
-    return search
-
-
 def _systems(options: Options, paths: Mapping[str, str] | None = None) -> Systems:
-    named = options.any_given(*NamedData.own_flags(), *OwnText.own_flags())
-    return Systems(paths or named_systems(options, COPY), _source(options), not named)
+    names_text = options.any_given(*NamedData.own_flags(), *OwnText.own_flags())
+    return Systems(
+        paths=paths or named_systems(options, COPY),
+        source=_source(options),
+        text_of_first_run=not names_text,
+    )
 
 
 def _scored(options: Options) -> Systems:
@@ -127,11 +119,14 @@ def _scored(options: Options) -> Systems:
 
 
 def _target_style(options: Options) -> int | None:
-    style, _ = options.take(Direction()).target_style, options.take(StyleNames())
-    return None if style is None else StyleNames.number(style, options.resolved)
+    style = options.take(Direction()).target_style
+    options.take(StyleNames())
+    if style is None:
+        return None
+    return StyleNames.number(style, options.resolved)
 
 
-_PREDICTING = (modes.predict_files, TextReader(), Direction(), Controls(), _rewriting)
+_PREDICTING = (modes.predict_files, TextReader(), Direction(), Controls(), _search)
 _MODES = {
     "train": Mode("task:train", _train),
     "search": modes.SEARCH,
@@ -146,15 +141,14 @@ _MODES = {
     "rating_summary": modes.RATING_SUMMARY,
     "export": modes.EXPORT,
 }
+_DEFAULT_RECIPE = choose_recipe(modes.DEFAULT_METHOD)
 ROOM = Room(
     package="fm_gan_tf.style_transfer",
     description="Rewrite sentences in another style, learning from two unpaired piles of them.",
-    methods={n: m.description for n, m in METHODS.items()},
+    methods=_METHODS,
+    recipes=Recipe.all_in(_RECIPES),
     modes=_MODES,
-    other_groups=(
-        *(NamedData(), OwnText(), Source.limits, StyleNames(), Architecture(), Search()),
-        *(m.settings for m in METHODS.values()),
-    ),
+    other_groups=(NamedData(), OwnText(), Source.limits, StyleNames(), Architecture(), Search()),
     validation_scores={"validation_score": True},
     test_scores=("accuracy", "reference_bleu", "source_bleu"),
     examples=(
@@ -171,8 +165,8 @@ ROOM = Room(
             (TextReader(), "encoding text_column"),
         ],
         "Training (the defaults are fm_gan's)": [
-            (_FM_GAN, "train_steps train_minutes batch_size learning_rate hidden_size"),
-            (_FM_GAN, "adversarial_weight marker_threshold"),
+            (_DEFAULT_RECIPE, "train_steps train_minutes batch_size learning_rate hidden_size"),
+            (_DEFAULT_RECIPE, "adversarial_weight marker_threshold"),
         ],
         "Rewriting": [
             (Direction(), "target_style"),

@@ -6,23 +6,23 @@ import tensorflow as tf
 
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
+from fm_gan_tf.data.tables import to_csv
 from fm_gan_tf.data.text_files import TextReader, write_lines
 from fm_gan_tf.messages import Report
 from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.config import ExportSettings, PredictFiles
 from fm_gan_tf.runs.export import export_model
-from fm_gan_tf.runs.run_files import checkpoint_steps
 from fm_gan_tf.runs.run_folder import METRICS_FILE, RunFolder
 from fm_gan_tf.runs.running import train_run
 from fm_gan_tf.runs.stages import Stage, train_stages
-from fm_gan_tf.style_transfer.config import METHODS, TransferConfig
+from fm_gan_tf.style_transfer.config import TransferConfig
 from fm_gan_tf.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.style_transfer.data.sources import load_text
-from fm_gan_tf.style_transfer.editing import language_model
-from fm_gan_tf.style_transfer.editing.tables import TABLES_FILE, Tables
+from fm_gan_tf.style_transfer.edits import language_model
+from fm_gan_tf.style_transfer.edits.tables import TABLES_FILE, Tables
 from fm_gan_tf.style_transfer.evaluation.comparing import FILE
 from fm_gan_tf.style_transfer.evaluation.judging import Judge
-from fm_gan_tf.style_transfer.methods.mle import DevMonitor
+from fm_gan_tf.style_transfer.learning.monitor import DevMonitor
 from fm_gan_tf.style_transfer.predictor import Predictor, Rewrite
 from fm_gan_tf.style_transfer.settings import (
     COPY,
@@ -32,54 +32,58 @@ from fm_gan_tf.style_transfer.settings import (
     Search,
     Source,
     StyleNames,
+    needs_the_edit_search,
 )
 from fm_gan_tf.training import workers
 
 load = Predictor
 
-
-def _prepare_search(
-    run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy | None = None
-) -> Stage:
-    if strategy:
-        workers.wait_for_all(strategy)  # until the chief has stored the text
-    tables = Tables.of_run(run)
-    if not run.has(TABLES_FILE):
-        run.write_arrays(TABLES_FILE, tables.to_arrays())
-    return language_model.stage(run, corpus, tables)
+_EXAMPLES_OF_A_STYLE = 3
 
 
 def train(config: TransferConfig) -> Report | None:
-    def fit(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
-        objective, settings, seed = METHODS[config.method].load(), config.settings, config.run.seed
-        stages = [
-            Stage(lambda: objective(corpus, settings, seed), settings.loop, "Training the network")
-        ]
+    def train_models(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
+        stages = []
         if config.search.edit_search:
-            stages.insert(0, _prepare_search(run, corpus, strategy))
+            workers.wait_for_all(strategy)  # The chief has to store the text first.
+            stages.append(language_model.stage(run, corpus, _stored_tables(run)))
+        objective = config.recipe.load().Training
+        build = functools.partial(objective, corpus, config.settings, config.run.seed)
+        stages.append(Stage(build, config.settings, "Training the network"))
         train_stages(run, stages, strategy)
 
     report = functools.partial(evaluate, search=config.search, judging=config.judge)
-    return train_run(config, lambda: load_text(config.source), Corpus.load, fit, report)
+    return train_run(config, lambda: load_text(config.source), Corpus.load, train_models, report)
+
+
+def _stored_tables(run: RunFolder) -> Tables:
+    tables = Tables.of_run(run)
+    if not run.has(TABLES_FILE):
+        run.write_arrays(TABLES_FILE, tables.to_arrays())
+    return tables
 
 
 def evaluate(run: RunFolder, search: Search, judging: JudgeSettings) -> Report:
-    predictor, corpus = load(run), Corpus.load(run)
-    search = predictor.settled(search)
-    if search.edit_search:
-        stage = _prepare_search(run, corpus)
-        if not checkpoint_steps(run.path / language_model.FOLDER):
-            train_stages(run, [stage])
+    search = search.settled(run.settings)
+    predictor = Predictor(run)
+    corpus = Corpus.load(run)
+    if search.edit_search and not language_model.is_trained(run):
+        train_stages(run, [language_model.stage(run, corpus, _stored_tables(run))])
+
     transfer = functools.partial(predictor.transfer, search=search)
     outputs = {style: transfer(corpus.test[style], 1 - style) for style in STYLES}
     run.write_all({f"{FILE}.{style}": to_text(rows) for style, rows in outputs.items()})
     judge = Judge(corpus, judging)
-    metrics, copying = judge(outputs), judge(dict(enumerate(corpus.test)))
+    metrics = judge(outputs)
+    copying = judge(dict(enumerate(corpus.test)))
     lines = [judge.table({run.config["method"]: metrics, COPY: copying})]
     for style in STYLES:
-        for before, after in zip(corpus.test[style][:3], outputs[style], strict=False):
+        sources = corpus.test[style][:_EXAMPLES_OF_A_STYLE]
+        for before, after in zip(sources, outputs[style], strict=False):
             lines.append(f"\n{style}: {' '.join(before)}\n{1 - style}: {' '.join(after)}")
-    metrics["validation_score"] = DevMonitor(corpus, transfer).measure()[0]["selection_score"]
+
+    on_dev_text, _ = DevMonitor(corpus, transfer).measure()
+    metrics["validation_score"] = on_dev_text["selection_score"]
     progress = Checkpoint.latest(run).progress
     run.write_json(METRICS_FILE, metrics | judge.facts | search.values | progress)
     return Report("\n".join(lines))
@@ -94,22 +98,42 @@ def predict(
     search: Search,
 ) -> None:
     style = StyleNames.number(direction.target_style, run.settings)
-    predictor, lines = load(run), reader.lines(files.input_file, "input_file")
-    arguments = (search.beam_size, files.detokenize)
-    if predictor.settled(search).edit_search:
-        count = controls.num_candidates
-        found = predictor.rewrites(lines, style, count, *arguments, search.strength, controls.keep)
-        outputs = [_columns(each, controls) for each in found]
-    else:
-        outputs = predictor.network.predict(lines, style, *arguments)
-    write_lines(files.output_file, outputs)
-
-
-def _columns(rewrites: list[Rewrite], controls: Controls) -> str:
+    search = search.settled(run.settings)
+    if not search.edit_search:
+        for flag, default in Controls().values.items():
+            if controls.values[flag] != default:
+                raise needs_the_edit_search(flag)
+    predictor = Predictor(run)
+    lines = reader.lines(files.input_file, "input_file")
+    if not search.edit_search:
+        outputs = predictor.network.predict(lines, style, search.beam_size, files.detokenize)
+        write_lines(files.output_file, outputs)
+        return
+    found = predictor.rewrites(
+        lines,
+        style,
+        num_candidates=controls.num_candidates,
+        beam_size=search.beam_size,
+        detokenize=files.detokenize,
+        strength=search.strength,
+        keep=controls.keep,
+    )
     if controls.num_candidates == 1 and not controls.confidence:
-        return rewrites[0].text
-    cells = [(text.replace("\t", " "), f"{confidence:.2f}") for text, confidence in rewrites]
-    return "\t".join(cell for pair in cells for cell in pair[: 1 + controls.confidence])
+        write_lines(files.output_file, [best.text for (best,) in found])
+    else:
+        write_lines(files.output_file, [_table_row(rewrites, controls) for rewrites in found])
+
+
+def _table_row(rewrites: list[Rewrite], controls: Controls) -> str:
+    """Every row has as many cells, as readers of tables expect."""
+    cells = []
+    for text, confidence in rewrites:
+        cells.append(text.replace("\t", " "))
+        if controls.confidence:
+            cells.append(f"{confidence:.2f}")
+    width = controls.num_candidates * len(cells) // len(rewrites)
+    cells += [""] * (width - len(cells))
+    return to_csv([cells], "\t").removesuffix("\n")
 
 
 def prepare_data(source: Source, folder: str) -> Report:
@@ -118,4 +142,4 @@ def prepare_data(source: Source, folder: str) -> Report:
 
 
 def export(run: RunFolder, settings: ExportSettings) -> Report:
-    return export_model(load(run).model, run, settings)
+    return export_model(Predictor(run).model, run, settings)

@@ -1,7 +1,8 @@
 """A trained network: rewrites sentences in either style."""
 
 import dataclasses
-from collections.abc import Iterable
+import itertools
+from collections.abc import Container, Iterable, Iterator
 from typing import Self
 
 import numpy as np
@@ -20,14 +21,25 @@ from fm_gan_tf.style_transfer.data import markers, pivot, raw_text
 from fm_gan_tf.style_transfer.settings import ModelSettings
 from fm_gan_tf.training.weights import named_weights
 
-SALIENCE = "salience"  # in a checkpoint
+SALIENCE = "salience"  # Its name in a checkpoint.
 _HYPOTHESES_AT_ONCE = 256
-_ROOM_TO_GROW = 4  # tokens
+_ROOM_TO_GROW = 4  # In tokens.
 
 
 def build_rewriter(settings: ModelSettings, symbols: int) -> Rewriter:
-    shape = (symbols, settings.hidden_size, settings.attention, settings.encoder_style)
-    return Rewriter(*shape, source_symbols=pivot.SYMBOLS if settings.pivot else 0)
+    return Rewriter(
+        symbols,
+        settings.hidden_size,
+        settings.attention,
+        settings.encoder_style,
+        source_symbols=pivot.SYMBOLS if settings.pivot else 0,
+    )
+
+
+def note_unknown_words(rows: Rows, known: Container[str]) -> None:
+    unknown = sum(word not in known for word in itertools.chain(*rows))
+    if unknown:
+        note(f"Unknown words, carried over unchanged: {unknown:,}.")
 
 
 @dataclasses.dataclass(repr=False)
@@ -36,7 +48,7 @@ class Transferrer:
     salience: tf.Tensor
     marker_threshold: float
     vocabulary: Vocabulary
-    length: int  # of the longest sentence that it was trained on
+    length: int  # Of the longest sentence that it was trained on.
     tokenizer: Tokenizer = dataclasses.field(default_factory=Tokenizer)
 
     def __post_init__(self) -> None:
@@ -45,13 +57,19 @@ class Transferrer:
     @classmethod
     def of_run(cls, run: RunFolder) -> Self:
         vocabulary = Vocabulary.from_json(run.read_json(VOCABULARY_FILE))
-        settings, facts = ModelSettings.pick(run.settings), run.config["facts"]
+        settings = ModelSettings.pick(run.settings)
+        facts = run.config["facts"]
         model = build_rewriter(settings, len(vocabulary))
         checkpoint = Checkpoint.latest(run)
         checkpoint.restore(named_weights(kept=[model]))
-        salience = tf.constant(checkpoint[SALIENCE])
-        text = (vocabulary, facts["length"], Tokenizer(**facts["tokenizer"]))
-        return cls(model, salience, settings.marker_threshold, *text)
+        return cls(
+            model,
+            tf.constant(checkpoint[SALIENCE]),
+            settings.marker_threshold,
+            vocabulary,
+            facts["length"],
+            Tokenizer(**facts["tokenizer"]),
+        )
 
     def _decode_batch(self, ids: tf.Tensor, styles: tf.Tensor, beam_size: int) -> tf.Tensor:
         if not self.model.source_symbols:
@@ -69,33 +87,38 @@ class Transferrer:
             return pivot.encode(rows).padded(pivot.width(self.length + 1))
         return self.vocabulary.encode(rows, UNKNOWN).ending_with(END).padded(self.length + 1)
 
-    def _rewrite(self, rows: Rows, style: int, beam_size: int) -> Iterable[list[str]]:
-        size, words = max(_HYPOTHESES_AT_ONCE // beam_size, 1), self.vocabulary.tokens
+    def _rewrite(self, rows: Rows, style: int, beam_size: int) -> Iterator[list[str]]:
+        size = max(_HYPOTHESES_AT_ONCE // beam_size, 1)
+        words = self.vocabulary.tokens
         for first in progress(range(0, len(rows), size), "batches"):
             batch = rows[first : first + size]
-            ids, styles = self._sources(batch), np.full(len(batch), style, np.int32)
-            for source, row in zip(
-                batch, self._decode(ids, styles, beam_size).numpy(), strict=True
-            ):
-                output = [None if i == UNKNOWN else words[i] for i in row[row > END]]
+            styles = np.full(len(batch), style, np.int32)
+            decoded = self._decode(self._sources(batch), styles, beam_size).numpy()
+            for source, ids in zip(batch, decoded, strict=True):
+                output = [None if i == UNKNOWN else words[i] for i in ids[ids > END]]
                 yield raw_text.carry_unknown(source, output, self.vocabulary.index) or source
 
     def transfer(self, rows: Rows, style: int, beam_size: int = 1) -> Rows:
+        """A row that is longer than the training sentences is rewritten in pieces."""
         cut = [raw_text.pieces(row, self.length) for row in rows]
-        rewritten = iter(self._rewrite([piece for row in cut for piece in row], style, beam_size))
-        return [[word for _ in row for word in next(rewritten)] for row in cut]
+        rewritten = self._rewrite(list(itertools.chain(*cut)), style, beam_size)
+        transfers = []
+        for pieces in cut:
+            transfers.append(list(itertools.chain(*itertools.islice(rewritten, len(pieces)))))
+        return transfers
 
     def predict(
         self, lines: Iterable[str], target_style: int, beam_size: int = 1, detokenize: bool = False
     ) -> list[str]:
         """A line in `target_style` for each line given. Unknown words stay as they were typed."""
-        split, known = Tokenizer(self.tokenizer.rule), self.vocabulary.index
-        spelling = (known, self.tokenizer.lowercase)
-        rows = [
-            [word for token in split(line) for word in raw_text.known_spelling(token, *spelling)]
-            for line in lines
-        ]
-        if unknown := sum(word not in known for row in rows for word in row):
-            note(f"Unknown words, carried over unchanged: {unknown:,}.")
-        outputs = self.transfer(rows, target_style, beam_size)
-        return list(map(self.tokenizer.join if detokenize else " ".join, outputs))
+        keeping_case = Tokenizer(self.tokenizer.rule)
+        known = self.vocabulary.index
+        rows = []
+        for line in lines:
+            row = []
+            for token in keeping_case(line):
+                row += raw_text.known_spelling(token, known, self.tokenizer.lowercase)
+            rows.append(row)
+        note_unknown_words(rows, known)
+        join = self.tokenizer.join if detokenize else " ".join
+        return [join(row) for row in self.transfer(rows, target_style, beam_size)]

@@ -200,6 +200,7 @@ class Trainer:
         """One call to the devices."""
         began = time.monotonic()
         phase = self.phase
+        self.objective.phase = phase
         first = tf.constant(self.step)
         time_used = tf.constant(self.budget.time_used, tf.float32)
         logs: Tensors

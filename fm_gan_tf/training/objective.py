@@ -72,6 +72,7 @@ class Objective(abc.ABC):
     state: Mapping[str, Any] = {}  # Other variables that belong in checkpoints.
     average: WeightAverage | None = None  # The loop moves it after each step.
     evaluates_ends = False  # Whether it is also evaluated before the first step and after the last.
+    phase = 0  # The loop sets this to the key of `later_phases` that its last step belonged to.
     static_shapes = False  # The loop sets this where all batches must have one shape.
 
     @abc.abstractmethod

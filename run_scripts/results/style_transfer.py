@@ -5,15 +5,15 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import fm_gan_tf
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.corpus import Corpus
-from fm_gan_tf.style_transfer.editing.editor import Editor
-from fm_gan_tf.style_transfer.editing.edits import applied
-from fm_gan_tf.style_transfer.editing.tables import Tables
+from fm_gan_tf.style_transfer.edits.edit import applied
+from fm_gan_tf.style_transfer.edits.tables import Tables
 from fm_gan_tf.style_transfer.settings import STRENGTH
 from run_scripts.experiments import arguments, command, print_table, train_all
 
@@ -37,19 +37,23 @@ def compare(systems: Mapping[str, object], name: str, options: argparse.Namespac
 
 def ablations(options: argparse.Namespace) -> dict[str, object]:
     """The default run's transfers with a part of the edit search left out, or another strength."""
-    folder, files = options.runs / "yelp-default", {}
-    run, corpus = fm_gan_tf.load(folder).predictor, Corpus.load(RunFolder.open(str(folder)))
-    whole = Editor(run.tables, run.language_model, run.network.transfer)
+    folder = options.runs / "yelp-default"
+    predictor = fm_gan_tf.load(folder).predictor
+    corpus = Corpus.load(RunFolder.open(str(folder)))
+    editor = predictor.editor
+    network = predictor.network.transfer
+    by_nearest = replace(editor, tables=Tables.fit(corpus.train, "nearest"))
     variants = {
-        "no transport": (replace(whole, tables=Tables.fit(corpus.train, "nearest")), STRENGTH),
-        "no network": (replace(whole, suggest=lambda rows, _: rows), STRENGTH),
-        "strength 0.25": (whole, 0.25),
-        "strength 1": (whole, 1.0),
+        "no transport": partial(by_nearest, strength=STRENGTH, suggest=network),
+        "no network": partial(editor, strength=STRENGTH),
+        "strength 0.25": partial(editor, strength=0.25, suggest=network),
+        "strength 1": partial(editor, strength=1.0, suggest=network),
     }
+    files = {}
     for style, rows in enumerate(corpus.test):
-        files[f"network alone.{style}"] = to_text(run.network.transfer(rows, 1 - style))
-        for name, (editor, strength) in variants.items():
-            pairs = zip(rows, editor(rows, 1 - style, strength), strict=True)
+        files[f"network alone.{style}"] = to_text(network(rows, 1 - style))
+        for name, rewrite in variants.items():
+            pairs = zip(rows, rewrite(rows, 1 - style), strict=True)
             files[f"{name}.{style}"] = to_text(applied(row, best.edits) for row, (best,) in pairs)
     storage.write_folder(str(options.runs / "yelp-ablations"), files)
     return {name[:-2]: options.runs / "yelp-ablations" / name[:-2] for name in files}
@@ -60,9 +64,8 @@ def published(options: argparse.Namespace) -> dict[str, object]:
     files = {}
     for path in sorted(options.data.glob("published/yelp_outputs/*")) if options.data else []:
         text = re.sub(r" ?n ' t\b", " n't", path.read_text())
-        files[path.name] = re.sub(r" ' (s|m|d|re|ve|ll)\b", r" '\1", text).replace(
-            "_ num _", "_num_"
-        )
+        text = re.sub(r" ' (s|m|d|re|ve|ll)\b", r" '\1", text)
+        files[path.name] = text.replace("_ num _", "_num_")
     storage.write_folder(str(options.runs / "yelp-published"), files)
     return {name[:-2]: options.runs / "yelp-published" / name[:-2] for name in files}
 
@@ -90,7 +93,8 @@ def autoencoder(options: argparse.Namespace) -> None:
 
 
 def shakespeare(options: argparse.Namespace) -> None:
-    flags, folder = shared_flags(options), options.runs / "shakespeare"
+    flags = shared_flags(options)
+    folder = options.runs / "shakespeare"
     train_all({folder.name: ["--flagfile=style_transfer_shakespeare", *flags]}, options)
     flags += [
         "--mode=score",

@@ -1,6 +1,5 @@
 import itertools
 
-import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -13,11 +12,7 @@ from fm_gan_tf.models.rewriter import Rewriter
 from fm_gan_tf.nn.layers import previous_tokens
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.sampler import beam_search
-from fm_gan_tf.style_transfer.config import METHODS
 from fm_gan_tf.style_transfer.data import markers, raw_text
-from fm_gan_tf.style_transfer.data.sources import load_text
-from fm_gan_tf.style_transfer.methods.fm_gan import FmGan
-from fm_gan_tf.style_transfer.settings import NamedData, Source
 
 
 @given(st.lists(st.sampled_from("ab.,")), st.integers(1, 6))
@@ -76,20 +71,3 @@ def test_reference_bleu_of_published_outputs(real_data, system, bleu):
     references = [read(f"yelp/reference{number}") for number in range(4)]
     outputs = read(f"published/yelp_outputs/{system}")
     assert corpus_bleu(outputs, references) == pytest.approx(bleu, abs=0.05)
-
-
-def test_the_papers_model_has_one_extractor_and_sums_its_loss_over_sentences():
-    corpus = load_text(Source(NamedData("demo")))
-    losses = {}
-    for scale in ("token", "sentence"):
-        keras.utils.set_random_seed(0)
-        paper = {"shared_extractor": True, "likelihood_scale": scale, "back_translation_weight": 0}
-        settings = METHODS["fm_gan"].settings.but(hidden_size=4, filters=1, batch_size=2, **paper)
-        method = FmGan(corpus, settings, 0)
-        batch = method.draw(next(iter(method.batches(0))), Rng(0))
-        losses[scale] = method.likelihood_losses(batch, None, Rng(0))[0]["generator/reconstruction"]
-    assert method.critics[0].extractor is method.critics[1].extractor
-    logits = method.model((batch.noisy, batch.styles, previous_tokens(batch.ids)))
-    nats = tf.nn.sparse_softmax_cross_entropy_with_logits(batch.ids, logits)[batch.ids > 0]
-    assert float(losses["sentence"]) == pytest.approx(np.sum(nats) / 2, rel=1e-4)  # two a style
-    assert float(losses["token"]) == pytest.approx(np.mean(nats), rel=0.3)

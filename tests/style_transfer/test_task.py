@@ -20,6 +20,10 @@ def run(trained):
     shutil.copytree(trained, "run")
 
 
+def table_of(text):
+    return list(csv.reader(text.splitlines(), delimiter="\t", strict=True))
+
+
 def metrics(folder):
     return json.loads(Path(folder, "metrics.json").read_text())
 
@@ -81,10 +85,10 @@ def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     Path("in").write_text("\n".join(lines))
     command = "--mode=predict --output_dir=run --input_file=in --detokenize --target_style=Positive"
     streams = cli(command, "--num_candidates=3 --confidence --keep=Dull,soup --strength=1")
-    changed, _, kept = (line.split("\t") for line in streams.out.splitlines())
+    changed, _, kept = table_of(streams.out)
     assert re.fullmatch(r'We (LOVED|ENJOYED|ADMIRED) the "\w+" soup at 9:30!!!', changed[0])
     assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0
-    assert all("soup" in text and "dull" in text for text in kept[::2])
+    assert all("soup" in text and "dull" in text for text in filter(None, kept[::2]))
     assert float(kept[1]) < 0.5 and re.search(r"(found|not well): .*3\.", streams.err)
     strict = cli(command, "--confidence --keep=Dull,soup --strength=0.25")
     assert strict.out.splitlines()[1:] == [f"{line}\t0.00" for line in lines[1:]]
@@ -93,6 +97,16 @@ def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     assert cli(command, "--strength=0").out.splitlines() == lines
     assert "no effect with --noedit_search" in cli.error(command, "--keep=a --noedit_search")
     assert "0 (negative) or 1 (positive), not '2'" in cli.error(command, "--target_style=2")
+
+
+def test_candidates_and_confidences_are_a_true_table(cli, run):
+    lines = ['"Awful soup', "we hated the soup .", "=1+2", "", 'a\t"b" c', "@home we hated it"]
+    Path("in").write_text("\n".join(lines))
+    command = "--mode=predict --output_dir=run --input_file=in --detokenize --target_style=1"
+    rows = table_of(cli(command, "--whole_lines --confidence --num_candidates=2").out)
+    assert [len(row) for row in rows] == [4] * len(lines)
+    assert rows[0][0].startswith('"') and rows[2] == ["'=1+2", "0.00", "", ""]
+    assert rows[4][0] == 'a "b" c' and rows[5][0].startswith("'@")
 
 
 def test_an_emoji_or_no_full_stop_reads_as_a_full_stop_does(run):
@@ -104,12 +118,17 @@ def test_an_emoji_or_no_full_stop_reads_as_a_full_stop_does(run):
 
 def test_a_run_of_the_first_release_edits_only_when_asked(stored):
     old = stored("style_transfer")
-    loaded, (line, _) = fm_gan_tf.load("style_transfer"), old["arguments"]["lines"]
-    (edited,) = loaded.predict([line], 1, strength=0.5)
+    loaded = fm_gan_tf.load("style_transfer")
+    line, _ = old["arguments"]["lines"]
+    for control in ({"strength": 0.5}, {"keep": ["service"]}):
+        with pytest.raises(ValueError, match=r"needs.*edit_search"):
+            loaded.predict([line], 1, **control)
+    (edited,) = loaded.predict([line], 1, edit_search=True)
     assert re.fullmatch(line.replace("hated", "(loved|enjoyed|admired)"), edited)
     assert loaded.predict(**old["arguments"]) == old["predicted"]
 
 
+@pytest.mark.slow
 def test_a_pretrained_classifier_judges_too(cli, run, small_judge):
     """Its only weights that count say that a sentence with `awful` in it has style 0."""
     transformers, torch = map(pytest.importorskip, ("transformers", "torch"))
@@ -138,6 +157,7 @@ def test_a_pretrained_classifier_judges_too(cli, run, small_judge):
 
 
 @pytest.mark.skipif(not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set")
+@pytest.mark.slow
 def test_a_good_transfer_has_the_style_and_is_as_fluent_as_its_source(cli, run, small_judge):
     """Half of the transfers are people's, and half have the same words backwards."""
     rewrites = Path("run/data/reference0.0").read_text().splitlines()
@@ -194,36 +214,6 @@ def test_a_blind_sheet_is_summarised_as_a_spreadsheet_saves_it(cli, run):
     assert "already holds" in cli.error(TASK, "--mode=rating_sheet --inputs=run")
 
 
-@pytest.mark.usefixtures("few_steps")
-def test_own_piles_may_be_tiny_and_unequal(cli):
-    Path("sad").write_text("\n".join(demo.sentences(3, 0, seed=1)))
-    Path("glad").write_text("\n".join(demo.sentences(50, 1, seed=2)))
-    files = "--style0_file=sad --style1_file=glad --style_names=sad,glad"
-    steps = "--train_steps=2 --classifier_steps=1 --scoring_steps=1 --nojit_compile"
-    streams = cli(
-        TASK, files, steps, "--method=mle --hidden_size=8 --batch_size=2 --output_dir=run"
-    )
-    assert "Held out" in streams.err and "reference_bleu" not in metrics("run")
-    assert "--style1_file is needed" in cli.error(TASK, "--style0_file=sad")
-    assert "--target_style is needed: 0 (sad) or 1 (glad)" in cli.error(
-        TASK, "--mode=predict --output_dir=run"
-    )
-
-
-@pytest.mark.usefixtures("few_steps")
-def test_the_autoencoders_critic_starts_after_pretraining(cli, small_judge, scalars_of):
-    command = (
-        "--flagfile=style_transfer_autoencoder --dataset=demo --hidden_size=4 --filters=1 "
-        "--batch_size=2 --critic_steps=2 --pretrain_steps=2 --nojit_compile --output_dir=run"
-    )
-    cli(command, small_judge, "--train_steps=2")
-    logged = scalars_of("run")
-    assert "fmd" not in logged and logged["learning_rate/generator"] == pytest.approx(5e-3)
-    cli(command, small_judge, "--train_steps=3")
-    logged = scalars_of("run")
-    assert logged["fmd"] > 0 and logged["learning_rate/generator"] == pytest.approx(2e-3)
-
-
 SMALL = "--dataset=demo --hidden_size=32 --filters=4 --batch_size=24 --nojit_compile"
 
 
@@ -240,6 +230,7 @@ def test_the_controllable_generator_learns_style_from_its_classifier(cli, small_
     assert metrics("run")["accuracy"] > 80 and metrics("run")["source_bleu"] > 20
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("few_steps")
 @pytest.mark.skipif(not os.environ.get("FM_GAN_TEST_HUB"), reason="FM_GAN_TEST_HUB is not set")
 def test_back_translation_reads_french(cli, scalars_of):

@@ -2,6 +2,36 @@
 
 from typing import Any
 
+# Format 2 did not store --architecture=autoencoder, but only what that flag chose.
+_OF_THE_AUTOENCODER = {
+    "attention": False,
+    "encoder_style": True,
+    "marker_noise": 0,
+    "marker_threshold": 2,
+    "word_noise": 0,
+    "back_translation_weight": 0,
+    "likelihood_scale": "sentence",
+}
+_OF_ITS_CRITICS = {"shared_extractor": True, "feedback_gradient": False}
+
+# With no language model to reject its bolder edits, the search made fewer of them. It kept those
+# that raised its own score, and its confidence was only the probability of the target style.
+_RANKING_WITHOUT_MODEL = {
+    "search": {
+        "style": 1.3,
+        "fluency": 0.45,
+        "insertion": -2.5,
+        "removed_content": -0.5,
+        "faint_share": 1.2,
+    },
+    "confidence": {"style_odds": 1.0},
+    "intercept": 0.0,
+    "preference": {"score_gain": 1.0},
+    "preference_for_style": {},
+    "least_preference": 0.0,
+    "least_confidence": [(0.0, 0.0)],
+}
+
 
 def to_format_2(config: dict[str, Any]) -> None:
     settings = config["settings"]
@@ -15,5 +45,17 @@ def to_format_2(config: dict[str, Any]) -> None:
 
 
 def to_format_3(config: dict[str, Any]) -> None:
+    settings = config["settings"]
     if config["method"] == "fm_gan":
-        config["settings"].setdefault("debiased", False)
+        settings.setdefault("debiased", False)
+    settings.pop("clean_share", None)  # It acted only in training, so the weights need none of it.
+    settings["architecture"] = "autoencoder" if _is_the_autoencoder(config) else None
+    config["facts"]["ranking_without_model"] = _RANKING_WITHOUT_MODEL
+
+
+def _is_the_autoencoder(config: dict[str, Any]) -> bool:
+    """A run that mixed it with markers goes on by its method's usual recipe, which has them."""
+    expected = _OF_THE_AUTOENCODER
+    if config["method"] != "mle":
+        expected = _OF_THE_AUTOENCODER | _OF_ITS_CRITICS
+    return all(config["settings"][name] == value for name, value in expected.items())

@@ -13,7 +13,10 @@ from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 STYLES = (0, 1)
 SPLITS = ("train", "dev", "test")
 RESERVED = (*SPECIAL, "<hidden>")
-ByStyle = list[Rows]  # transfers and references go by the style of their source
+ByStyle = list[Rows]  # Transfers and references go by the style of their source.
+
+# The longest training sentences are cut, since every step pays for the longest that is not.
+_SHARE_LEFT_WHOLE = 0.98
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,9 +24,9 @@ class Corpus:
     train: ByStyle
     dev: ByStyle
     test: ByStyle
-    references: list[ByStyle]  # each a rewrite of the whole test text
+    references: list[ByStyle]  # Each is a rewrite of the whole test text.
     vocabulary: Vocabulary
-    tokenizer: Tokenizer  # of raw text that is given to the trained model
+    tokenizer: Tokenizer  # For raw text that is given to the trained model.
 
     @classmethod
     def load(cls, run: RunFolder) -> Self:
@@ -40,7 +43,11 @@ class Corpus:
         """As --data_dir holds them."""
         named = {f"sentiment.{split}": getattr(self, split) for split in SPLITS}
         named |= {f"reference{number}": rows for number, rows in enumerate(self.references)}
-        return {f"{name}.{s}": to_text(rows[s]) for name, rows in named.items() for s in STYLES}
+        files = {}
+        for name, rows in named.items():
+            for style in STYLES:
+                files[f"{name}.{style}"] = to_text(rows[style])
+        return files
 
     def save(self, run: RunFolder) -> None:
         run.write_json(VOCABULARY_FILE, self.vocabulary.to_json())
@@ -48,7 +55,10 @@ class Corpus:
 
     @functools.cached_property
     def text_hash(self) -> str:
-        return digest(row for rows in (*self.train, *self.dev) for row in (*rows, []))
+        rows: Rows = []
+        for pile in (*self.train, *self.dev):
+            rows += [*pile, []]  # An empty row ends each pile.
+        return digest(rows)
 
     @property
     def fingerprint(self) -> str:
@@ -60,9 +70,9 @@ class Corpus:
 
     @functools.cached_property
     def length(self) -> int:
-        """Tokens in a training sentence. The longest 2% are cut, since every step pays for it."""
+        """The most tokens of a sentence that training reads."""
         lengths = sorted(len(row) for rows in self.train for row in rows)
-        return lengths[int(0.98 * len(lengths))]
+        return lengths[int(_SHARE_LEFT_WHOLE * len(lengths))]
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -10,15 +10,20 @@ from fm_gan_tf.style_transfer.data.corpus import RESERVED
 
 # A word this much commoner in its style, as a logarithm, is a marker in any sentence. Down to
 # the lower figure, it is one if its sentence has no stronger.
-_STRONG, _WEAK = 2.0, 0.5
+_STRONG = 2.0
+_WEAK = 0.5
+_PSEUDOCOUNT = 2  # In the smaller pile. It keeps a rare word from being a marker by chance.
 _UNKNOWN_RATE = 0.01
+# Some hidden words leave no gap, or the decoder would never learn to add a word such as "not".
+_DROP_RATE = 0.25
+_DROP_RATE_AFTER_A_GAP = 0.7
 
 
 def salience(texts: list[Sentences], symbols: int) -> np.ndarray:
     """[2, symbols]: the log of how much commoner each word is in a style than in the other."""
     counts = np.array([np.bincount(text.ids, minlength=symbols) for text in texts])
     totals = counts.sum(axis=1, keepdims=True)
-    logs = np.log(counts / totals + 2 / totals.min())
+    logs = np.log(counts / totals + _PSEUDOCOUNT / totals.min())
     logs[:, : len(RESERVED)] = 0
     return (logs - logs[::-1]).astype(np.float32)
 
@@ -37,10 +42,12 @@ def strength(ids: tf.Tensor, styles: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
 
 
 def _follows(hidden: tf.Tensor) -> tf.Tensor:
+    """Which words come straight after a hidden one."""
     return tf.pad(hidden[:, :-1], [[0, 0], [1, 0]])
 
 
 def _with_gaps(ids: tf.Tensor, hidden: tf.Tensor, dropped: tf.Tensor) -> tf.Tensor:
+    """Each hidden word becomes a gap. The words after a dropped one move up."""
     kept = tf.where(dropped, PAD, tf.where(hidden, HIDDEN, ids))
     places = tf.cumsum(tf.cast(~dropped, tf.int32), -1, exclusive=True)
     return tf.reduce_sum(kept[..., None] * tf.one_hot(places, ids.shape[1], dtype=tf.int32), 1)
@@ -52,8 +59,8 @@ def hide(
     """Replaces markers, and a few other words, by a gap or by nothing. Shapes are [batch, time]."""
     chance = tf.maximum(marker_rate * strengths**3, word_rate)
     hidden = (rng.named("hide").uniform(ids.shape) < chance) & (ids >= len(RESERVED))
-    # Some leave no gap, or the decoder would never learn to add a word such as "not".
-    dropped = rng.named("drop").uniform(ids.shape) < tf.where(_follows(hidden), 0.7, 0.25)
+    drop_rates = tf.where(_follows(hidden), _DROP_RATE_AFTER_A_GAP, _DROP_RATE)
+    dropped = rng.named("drop").uniform(ids.shape) < drop_rates
     return _with_gaps(ids, hidden, hidden & dropped)
 
 

@@ -12,11 +12,12 @@ from fm_gan_tf.pretrained import batches_by_length, load_pretrained
 from fm_gan_tf.style_transfer.data.corpus import RESERVED
 
 MODEL = "google-t5/t5-small"
-SYMBOLS = 8192  # words are hashed, so a run needs no second vocabulary
+SYMBOLS = 8192  # Words are hashed, so a run needs no second vocabulary.
 _TOKENS_AT_ONCE = 2048
 
 
 def width(english: int) -> int:
+    """The tokens of French that are read, for so many of English."""
     return english + english // 3
 
 
@@ -39,9 +40,12 @@ class _Translator:
 translator = functools.cache(_Translator)
 
 
+def _word_id(word: str) -> int:
+    first = len(RESERVED)
+    return first + zlib.crc32(word.encode()) % (SYMBOLS - first)
+
+
 def encode(rows: Rows) -> Sentences:
-    split, first = Tokenizer("words", lowercase=True), len(RESERVED)
-    return Sentences.of(
-        [*(first + zlib.crc32(word.encode()) % (SYMBOLS - first) for word in split(line)), END]
-        for line in translator()(list(map(detokenize, rows)))
-    )
+    split = Tokenizer("words", lowercase=True)
+    french = translator()([detokenize(row) for row in rows])
+    return Sentences.of([*map(_word_id, split(line)), END] for line in french)

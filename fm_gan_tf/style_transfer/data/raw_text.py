@@ -8,8 +8,13 @@ from collections.abc import Container, Sequence
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import CLITIC
 
-_CLITIC = re.compile(rf"(.+?)({CLITIC.pattern})")
-_BREAKS = (frozenset(".!?"), frozenset(",;:"))
+_WITH_CLITIC = re.compile(rf"(.+?)({CLITIC.pattern})")
+_STOPS = frozenset(".!?")
+_PAUSES = frozenset(",;:")
+
+
+def is_word(token: str) -> bool:
+    return any(map(str.isalnum, token))
 
 
 def known_spelling(token: str, known: Container[str], lowercase: bool) -> list[str]:
@@ -18,32 +23,44 @@ def known_spelling(token: str, known: Container[str], lowercase: bool) -> list[s
     for spelling in (word, word.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")):
         if spelling in known:
             return [spelling]
-        if (match := _CLITIC.fullmatch(spelling)) and match[2] in known:
-            return [match[1] if match[1] in known else token[: match.end(1)], match[2]]
+        match = _WITH_CLITIC.fullmatch(spelling)
+        if match and match[2] in known:
+            stem = match[1] if match[1] in known else token[: match.end(1)]
+            return [stem, match[2]]
     return [token]
 
 
 def pieces(row: list[str], length: int) -> Rows:
     """Cuts a long line after the last full stop that fits, or comma, or else at `length`."""
-    cut, start = [], 0
+    if not row:
+        return []
+    cut = []
+    start = 0
     while len(row) - start > length:
-        ends = range(start + length, start + 1, -1)
-        breaks = (end for marks in _BREAKS for end in ends if row[end - 1] in marks)
-        end = next(breaks, start + length)
+        end = _best_break(row, start, start + length)
         cut.append(row[start:end])
         start = end
-    return [*cut, row[start:]] if row else []
+    return [*cut, row[start:]]
+
+
+def _best_break(row: list[str], start: int, latest: int) -> int:
+    for marks in (_STOPS, _PAUSES):
+        for end in range(latest, start + 1, -1):
+            if row[end - 1] in marks:
+                return end
+    return latest
 
 
 def sentences(row: list[str], length: int) -> Rows:
     """Cuts a line after each sentence, and any sentence into `pieces`."""
-    ends = [
-        end
-        for end in range(1, len(row))
-        if row[end - 1] in _BREAKS[0] and row[end][0].isalnum() and len(row) - end > 1
-    ]
-    spans = itertools.pairwise([0, *ends, len(row)])
-    return [piece for start, end in spans for piece in pieces(row[start:end], length)]
+    ends = []
+    for end in range(1, len(row) - 1):  # One last token is no sentence of its own.
+        if row[end - 1] in _STOPS and row[end][0].isalnum():
+            ends.append(end)
+    cut = []
+    for start, end in itertools.pairwise([0, *ends, len(row)]):
+        cut += pieces(row[start:end], length)
+    return cut
 
 
 def carry_unknown(
@@ -51,9 +68,14 @@ def carry_unknown(
 ) -> list[str]:
     """Puts each unknown word of the source, once, where the output has None or left it out."""
     seen = [word if word in known else None for word in source]
-    result: list[str] = []
-    for _, a, b, c, d in difflib.SequenceMatcher(None, seen, output, False).get_opcodes():
-        waiting = (word for word in source[a:b] if word not in known)
-        result += filter(None, (word or next(waiting, None) for word in output[c:d]))
+    matcher = difflib.SequenceMatcher(None, seen, output, autojunk=False)
+    result = []
+    for _, start, end, output_start, output_end in matcher.get_opcodes():
+        waiting = [word for word in source[start:end] if word not in known]
+        for word in output[output_start:output_end]:
+            if word is not None:
+                result.append(word)
+            elif waiting:
+                result.append(waiting.pop(0))
         result += waiting
     return result

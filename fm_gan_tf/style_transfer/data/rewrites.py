@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.text_column import is_mostly_split
@@ -46,15 +47,23 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 
+def _count_sources(column: list[str], sources: Rows) -> int:
+    """How many cells are their own line's source, however that is spaced and cased."""
+    pairs = zip(column, sources, strict=True)
+    return sum(_letters(cell) == _letters("".join(source)) for cell, source in pairs)
+
+
 def _rewrite_column(lines: list[str], sources: Rows, name: str) -> list[str]:
     """Li et al. publish the source, a tab and the rewrite, and sometimes a label after it."""
     if not is_mostly_split(lines, "\t"):
         return lines
     rows = [line.split("\t") for line in lines]
-    width = max(map(len, rows))
-    columns = [[row[n].strip() if n < len(row) else "" for row in rows] for n in range(width)]
-    # Ids and labels are single words.
-    texts = [c for c in columns if any(" " in cell or not cell.isascii() for cell in c)]
+    texts = []
+    for cells in itertools.zip_longest(*rows, fillvalue=""):
+        column = [cell.strip() for cell in cells]
+        # A column of ids or of labels has only single words.
+        if any(" " in cell or not cell.isascii() for cell in column):
+            texts.append(column)
     if len(texts) < 2:
         return texts[0] if texts else lines
     if len(texts) > 2:
@@ -62,8 +71,7 @@ def _rewrite_column(lines: list[str], sources: Rows, name: str) -> list[str]:
             f"{name} has {len(texts)} columns of text. Give the number of the rewrite's column, "
             "from 1, with --text_column."
         )
-    originals = [_letters("".join(row)) for row in sources]
-    first, second = (sum(map(str.__eq__, map(_letters, text), originals)) for text in texts)
+    first, second = (_count_sources(column, sources) for column in texts)
     if 2 * max(first, second) <= len(sources):
         note(
             f"Warning: {name} has two columns of text, and the first is not the test sentences. "

@@ -22,6 +22,11 @@ from fm_gan_tf.style_transfer.data.rewrites import RewriteReader
 from fm_gan_tf.style_transfer.settings import NamedData, OwnText, Source
 
 _DEMO_SIZES = {"train": 1000, "dev": 100, "test": 100}
+# Of each of a user's files, this share is held out as test text, and of the rest as dev text.
+_HELD_OUT_SHARE = 0.05
+_MOST_TEST_SENTENCES = 500
+_MOST_DEV_SENTENCES = 1000
+_LEAST_DISTINCT_LINES = 3
 
 
 def _demo() -> dict[str, list[str]]:
@@ -46,8 +51,9 @@ def _unpaired(lines: dict[str, list[str]]) -> dict[str, list[str]]:
         pairs = [pair for pair in zip(*sides, strict=True) if all(map(str.strip, pair))]
         if len(pairs) < 2:
             raise UserError(f"--data_dir: {name}.0 and {name}.1 need at least two lines.")
-        for s in STYLES:
-            piles[f"{split}_{s}"] = [pair[s] for pair in (pairs if name == "test" else pairs[s::2])]
+        for style in STYLES:
+            own_pairs = pairs if name == "test" else pairs[style::2]
+            piles[f"{split}_{style}"] = [pair[style] for pair in own_pairs]
     return piles | {f"reference0_{s}": piles[f"test_{1 - s}"] for s in STYLES}
 
 
@@ -57,20 +63,24 @@ def load_text(source: Source) -> Corpus:
 
 
 def _named(data: NamedData, source: Source) -> Corpus:
-    demo_set, split = data.dataset == "demo", Tokenizer()
-    lines = _demo() if demo_set else load_corpus(data.dataset, data.data_dir, source.reader)
+    if data.dataset == "demo":
+        lines = _demo()
+    else:
+        lines = load_corpus(data.dataset, data.data_dir, source.reader)
     if data.dataset == "shakespeare":
         lines = _unpaired(lines)
-    splits = [[tokenised(lines[f"{name}_{s}"], split) for s in STYLES] for name in SPLITS]
+    splits = []
+    for split in SPLITS:
+        splits.append([tokenised(lines[f"{split}_{style}"], Tokenizer()) for style in STYLES])
     corpus = _corpus(source.limits, splits, Tokenizer("words"), f"--dataset={data.dataset}")
     rewrites = RewriteReader(corpus)
-    references = [
-        [
-            rewrites.rows(lines.get(f"{name}_{s}", []), corpus.test[s], f"--data_dir: {name}.{s}")
-            for s in STYLES
-        ]
-        for name in sorted({key[:-2] for key in lines if key.startswith("reference")})
-    ]
+    references = []
+    for name in sorted({key[:-2] for key in lines if key.startswith("reference")}):
+        reference = []
+        for style, test in enumerate(corpus.test):
+            written = lines.get(f"{name}_{style}", [])
+            reference.append(rewrites.rows(written, test, f"--data_dir: {name}.{style}"))
+        references.append(reference)
     if data.data_dir and not references:
         references = _lone_references(data, source.reader, rewrites)
     return dataclasses.replace(corpus, references=references)
@@ -82,34 +92,42 @@ def _lone_references(data: NamedData, reader: TextReader, rewrites: RewriteReade
     paths = [folder / f"reference.{style}" for style in STYLES]
     if not all(path.exists() for path in paths):
         return []
+    reference = []
     try:
-        return [
-            [
-                rewrites.rows(reader.raw_lines(str(path), "data_dir"), test, f"--data_dir: {path}")
-                for path, test in zip(paths, rewrites.corpus.test, strict=True)
-            ]
-        ]
+        for path, test in zip(paths, rewrites.corpus.test, strict=True):
+            lines = reader.raw_lines(str(path), "data_dir")
+            reference.append(rewrites.rows(lines, test, f"--data_dir: {path}"))
     except UserError as error:
         note(f"Warning: the references are left out. {error}")
         return []
+    return [reference]
 
 
 def _own(files: OwnText, source: Source) -> Corpus:
-    tokenizer, piles = Tokenizer(files.tokenizer, files.lowercase), []
+    tokenizer = Tokenizer(files.tokenizer, files.lowercase)
+    train: ByStyle = []
+    dev: ByStyle = []
+    test: ByStyle = []
     for flag in ("style0_file", "style1_file"):
-        if not (path := getattr(files, flag)):
+        path = getattr(files, flag)
+        if not path:
             raise UserError(f"--{flag} is needed too.")
         rows = tokenised(source.reader.sentences(path, flag), tokenizer)
-        check_distinct(rows, 3, f"--{flag}: {path}")
+        check_distinct(rows, _LEAST_DISTINCT_LINES, f"--{flag}: {path}")
         source.limits.check_lengths(rows, f"--{flag}: {path}")
-        rest, test = hold_out(rows, 0.05, 500)
-        piles.append((*hold_out(rest, 0.05, 1000), test))
-    splits = [list(both) for both in zip(*piles, strict=True)]
-    for held, style in itertools.product(splits[1:], STYLES):  # a line may be in both files
-        held[style] = unseen(held[style], splits[0][1 - style]) or held[style]
-    sizes = [sum(map(len, split)) for split in splits[1:]]
-    note("Held out with a fixed seed: {:,} sentences for dev, {:,} for test.".format(*sizes))
-    return _corpus(source.limits, splits, tokenizer, "The text")
+        rows, test_rows = hold_out(rows, _HELD_OUT_SHARE, _MOST_TEST_SENTENCES)
+        rows, dev_rows = hold_out(rows, _HELD_OUT_SHARE, _MOST_DEV_SENTENCES)
+        train.append(rows)
+        dev.append(dev_rows)
+        test.append(test_rows)
+    # A line may be in both files, and so be trained on in the other style.
+    for held, style in itertools.product((dev, test), STYLES):
+        held[style] = unseen(held[style], train[1 - style]) or held[style]
+    note(
+        f"Held out with a fixed seed: {len(dev[0]) + len(dev[1]):,} sentences for dev, "
+        f"{len(test[0]) + len(test[1]):,} for test."
+    )
+    return _corpus(source.limits, [train, dev, test], tokenizer, "The text")
 
 
 def _corpus(limits: TextLimits, splits: list[ByStyle], tokenizer: Tokenizer, source: str) -> Corpus:

@@ -22,7 +22,12 @@ from fm_gan_tf.training.objective import Objective, Player, Tensors
 from fm_gan_tf.training.settings import LoopSettings, OptimizerSettings
 from fm_gan_tf.training.weights import named_weights
 
-_SIZE, _FILTERS, _DROPOUT, _WORDS = 48, 48, 0.4, 20_000
+_SIZE = 48
+_FILTERS = 48
+_DROPOUT = 0.4
+_WORDS = 20_000
+_AVERAGE_DECAY = 0.995
+# Its text is hashed into the name of a trained judge's folder, so a change trains a new judge.
 _ADAM = OptimizerSettings(batch_size=96, learning_rate=4e-3, weight_decay=0.05)
 _SENTENCES_AT_ONCE = 256
 
@@ -47,21 +52,27 @@ class _Training(Objective):
     average: WeightAverage
 
     def __init__(self, corpus: Corpus, vocabulary: Vocabulary) -> None:
-        self._corpus, self._vocabulary = corpus, vocabulary
-        self.average = WeightAverage(lambda: [_build(vocabulary)], 0.995, name="live")
-        (self._model,), self.updates = self.average.live, [self._update]
+        self._corpus = corpus
+        self._vocabulary = vocabulary
+        self.average = WeightAverage(lambda: [_build(vocabulary)], _AVERAGE_DECAY, name="live")
+        self._model = self.average.live[0]
         self.players = {"classifier": Player.of(self.average.weights, _ADAM)}
+        self.updates = [self._update]
 
     def batches(self, first: int) -> tf.data.Dataset:
-        shape = (_ADAM.batch_size, self._corpus.length + 1)
-        texts = (self._vocabulary.encode(r, UNKNOWN) for r in self._corpus.train)
-        each = (batches.uniform(t.ending_with(END), *shape, s, first) for s, t in enumerate(texts))
-        return tf.data.Dataset.zip(*each).map(lambda *both: tf.concat(both, 0))
+        """The sentences of style 0, and then as many of style 1."""
+        width = self._corpus.length + 1
+        of_each_style = []
+        for style, rows in enumerate(self._corpus.train):
+            text = self._vocabulary.encode(rows, UNKNOWN).ending_with(END)
+            of_each_style.append(batches.uniform(text, _ADAM.batch_size, width, style, first))
+        return tf.data.Dataset.zip(*of_each_style).map(lambda *both: tf.concat(both, 0))
 
     def _update(self, ids: tf.Tensor, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
         kept = rng.dropout_mask([ids.shape[0], self._model.cnn.output_size], _DROPOUT)
         signs = tf.repeat([1.0, -1.0], _ADAM.batch_size)
-        return {"classifier": tf.reduce_mean(tf.nn.softplus(signs * self._model(ids, kept)))}, {}
+        odds_of_the_wrong_style = signs * self._model(ids, kept)
+        return {"classifier": tf.reduce_mean(tf.nn.softplus(odds_of_the_wrong_style))}, {}
 
     def evaluate(self, step: int, summaries: Log) -> dict[str, float]:
         averaged = StyleClassifier(self.average.averaged[0], self._vocabulary)

@@ -21,15 +21,22 @@ from fm_gan_tf.style_transfer.data.rewrites import Misaligned, RewriteReader
 from fm_gan_tf.style_transfer.evaluation.judging import Judge
 from fm_gan_tf.style_transfer.settings import COPY, JudgeSettings, ScoreFiles
 
-FILE = "transfers"  # in a run; the suffix is the style of the source
+FILE = "transfers"  # In a run. Its suffix is the style of the source.
+_MARKERS = "osD^vP<>Xph"
 
 
 class TransferFiles:
     def __init__(self, systems: Systems) -> None:
-        found = {name: run_at(path, "style_transfer") for name, path in systems.paths.items()}
-        self.runs, self._reader = {n: run for n, run in found.items() if run}, systems.source.reader
-        run = next(iter(self.runs.values()), None) if systems.text_of_first_run else None
-        self.corpus = Corpus.load(run) if run else sources.load_text(systems.source)
+        self._reader = systems.source.reader
+        self.runs = {}
+        for name, path in systems.paths.items():
+            run = run_at(path, "style_transfer")
+            if run:
+                self.runs[name] = run
+        if self.runs and systems.text_of_first_run:
+            self.corpus = Corpus.load(next(iter(self.runs.values())))
+        else:
+            self.corpus = sources.load_text(systems.source)
         self._rewrites = RewriteReader(self.corpus)
 
     def _rows(self, path: str, flag: str, test: Rows) -> Rows:
@@ -43,7 +50,8 @@ class TransferFiles:
         """A run; the pair PATH.0 and PATH.1; or one file, of `target_style` or else of both."""
         test = self.corpus.test
         styles = STYLES if target_style is None else (1 - target_style,)
-        if run := run_at(path, "style_transfer"):
+        run = run_at(path, "style_transfer")
+        if run:
             if not (run.path / f"{FILE}.1").exists():
                 raise UserError(
                     f"--{flag}: {path} has no transfers yet. Run --mode=evaluate on it."
@@ -67,17 +75,17 @@ def _exists(path: str) -> bool:
     return epath.Path(path).expanduser().exists()
 
 
-_MARKERS = "osD^vP<>Xph"
-
-
 def score(
     systems: Systems, paths: ScoreFiles, style: int | None, judging: JudgeSettings
 ) -> dict[str, Any]:
     files = TransferFiles(systems)
-    transfers, corpus = files.read(paths.input_file, "input_file", style), files.corpus
+    transfers = files.read(paths.input_file, "input_file", style)
+    corpus = files.corpus
     if paths.reference_file:
-        read = [files.read(p, "reference_file", style) for p in split_paths(paths.reference_file)]
-        references = [[rows.get(s, []) for s in STYLES] for rows in read]
+        references = []
+        for path in split_paths(paths.reference_file):
+            rows = files.read(path, "reference_file", style)
+            references.append([rows.get(source_style, []) for source_style in STYLES])
         corpus = dataclasses.replace(corpus, references=references)
     judge = Judge(corpus, judging)
     return judge(transfers) | judge.facts
@@ -97,7 +105,8 @@ def compare(settings: CompareSettings, inputs: Systems, judging: JudgeSettings) 
 
 def _plot(scores: Mapping[str, Mapping[str, float]], bleu: str) -> bytes:
     figure = new_figure(8.5, 4.8)
-    axes, handles = figure.subplots(), []
+    axes = figure.subplots()
+    handles = []
     for number, (name, point) in enumerate(scores.items()):
         marker = "k*" if name == COPY else _MARKERS[number % len(_MARKERS)]
         handles += axes.plot(point[bleu], point["accuracy"], marker, markersize=9)
@@ -112,13 +121,13 @@ def rating_sheet(settings: SheetSettings, systems: Systems) -> Report:
     files = TransferFiles(systems)
     test = files.corpus.test
     places = [(style, line) for style in STYLES for line in range(len(test[style]))]
-    places = random.Random(settings.sample_seed).sample(
-        places, min(settings.num_samples, len(places))
-    )
+    count = min(settings.num_samples, len(places))
+    places = random.Random(settings.sample_seed).sample(places, count)
     items = []
     for name, path in systems.paths.items():
         rows = files.read(path, "inputs")
         for style, line in places:
-            source, text = " ".join(test[style][line]), " ".join(rows[style][line])
+            source = " ".join(test[style][line])
+            text = " ".join(rows[style][line])
             items.append(Item(name, {"source": source, "target_style": 1 - style, "text": text}))
     return write_sheet(items, TRANSFER_CRITERIA, settings)

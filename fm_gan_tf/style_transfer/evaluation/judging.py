@@ -19,39 +19,46 @@ from fm_gan_tf.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.style_transfer.evaluation.classifier import StyleClassifier, trained_classifier
 from fm_gan_tf.style_transfer.settings import JudgeSettings
 
-Transfers = Mapping[int, Rows]  # by the style of the source; one of the two may be missing
+Transfers = Mapping[int, Rows]  # By the style of the source. One of the two may be missing.
 _COLUMNS = ("good", "accuracy", "reference_bleu", "geometric_mean", "source_bleu", "perplexity")
 _PRETRAINED_COLUMNS = ("pretrained_accuracy", "pretrained_geometric_mean", "fluency_loss")
 _WORDS = 10_000
-_FLUENCY_LOSS = 0.5  # nats a token that a good transfer may lose
+_FLUENCY_LOSS = 0.5  # The nats a token that a good transfer may lose.
 
 
 def _reached(
     classifier: StyleClassifier | PretrainedClassifier, transfers: Transfers
 ) -> np.ndarray:
     """Which have the target style. A blank line has none, whatever the classifier makes of it."""
-    changed = [
-        (classifier.styles(rows) != style) & list(map(bool, rows))
-        for style, rows in transfers.items()
-    ]
-    return np.concatenate(changed)
+    reached = []
+    for style, rows in transfers.items():
+        has_words = [bool(row) for row in rows]
+        reached.append((classifier.styles(rows) != style) & has_words)
+    return np.concatenate(reached)
 
 
 def _accuracy(classifier: StyleClassifier | PretrainedClassifier, transfers: Transfers) -> float:
     return 100 * float(_reached(classifier, transfers).mean())
 
 
+def _shown(name: str, score: float) -> str:
+    return f"{score:.2f}" if name == "fluency_loss" else f"{score:.1f}"
+
+
 class Judge:
     def __init__(self, corpus: Corpus, settings: JudgeSettings) -> None:
-        self._pretrained = PretrainedClassifier(name) if (name := settings.judge_model) else None
-        self._fluency = PretrainedLanguageModel(name) if (name := settings.fluency_model) else None
-        note(
-            f"Scoring with a classifier and a language model that are kept in {settings.judge_dir}."
-        )
+        self._pretrained = None
+        if settings.judge_model:
+            self._pretrained = PretrainedClassifier(settings.judge_model)
+        self._fluency = None
+        if settings.fluency_model:
+            self._fluency = PretrainedLanguageModel(settings.fluency_model)
         self._corpus = corpus
         folder = settings.judge_dir
+        note(f"Scoring with a classifier and a language model that are kept in {folder}.")
         self._classifier, name = trained_classifier(corpus, settings.classifier_steps, folder)
-        train, dev = (both[0] + both[1] for both in (corpus.train, corpus.dev))
+        train = corpus.train[0] + corpus.train[1]
+        dev = corpus.dev[0] + corpus.dev[1]
         text = OneStyle(train, dev, [], Vocabulary.from_text(train, SPECIAL, _WORDS))
         self._model = LmScorer(text, LmScoreSettings(scoring_steps=settings.scoring_steps), folder)
         self.facts: dict[str, Any] = {
@@ -86,7 +93,8 @@ class Judge:
         def joined(by_style: Transfers | list[Rows]) -> Rows:
             return [row for style in transfers for row in by_style[style]]
 
-        outputs, references = joined(transfers), list(map(joined, self._corpus.references))
+        outputs = joined(transfers)
+        references = [joined(reference) for reference in self._corpus.references]
         scores = {
             "accuracy": _accuracy(self._classifier, transfers),
             "source_bleu": corpus_bleu(outputs, [joined(self._corpus.test)]),
@@ -98,9 +106,12 @@ class Judge:
             good, lost = self.read(transfers)
             scores |= {"good": 100 * float(good.mean()), "fluency_loss": float(lost.mean())}
         if references:
-            scores["reference_bleu"] = bleu = corpus_bleu(outputs, references)
-            for judge in ("", "pretrained_") if self._pretrained else ("",):
-                scores[f"{judge}geometric_mean"] = math.sqrt(scores[f"{judge}accuracy"] * bleu)
+            bleu = corpus_bleu(outputs, references)
+            scores["reference_bleu"] = bleu
+            scores["geometric_mean"] = math.sqrt(scores["accuracy"] * bleu)
+            if self._pretrained:
+                accuracy = scores["pretrained_accuracy"]
+                scores["pretrained_geometric_mean"] = math.sqrt(accuracy * bleu)
         return scores | {
             "num_samples": len(outputs),
             "num_empty_samples": outputs.count([]),
@@ -110,10 +121,9 @@ class Judge:
     def table(self, systems: Mapping[str, Mapping[str, float]]) -> str:
         columns = (*_COLUMNS, *_PRETRAINED_COLUMNS)
         shown = [name for name in columns if all(name in scores for scores in systems.values())]
-        rows = [
-            [name, *(f"{scores[n]:.{1 + (n == 'fluency_loss')}f}" for n in shown)]
-            for name, scores in systems.items()
-        ]
+        rows = []
+        for system, scores in systems.items():
+            rows.append([system, *(_shown(name, scores[name]) for name in shown)])
         accuracy = self.facts["classifier_dev_accuracy"]
         remark = f"The classifier is right on {accuracy:.1f}% of real dev sentences."
         if self._pretrained:

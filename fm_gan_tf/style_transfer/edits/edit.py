@@ -14,11 +14,13 @@ class Edit(NamedTuple):
 
 
 def trimmed(row: Sequence[Any], start: int, end: int, words: tuple[Any, ...]) -> Edit:
-    """Without the words at either end that it would leave as they are."""
+    """The edit without the words at either end that it would leave as they are."""
     while words and start < end and words[0] == row[start]:
-        start, words = start + 1, words[1:]
+        start += 1
+        words = words[1:]
     while words and start < end and words[-1] == row[end - 1]:
-        end, words = end - 1, words[:-1]
+        end -= 1
+        words = words[:-1]
     return Edit(start, end, words)
 
 
@@ -30,5 +32,9 @@ def applied(row: Sequence[Any], edits: Iterable[Edit]) -> list[Any]:
 
 
 def between(source: Sequence[Any], rewrite: Sequence[Any]) -> list[Edit]:
-    changes = difflib.SequenceMatcher(None, source, rewrite, False).get_opcodes()
-    return [Edit(a, b, tuple(rewrite[c:d])) for kind, a, b, c, d in changes if kind != "equal"]
+    matcher = difflib.SequenceMatcher(None, source, rewrite, autojunk=False)
+    edits = []
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        if kind != "equal":
+            edits.append(Edit(start, end, tuple(rewrite[new_start:new_end])))
+    return edits

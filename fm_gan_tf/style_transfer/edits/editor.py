@@ -1,0 +1,118 @@
+"""Runs the edit search on lines of any length."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Sequence
+
+from fm_gan_tf.data.rows import Rows
+from fm_gan_tf.data.vocabulary import END, UNKNOWN
+from fm_gan_tf.language_modeling.packed_ngrams import framed
+from fm_gan_tf.messages import progress
+from fm_gan_tf.models.style_language_model import StyleLanguageModel
+from fm_gan_tf.style_transfer.data import raw_text
+from fm_gan_tf.style_transfer.edits.edit import Edit
+from fm_gan_tf.style_transfer.edits.evidence import gather_evidence
+from fm_gan_tf.style_transfer.edits.proposals import Sentence
+from fm_gan_tf.style_transfer.edits.ranking import Found, Ranking
+from fm_gan_tf.style_transfer.edits.search import EditSearch
+from fm_gan_tf.style_transfer.edits.tables import NUMBER, Tables
+from fm_gan_tf.style_transfer.edits.weights import Weights
+
+LONGEST_SENTENCE = 40  # In tokens. A longer one is edited in pieces.
+SENTENCES_AT_ONCE = 256
+CANDIDATES = 32
+
+Suggest = Callable[[Rows, int], Rows]  # Gives rewrites in a style, to take edits from.
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Editor:
+    tables: Tables
+    model: StyleLanguageModel | None  # None if the ranking asks nothing of it.
+    ranking: Ranking
+
+    def __call__(
+        self,
+        rows: Rows,
+        style: int,
+        strength: float,
+        count: int = 1,
+        fixed: Sequence[Sequence[bool]] | None = None,
+        suggest: Suggest = lambda rows, style: rows,
+    ) -> list[list[Found]]:
+        """The best `count` rewrites of each row, as edits of its words. `fixed` tokens stay."""
+        cut = [raw_text.sentences(row, LONGEST_SENTENCE) for row in rows]
+        pieces = list(itertools.chain(*cut))
+        is_fixed = itertools.chain(*fixed) if fixed else itertools.repeat(False)
+        fixed_in_pieces = [list(itertools.islice(is_fixed, len(piece))) for piece in pieces]
+        search = EditSearch(self.tables, style, strength, Weights(**self.ranking.search))
+        found: list[list[Found]] = []
+        for first in progress(range(0, len(pieces), SENTENCES_AT_ONCE), "batches"):
+            batch = slice(first, first + SENTENCES_AT_ONCE)
+            sentences = self._sentences(pieces[batch], fixed_in_pieces[batch], style, suggest)
+            groups = search(sentences, max(CANDIDATES, 2 * count))
+            evidence = gather_evidence(groups, self.tables, self.model, style)
+            for group, good in zip(groups, self.ranking(groups, evidence, strength), strict=True):
+                had_style = search.leanings.has_source_style(group[0].ids, group[0].odds)
+                found.append(good[:count] or [Found((), 0.0, had_style)])
+
+        in_order = iter(found)
+        lines = []
+        for of_line in cut:
+            of_pieces = list(itertools.islice(in_order, len(of_line)))
+            lines.append(_joined(of_line, of_pieces, self.tables.vocabulary.tokens))
+        return lines
+
+    def _sentences(
+        self, pieces: Rows, fixed: list[list[bool]], style: int, suggest: Suggest
+    ) -> list[Sentence]:
+        read = [self._punctuated(piece) for piece in pieces]
+        sources = self.tables.vocabulary.encode(read, UNKNOWN)
+        suggestions = self.tables.vocabulary.encode(suggest(read, style), UNKNOWN)
+        sentences = []
+        for piece, stays, ids, suggestion in zip(pieces, fixed, sources, suggestions, strict=True):
+            stays = [a or b for a, b in zip(stays, _units(piece), strict=True)]
+            stays += [True] * (len(ids) - len(piece))  # For a full stop that was added.
+            sentences.append(Sentence(ids, stays, suggestion))
+        return sentences
+
+    def _punctuated(self, words: list[str]) -> list[str]:
+        """If most training sentences have a full stop, this gets one. An emoji is a pause."""
+        index = self.tables.vocabulary.index
+        counts = self.tables.counts.sum(0)
+        sentences = counts[END] / len(framed([]))
+        if "." not in index or counts[index["."]] < sentences / 2:
+            return words
+        if raw_text.is_word(words[-1]):
+            words = [*words, "."]
+        read = []
+        for place, word in enumerate(words, 1):
+            if word in index or raw_text.is_word(word):
+                read.append(word)
+            else:
+                read.append("." if place == len(words) else ",")
+        return read
+
+
+def _units(row: list[str]) -> list[bool]:
+    """Which words follow a number, and so are part of what it says: 45 minutes."""
+    return [False, *(bool(NUMBER.search(word)) for word in row[:-1])]
+
+
+def _joined(pieces: Rows, found: list[list[Found]], words: Sequence[str]) -> list[Found]:
+    """A line's nth rewrite has the nth of each sentence, or the best of one that has fewer."""
+    lines = []
+    for rank in range(max(map(len, found), default=1)):
+        edits = []
+        confidences = []
+        offset = 0
+        for piece, rewrites in zip(pieces, found, strict=True):
+            chosen = rewrites[rank] if rank < len(rewrites) else rewrites[0]
+            for start, end, ids in chosen.edits:
+                edits.append(Edit(offset + start, offset + end, tuple(words[i] for i in ids)))
+            # A failed sentence fails the line, unless it never had the source's style.
+            if chosen.had_style:
+                confidences.append(chosen.confidence)
+            offset += len(piece)
+        lines.append(Found(tuple(edits), min(confidences, default=0.0), bool(confidences)))
+    return lines

@@ -1,0 +1,1 @@
+"""The pieces that recipes are made of: batches, losses, critics and schedules."""

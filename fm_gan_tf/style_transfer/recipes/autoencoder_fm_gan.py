@@ -1,0 +1,127 @@
+"""The paper's autoencoder, which learns style from the feature-mover's distance alone.
+
+This is Section 3.3 of Chen et al. (2018): the losses of Eq. 9 and 10, and one feature extractor.
+"""
+
+from typing import Any, Literal
+
+import tensorflow as tf
+
+from fm_gan_tf.models.critics import Critic, FeatureCritic
+from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.nn.text_cnn import TextCnn
+from fm_gan_tf.ot import IPOT
+from fm_gan_tf.settings import constant
+from fm_gan_tf.style_transfer.data.corpus import Corpus
+from fm_gan_tf.style_transfer.learning.batches import Batch
+from fm_gan_tf.style_transfer.learning.critics import StyleCritics, Trace
+from fm_gan_tf.style_transfer.learning.likelihood import Likelihood
+from fm_gan_tf.style_transfer.learning.objective import RewriterObjective
+from fm_gan_tf.style_transfer.learning.schedules import Pretraining, ramp
+from fm_gan_tf.training.clock import Clock
+from fm_gan_tf.training.objective import Drawn, Player, Tensors
+from fm_gan_tf.training.settings import TrainingSettings
+from fm_gan_tf.training.weights import named_weights
+
+
+class Settings(TrainingSettings):
+    # The rewriter
+    edit_search: bool = False
+    hidden_size: int = 128
+    attention: bool = constant(False)
+    encoder_style: bool = constant(True)
+    marker_threshold: float = constant(2.0)  # Above 1, so no word is hidden.
+
+    # The critics
+    adversarial_weight: float = 0.3
+    ramp_steps: int = 400
+    pretrain_steps: int = 0
+    pretrain_learning_rate: float | None = None
+    critic: str | None = None
+    critic_input: str = "both"
+    filters: int = 32
+    features: Literal["gated", "relu", "tanh"] = "relu"
+    relaxation_temperature: float = 0.3
+    critic_steps: int = 1
+    critic_learning_rate: float | None = 1e-3
+    critic_weight_decay: float = 0.1
+    shared_extractor: bool = constant(True)
+    feedback_gradient: bool = constant(False)
+
+    # The transport plan
+    ipot_beta: float = 0.5
+    ipot_iterations: int = 5
+    ipot_inner_iterations: int = constant(1)  # K in Algorithm 1
+    debiased: bool = True
+
+    # The budget and the optimizer
+    train_steps: int = 1000
+    eval_every: int = 250
+    batch_size: int = 48
+    learning_rate: float = 4e-3
+    beta1: float = 0.8
+    beta2: float = 0.999
+    weight_decay: float = 0.02
+    clip_norm: float = 1.0
+    average_decay: float = 0.995
+
+
+class Training(RewriterObjective):
+    def __init__(self, corpus: Corpus, settings: Settings, seed: int) -> None:
+        super().__init__(corpus, settings, seed)
+        self._settings = settings
+        self._likelihood = Likelihood(self.model, self.texts, scale="sentence")
+        self._critics = StyleCritics(self.model, settings, self._make_critic)
+        self._pretraining = Pretraining.within(settings.train_steps, settings.pretrain_steps)
+        rate = self._pretraining.learning_rate(
+            during=settings.pretrain_learning_rate, after=settings.learning_rate
+        )
+        self.players = {
+            "generator": Player.of(self.average.weights, settings, learning_rate=rate),
+            "critic": Player.of(
+                named_weights(critic=self._critics.critics),
+                settings,
+                learning_rate=settings.critic_learning_rate or settings.learning_rate,
+                weight_decay=settings.critic_weight_decay,
+            ),
+        }
+        # The generator's update moves the critics too, since it has computed all that they need.
+        critics_alone = [Drawn(self._traces, self._update_critics)] * (settings.critic_steps - 1)
+        self.updates, self.later_phases = self._pretraining.phases(
+            during=self._pretrain, after=[*critics_alone, self._update]
+        )
+
+    def _make_critic(self, extractor: TextCnn, style: int) -> Critic:
+        settings = self._settings
+        ipot = IPOT(
+            settings.ipot_beta, settings.ipot_iterations, settings.ipot_inner_iterations, None
+        )
+        return FeatureCritic(extractor, ipot, debiased=settings.debiased)
+
+    def _update(self, pairs: tf.Tensor, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
+        settings = self._settings
+        batch = Batch.of(pairs, rng)
+        transfers = self._critics.transfers(batch)
+        reconstruction, states = self._likelihood.reconstruction(batch)  # Eq. 9
+        losses = {"generator/reconstruction": reconstruction}
+        # Eq. 10, in both directions.
+        game, logs = self._critics.game(self._critics.real(batch, states), transfers)
+        weight = settings.adversarial_weight * ramp(
+            clock, settings.ramp_steps, start=self._pretraining.steps
+        )
+        losses["generator/adversarial"] = weight * game.generator
+        losses["critic"] = game.critic
+        return losses, logs
+
+    def _pretrain(self, pairs: tf.Tensor, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
+        reconstruction, _ = self._likelihood.reconstruction(Batch.of(pairs, rng))
+        return {"generator/reconstruction": reconstruction}, {}
+
+    def _traces(self, pairs: tf.Tensor, rng: Rng) -> tuple[Trace, Trace]:
+        batch = Batch.of(pairs, rng)
+        _, states = self._likelihood.reconstruction(batch)
+        return self._critics.real(batch, states), self._critics.transfers(batch)
+
+    def _update_critics(self, traces: Any, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
+        game, _ = self._critics.game(*traces)
+        return {"critic": game.critic}, {}
