@@ -184,10 +184,11 @@ def test_one_pile_is_not_enough(cli, piles):
     assert "--style1_file is needed" in cli.error(TASK, "--style0_file=sad")
 
 
+@pytest.mark.usefixtures("unscored")
 def test_a_time_limit_covers_every_stage(cli, piles):
     cli(piles, "--train_minutes=0.01")
     stages = [progress_of(folder) for folder in ("run/language_model", "run")]
     assert 0 < stages[0]["step"] < 200 and 0 < stages[1]["step"] < 1000
-    # Each stage has had its half, and ended long before its steps would have.
-    assert all(stage["seconds"] >= 0.3 for stage in stages)
+    # Each stage has had its share of the 0.6 seconds.
+    assert stages[0]["seconds"] >= 0.45 and stages[1]["seconds"] >= 0.15
     assert language_model.sources_within(0.01) == 100 < language_model.sources_within(None)

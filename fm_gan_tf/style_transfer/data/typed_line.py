@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Iterable
 from typing import NamedTuple, Self
 
-from fm_gan_tf.data.text_files import normalise
+from fm_gan_tf.data.spelling import normalise
 from fm_gan_tf.data.tokenizer import CLITIC, Tokenizer
 from fm_gan_tf.style_transfer.data.raw_text import is_word, known_spelling
 

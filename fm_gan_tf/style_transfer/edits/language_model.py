@@ -37,6 +37,7 @@ _SCALE = 4
 _MOST_STEPS = 4000
 _MOST_EPOCHS = 12
 _STEPS_FOR_SMALL_PILES = 200
+_TIME_SHARE = 3  # To the network's 1, since the search's rewrites owe far more to this model.
 _EVALUATIONS = 6
 _LEAST_STEPS_BETWEEN_EVALUATIONS = 50
 _DEV_SENTENCES = 200  # Of each style.
@@ -85,6 +86,7 @@ def stage(run: RunFolder, corpus: Corpus, tables: Tables) -> Stage:
         lambda: Training(corpus, tables, settings, sources, run.settings["seed"]),
         settings,
         "Training the edit search's language model",
+        time_share=_TIME_SHARE,
         inner=InnerRun(FOLDER, "judge", FOLDER, Unsaved(corpus.text_hash)),
     )
 
