@@ -15,9 +15,9 @@ from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.text_files import normalise
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.unpaired import Alphabets, Side
-from fm_gan_tf.decipher.data.sources import CipherData
+from fm_gan_tf.decipher.data.problem import CipherData
 from fm_gan_tf.decipher.networks.residual import Cuts, ResidualGenerators
-from fm_gan_tf.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.decipher.networks.sizes import ResidualSizes
 from fm_gan_tf.decipher.proofreading import Proofreader
 from fm_gan_tf.decipher.settings import Direction
 from fm_gan_tf.messages import note
@@ -26,8 +26,8 @@ from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 
 UNREAD = "<?>"
-_WORTH_CHECKING = 0.8  # the accuracy from which a reading is proofread
-_KEY_LOGIT = np.float32(20)  # of the symbol that a key gives; the others have 0
+_WORTH_CHECKING = 0.8  # The accuracy from which a reading is proofread.
+_KEY_LOGIT = np.float32(20)  # Of the symbol that a key gives. The others have 0.
 
 
 def spell(ids: Iterable[int], tokens: tuple[str, ...]) -> list[str]:
@@ -37,11 +37,11 @@ def spell(ids: Iterable[int], tokens: tuple[str, ...]) -> list[str]:
 @dataclasses.dataclass(frozen=True)
 class Decipherer:
     alphabets: Alphabets
-    translate: Callable[[Side, Sentences], Sentences]  # into that side
+    translate: Callable[[Side, Sentences], Sentences]  # Into that side.
     build_model: Callable[[], keras.Model]
     cuts: Cuts = dataclasses.field(default_factory=lambda: Cuts(None))
-    key: np.ndarray | None = None  # [period, cipher ids], unless it is a network
-    runs_on: int | None = None  # the period of a key that does not restart on each line
+    key: np.ndarray | None = None  # [period, cipher ids], unless it is a network.
+    runs_on: int | None = None  # The period of a key that does not restart on each line.
     proofreader: Proofreader | None = None
 
     @classmethod
@@ -64,8 +64,8 @@ class Decipherer:
             build = functools.partial(_key_model, key, len(alphabets.plain))
             keys = {Side.PLAIN: key, Side.CIPHER: _inverse(key, len(alphabets.plain))}
             return cls(alphabets, lambda into, text: substitute(text, keys[into]), build, key=key)
-        cuts = Cuts(**{name: x for name, x in run.config["facts"].items() if name != "runs_on"})
-        generators = ResidualGenerators(ResidualSettings.pick(run.settings), alphabets, cuts)
+        cuts = Cuts.of_facts(run.config["facts"])
+        generators = ResidualGenerators(ResidualSizes.pick(run.settings), alphabets, cuts)
         checkpoint.restore(generators.all_weights)
         return cls.of_generators(alphabets, generators)
 
@@ -92,24 +92,25 @@ class Decipherer:
             source = self.alphabets.cipher.encode(map(self.alphabets.tokenizer, lines), PAD)
         else:
             source = self._plaintext(lines)
-        translated = self.translate(
-            into, self.cuts.for_best_reading(realigned(source, self.runs_on))
-        )
+        pieces = self.cuts.for_best_reading(realigned(source, self.runs_on))
+        translated = self.translate(into, pieces)
         output = source.with_ids(translated.ids * (source.ids != PAD))
         if self.proofreader and into is Side.PLAIN:
             output = self.proofreader(source, output, self.key, bool(self.runs_on))
-        if unread := int((output.ids == PAD).sum()):
+        unread = int((output.ids == PAD).sum())
+        if unread:
             note(f"{unread:,} of {len(output.ids):,} symbols are unknown, and written {UNREAD}.")
         rows = [spell(row, getattr(self.alphabets, into).tokens) for row in output]
         if not detokenize:
-            return list(map(" ".join, rows))
+            return [" ".join(row) for row in rows]
         if self.alphabets.tokenizer.rule != "characters":
-            return list(map(join_words, rows))
+            return [join_words(row) for row in rows]
         return [_spaced_like(line, row) for line, row in zip(lines, rows, strict=True)]
 
     def _plaintext(self, lines: list[str]) -> Sentences:
         """A rare word becomes <unk>, as it did in training, if the plaintext has that."""
-        vocabulary, rows = self.alphabets.plain, list(map(self.alphabets.plain_tokens, lines))
+        vocabulary = self.alphabets.plain
+        rows = [self.alphabets.plain_tokens(line) for line in lines]
         lost = [word for row in rows for word in row if word not in vocabulary.index]
         if lost and plaintext.UNKNOWN in vocabulary.index:
             note(
@@ -133,5 +134,6 @@ def _key_model(key: np.ndarray, plain_symbols: int) -> TableGenerator:
 
 
 def _spaced_like(line: str, characters: list[str]) -> str:
+    """The characters, with the spaces that `line` has between its own."""
     remaining = iter(characters)
     return re.sub(r"\S", lambda _: next(remaining), normalise(line)) + "".join(remaining)

@@ -1,8 +1,8 @@
 """CipherGAN's generator and discriminator in Keras."""
 
 import itertools
-from collections.abc import Iterable
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -11,18 +11,29 @@ import tensorflow as tf
 from fm_gan_tf.nn.layers import Serializable, matmul, product, project
 from fm_gan_tf.nn.random import Rng, shape_of
 
+# These are the original's.
+_GENERATOR_EPSILON = 1e-5
+_DISCRIMINATOR_EPSILON = 1e-12
+_LEAK = 0.2
+# These are ours, for `start_as_shallow_network`.
+_TIMING_SCALE = 0.1  # Small, so that positions which act alike can move together.
+_LOGIT_SCALE = 2
+_LOGIT_OFFSET = 8  # It keeps the logits clear of their ReLU.
+
 
 def strided_convolution(inputs: tf.Tensor, kernel: tf.Tensor, stride: int) -> tf.Tensor:
     """`tf.nn.conv1d` with SAME padding, less the products that only ever meet padding."""
-    (width, _, channels), length = kernel.shape, inputs.shape[1]
-    outputs = -(-length // stride)
+    width, _, channels = kernel.shape
+    length = inputs.shape[1]
+    outputs = math.ceil(length / stride)
     left = max((outputs - 1) * stride + width - length, 0) // 2
     if length > width:
         return product(tf.nn.conv1d, inputs, kernel, stride=stride, padding="SAME")
     # Most of the kernel overhangs so short an input: one product for each output is less work.
     columns = []
     for start in range(-left, outputs * stride - left, stride):
-        first, last = max(start, 0), min(start + width, length)
+        first = max(start, 0)
+        last = min(start + width, length)
         window = tf.reshape(inputs[:, first:last], [-1, (last - first) * inputs.shape[-1]])
         weights = tf.reshape(kernel[first - start : last - start], [-1, channels])
         columns.append(project(window, weights))
@@ -36,7 +47,8 @@ class Convolution(keras.layers.Layer):
         self, shape: tuple[int, int, int], stride: int, epsilon: float | None, **kwargs: Any
     ) -> None:
         super().__init__(dtype="float32", **kwargs)
-        self.stride, self.epsilon = stride, epsilon
+        self.stride = stride
+        self.epsilon = epsilon
         initializer = keras.initializers.TruncatedNormal(stddev=0.02)
         self.kernel = self.add_weight(shape, initializer, name="kernel")
         self.bias = self.add_weight(shape[-1:], "zeros", name="bias")
@@ -75,16 +87,36 @@ class Timing(keras.layers.Layer):
         if self.beside:
             normal = keras.initializers.RandomNormal(stddev=1.0)
             self.signal = self.add_weight((length, hidden), normal, name="timing")
-        else:
+        elif kind == "transformer":
             angles = np.arange(length)[:, None] / 10_000 ** (np.arange(hidden) / hidden)
             waves = np.where(np.arange(hidden) % 2, np.cos(angles), np.sin(angles))
-            self.signal = (waves * (kind == "transformer")).astype(np.float32)
+            self.signal = waves.astype(np.float32)
+        else:
+            self.signal = np.zeros((length, hidden), np.float32)
         self.built = True
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         if self.beside:
             return tf.concat([inputs, tf.broadcast_to(self.signal, shape_of(inputs))], -1)
         return inputs + self.signal
+
+
+class _OnGrid(NamedTuple):
+    """A layer's values on the grid, and on the sentence that sets their normalisation."""
+
+    grid: tf.Tensor  # [positions * inputs, channels]
+    sentence: tf.Tensor  # [length, channels]
+
+    def convolve(self, layer: Convolution) -> "_OnGrid":
+        products = matmul(self.sentence, layer.kernel[0])
+        gain, shift = layer.affine(products)
+        return _OnGrid(matmul(self.grid, layer.kernel[0] * gain) + shift, products * gain + shift)
+
+    def relu(self) -> "_OnGrid":
+        return _OnGrid(tf.nn.relu(self.grid), tf.nn.relu(self.sentence))
+
+    def plus(self, other: "_OnGrid") -> "_OnGrid":
+        return _OnGrid(self.grid + other.grid, self.sentence + other.sentence)
 
 
 class CipherGanGenerator(Serializable, keras.Model):
@@ -105,13 +137,18 @@ class CipherGanGenerator(Serializable, keras.Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.embedding, self.length, self.timing_type = embedding, length, timing_type
-        self.filters, self.residual_blocks = filters, residual_blocks
+        self.embedding = embedding
+        self.length = length
+        self.timing_type = timing_type
+        self.filters = filters
+        self.residual_blocks = residual_blocks
         if not embedding.built:
             embedding.build((None, None))
 
         def layer(part: str, inputs: int, outputs: int) -> Convolution:
-            return Convolution((1, inputs, outputs), 1, 1e-5, name=f"{self.name}-{part}")
+            return Convolution(
+                (1, inputs, outputs), 1, _GENERATOR_EPSILON, name=f"{self.name}-{part}"
+            )
 
         wide = 4 * filters
         self.timing = Timing(length, embedding.output_dim, timing_type, name=self.name)
@@ -130,10 +167,10 @@ class CipherGanGenerator(Serializable, keras.Model):
 
     def start_as_shallow_network(self) -> None:
         """Replaces CipherGAN's starting values. Each residual block starts as the identity."""
-        if self.timing.weights:  # small, so that positions which act alike can move together
-            self.timing.signal.assign(0.1 * self.timing.signal)
-        self.last.scale.assign(2 * self.last.scale)
-        self.last.offset.assign(self.last.offset + 8)  # clear of the ReLU on the logits
+        if self.timing.weights:
+            self.timing.signal.assign(_TIMING_SCALE * self.timing.signal)
+        self.last.scale.assign(_LOGIT_SCALE * self.last.scale)
+        self.last.offset.assign(self.last.offset + _LOGIT_OFFSET)
         for _, outer in self.blocks:
             outer.scale.assign(0 * outer.scale)
 
@@ -157,8 +194,9 @@ class CipherGanGenerator(Serializable, keras.Model):
         x = tf.nn.relu(self.first.finish(by_symbol + self.position_vectors()))
         for layer in self.widening:
             x = tf.nn.relu(layer(x))
-        for inner, outer in self.blocks if deep else []:
-            x = tf.nn.relu(x + outer(tf.nn.relu(inner(x))))
+        if deep:
+            for inner, outer in self.blocks:
+                x = tf.nn.relu(x + outer(tf.nn.relu(inner(x))))
         return tf.nn.relu(self.last(x))
 
     def grid_logits(
@@ -169,31 +207,30 @@ class CipherGanGenerator(Serializable, keras.Model):
         outputs: np.ndarray,
         deep: bool,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """The logits [positions, inputs, symbols] of each of `inputs` at each of `positions`, under
-        the normalisation of one padded `sentence`; and that sentence's own logits.
+        """The logits [positions, inputs, symbols] of each of `inputs` at each of `positions`.
 
-        Both come before the last ReLU. The grid has the ids of `outputs` first. Unless `deep`,
-        the residual blocks are skipped.
+        They are normalised as one padded `sentence` is, whose own logits are returned too. Both
+        come before the last ReLU. The grid has the ids of `outputs` first. Unless `deep`, the
+        residual blocks are skipped.
         """
-
-        def convolve(layer: Convolution, grid: tf.Tensor, own: tf.Tensor) -> list[tf.Tensor]:
-            gain, shift = layer.affine(own := matmul(own, layer.kernel[0]))
-            return [matmul(grid, layer.kernel[0] * gain) + shift, own * gain + shift]
-
-        def relu(both: Iterable[tf.Tensor]) -> list[tf.Tensor]:
-            return list(map(tf.nn.relu, both))
-
-        by_symbol, by_position = self.symbol_vectors(), self.position_vectors()
+        by_symbol = self.symbol_vectors()
+        by_position = self.position_vectors()
         grid = tf.gather(by_position, positions)[:, None] + tf.gather(by_symbol, inputs)
-        gain, shift = self.first.affine(own := by_position + tf.gather(by_symbol, sentence))
-        both = relu(x * gain + shift for x in (tf.reshape(grid, [-1, self.filters]), own))
+        own = by_position + tf.gather(by_symbol, sentence)
+        gain, shift = self.first.affine(own)
+        grid = tf.reshape(grid, [-1, self.filters])
+        x = _OnGrid(grid * gain + shift, own * gain + shift).relu()
         for layer in self.widening:
-            both = relu(convolve(layer, *both))
-        for inner, outer in self.blocks if deep else []:
-            both = relu(map(tf.add, both, convolve(outer, *relu(convolve(inner, *both)))))
-        gain, shift = self.last.affine(own := matmul(both[1], self.last.kernel[0]))
+            x = x.convolve(layer).relu()
+        if deep:
+            for inner, outer in self.blocks:
+                x = x.plus(x.convolve(inner).relu().convolve(outer)).relu()
+
+        own = matmul(x.sentence, self.last.kernel[0])
+        gain, shift = self.last.affine(own)
+        # Reordering the kernel's columns is less work than reordering the grid's.
         order = np.concatenate([outputs, np.setdiff1d(range(self.embedding.input_dim), outputs)])
-        grid = matmul(both[0], tf.gather(self.last.kernel[0] * gain, order, axis=1))
+        grid = matmul(x.grid, tf.gather(self.last.kernel[0] * gain, order, axis=1))
         grid += tf.gather(shift, order)
         return tf.reshape(grid, [-1, len(inputs), len(order)]), own * gain + shift
 
@@ -220,15 +257,22 @@ class CipherGanTrunk(Serializable, keras.Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.length, self.hidden, self.timing_type = length, hidden, timing_type
-        self.filters, self.depth, self.width, self.dropout = filters, depth, width, dropout
+        self.length = length
+        self.hidden = hidden
+        self.timing_type = timing_type
+        self.filters = filters
+        self.depth = depth
+        self.width = width
+        self.dropout = dropout
         self.timing = Timing(length, hidden, timing_type, name=self.name)
         channels = [self.timing.output_width, *(filters * 2**i for i in range(depth))]
         self.output_width = channels[-1]
-        self.convolutions = [
-            Convolution((width, *pair), 2, 1e-12 if i else None, name=f"{self.name}-c{i + 1}")
-            for i, pair in enumerate(itertools.pairwise(channels))
-        ]
+        convolutions = []
+        for number, (inputs, outputs) in enumerate(itertools.pairwise(channels), 1):
+            epsilon = None if number == 1 else _DISCRIMINATOR_EPSILON  # The first has no norm.
+            name = f"{self.name}-c{number}"
+            convolutions.append(Convolution((width, inputs, outputs), 2, epsilon, name=name))
+        self.convolutions = convolutions
         self.built = True
 
     def call(self, embedded: tf.Tensor, *, rng: Rng | None = None) -> tf.Tensor:
@@ -237,5 +281,5 @@ class CipherGanTrunk(Serializable, keras.Model):
         if self.dropout and rng:
             x *= rng.dropout_mask(shape_of(x), self.dropout)
         for convolution in self.convolutions:
-            x = tf.nn.leaky_relu(convolution(x), 0.2)
+            x = tf.nn.leaky_relu(convolution(x), _LEAK)
         return x

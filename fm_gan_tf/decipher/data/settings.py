@@ -1,22 +1,15 @@
 """Where the decipher task's data comes from."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings
 
-_MOST_TOKENS = 1_000_000_000  # of the custom corpus, which is made in memory
-
-BROWN_W200: dict[str, Any] = {
-    "corpus": "brown",
-    "cipher": "vigenere",
-    "vigenere_key": "345",
-    "vocab_size": 200,
-    "percentage_training": 0.9,
-}
+_MOST_TOKENS = 1_000_000_000  # Of the custom corpus, which is made in memory.
+_KEY_FLAGS = {"shift": "shift_amount", "vigenere": "vigenere_key", "substitution": "key_period"}
 
 
-class Recipe(Settings):
+class MadeCipher(Settings):
     """Making a cipher (prepare_data has these defaults; train starts from brown_w200)"""
 
     dataset: Literal["brown_w200"] | None = None
@@ -59,12 +52,20 @@ class Recipe(Settings):
     @property
     def unused(self) -> list[str]:
         """The settings that this corpus and cipher ignore."""
-        keys = {"shift": "shift_amount", "vigenere": "vigenere_key", "substitution": "key_period"}
-        unused = ["cipher_vocab", *(name for cipher, name in keys.items() if cipher != self.cipher)]
+        unused = ["cipher_vocab"]
+        unused += [flag for cipher, flag in _KEY_FLAGS.items() if cipher != self.cipher]
         if self.is_custom:
-            return [*unused, "vocab_size", "percentage_training", "char_level", "insert_unk"]
-        unused += ["plain_vocab", "distribution", "num_train", "num_test"]
-        return [*unused, "corpus"] if self.corpus_file else unused
+            unused += ["vocab_size", "percentage_training", "char_level", "insert_unk"]
+        else:
+            unused += ["plain_vocab", "distribution", "num_train", "num_test"]
+        if self.corpus_file:
+            unused.append("corpus")
+        return unused
+
+
+BROWN_W200 = MadeCipher(
+    corpus="brown", cipher="vigenere", vigenere_key="345", vocab_size=200, percentage_training=0.9
+)
 
 
 class RecordNames(Settings):
@@ -98,6 +99,9 @@ class OwnFiles(Settings):
     char_level: bool = False
     lowercase: bool = False
     vocab_size: int | None = None
+
+
+Source = OwnFiles | RecordFolder | MadeCipher
 
 
 class ProblemSettings(Settings):

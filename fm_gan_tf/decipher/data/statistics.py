@@ -5,10 +5,15 @@ from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse
 
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.unpaired import Side, Unpaired
+from fm_gan_tf.smoothing import unigram
+
+# A first guess gives a pairing the logit of minus this times the gap between its log frequencies.
+FREQUENCY_SHARPNESS = 2.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,45 +24,60 @@ class Statistics:
     ids. The side with fewer symbols has spare slots. Slot `size` is the edge of a sentence.
     """
 
-    ids: dict[Side, np.ndarray]  # [period, size]: the id in each slot, or PAD in a spare one
-    pairs: dict[Side, list[scipy.sparse.csr_array]]  # by the first symbol's phase
+    ids: dict[Side, np.ndarray]  # [period, size]: the id in each slot, or PAD in a spare one.
+    pairs: dict[Side, list[scipy.sparse.csr_array]]  # By the first symbol's phase.
     vocabulary_sizes: dict[Side, int]
 
     @classmethod
     def count(cls, text: Unpaired, period: int, sizes: dict[Side, int], seed: int) -> Self:
         rng = np.random.default_rng(seed)
         phases = text.cipher.positions % period
-        present = {
-            Side.PLAIN: [rng.permutation(np.unique(text.plain.ids))] * period,
-            Side.CIPHER: [
-                rng.permutation(np.unique(text.cipher.ids[phases == p])) for p in range(period)
-            ],
-        }
-        size = max(len(symbols) for side in Side for symbols in present[side])
-        ids = {
-            side: np.array([np.pad(symbols, (0, size - len(symbols))) for symbols in present[side]])
-            for side in Side
-        }
+        present = {Side.PLAIN: [rng.permutation(np.unique(text.plain.ids))] * period}
+        present[Side.CIPHER] = [
+            rng.permutation(np.unique(text.cipher.ids[phases == phase])) for phase in range(period)
+        ]
+        size = max(map(len, present[Side.PLAIN] + present[Side.CIPHER]))
+        ids = {}
+        for side in Side:
+            ids[side] = np.array([np.pad(each, (0, size - len(each))) for each in present[side]])
         pairs = {side: _count_pairs(getattr(text, side), ids[side], sizes[side]) for side in Side}
         return cls(ids, pairs, sizes)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], sizes: dict[Side, int]) -> Self:
-        ids, pairs = {side: arrays[f"{side}_ids"] for side in Side}, {}
-        period, edge = ids[Side.PLAIN].shape
+        ids = {side: arrays[f"{side}_ids"] for side in Side}
+        period, size = ids[Side.PLAIN].shape
+        width = size + 1
+        pairs = {}
         for side in Side:
             rows, columns, counts = arrays[f"{side}_pairs"]
-            shape = (period * (edge + 1), edge + 1)
+            shape = (period * width, width)
             stacked = scipy.sparse.csr_array((counts.astype(float), (rows, columns)), shape)
-            pairs[side] = [stacked[p * (edge + 1) : (p + 1) * (edge + 1)] for p in range(period)]
+            pairs[side] = [stacked[phase * width : (phase + 1) * width] for phase in range(period)]
         return cls(ids, pairs, sizes)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        stacked = {side: scipy.sparse.vstack(self.pairs[side]).tocoo() for side in Side}
-        pairs = {
-            f"{s}_pairs": np.array([x.row, x.col, x.data], np.int64) for s, x in stacked.items()
-        }
-        return pairs | {f"{side}_ids": self.ids[side] for side in Side}
+        arrays = {}
+        for side in Side:
+            stacked = scipy.sparse.vstack(self.pairs[side]).tocoo()
+            arrays[f"{side}_pairs"] = np.array([stacked.row, stacked.col, stacked.data], np.int64)
+            arrays[f"{side}_ids"] = self.ids[side]
+        return arrays
+
+    def plain_pairs(self) -> scipy.sparse.csr_array:
+        """[size + 1, size + 1], over all phases, since a plain word has one slot in them all."""
+        return sum(self.pairs[Side.PLAIN], scipy.sparse.csr_array((self.size + 1, self.size + 1)))
+
+    def read_neighbours(self, key: np.ndarray, phase: int) -> tuple[np.ndarray, np.ndarray]:
+        """How often each word stands before, and after, each cipher symbol of a phase.
+
+        The neighbours are read by `key`, [period, cipher slot, plain slot]. Both results are
+        [size + 1, size + 1], since the edge of a sentence is read as itself.
+        """
+        pairs = self.pairs[Side.CIPHER]
+        previous = scipy.linalg.block_diag(key[phase - 1], 1)
+        following = scipy.linalg.block_diag(key[(phase + 1) % self.period], 1)
+        return pairs[phase - 1].T @ previous, pairs[phase] @ following
 
     def counts_by_id(self, side: Side) -> np.ndarray:
         """[period, vocabulary]"""
@@ -65,18 +85,25 @@ class Statistics:
         return (np.take_along_axis(self.counts(side), slots, 1) * (slots >= 0)).astype(np.int64)
 
     def pair_match(self, key: np.ndarray) -> float:
-        """From 0 to 1: how alike the pairs of the plaintext and of `key`'s reading are in their
-        frequencies (the Bhattacharyya coefficient). It needs no answers."""
-        shares, size = [], self.vocabulary_sizes[Side.PLAIN]
-        read = np.take_along_axis(key, self.ids[Side.CIPHER], 1)
-        for side, words in ((Side.PLAIN, self.ids[Side.PLAIN]), (Side.CIPHER, read)):
-            words = np.pad(words, [(0, 0), (0, 1)])  # the edge of a sentence
-            total = scipy.sparse.csr_array((size, size))
-            for phase, pairs in enumerate(each.tocoo() for each in self.pairs[side]):
-                places = words[phase][pairs.row], words[(phase + 1) % self.period][pairs.col]
-                total += scipy.sparse.csr_array((pairs.data, places), total.shape)
-            shares.append(total / total.sum())
-        return float((shares[0] * shares[1]).sqrt().sum())
+        """From 0 to 1: how alike the plaintext and `key`'s reading are in their adjacent pairs.
+
+        It is the Bhattacharyya coefficient of their frequencies, and needs no answers.
+        """
+        real = self._pair_shares(Side.PLAIN, self.ids[Side.PLAIN])
+        read = self._pair_shares(Side.CIPHER, np.take_along_axis(key, self.ids[Side.CIPHER], 1))
+        return float((real * read).sqrt().sum())
+
+    def _pair_shares(self, side: Side, words: np.ndarray) -> scipy.sparse.csr_array:
+        """The frequency of each pair of plain ids, if a side's slots mean `words`."""
+        words = np.pad(words, [(0, 0), (0, 1)])  # The edge of a sentence means PAD.
+        size = self.vocabulary_sizes[Side.PLAIN]
+        total = scipy.sparse.csr_array((size, size))
+        for phase, matrix in enumerate(self.pairs[side]):
+            pairs = matrix.tocoo()
+            firsts = words[phase][pairs.row]
+            seconds = words[(phase + 1) % self.period][pairs.col]
+            total += scipy.sparse.csr_array((pairs.data, (firsts, seconds)), total.shape)
+        return total / total.sum()
 
     @property
     def period(self) -> int:
@@ -94,11 +121,8 @@ class Statistics:
 
     def frequency_gaps(self) -> np.ndarray:
         """|log f(cipher symbol) - log f(plain symbol)|, [period, size, size]."""
-        plain = self.counts(Side.PLAIN)[:, :-1].sum(axis=0, keepdims=True)
-        cipher = self.counts(Side.CIPHER)[:, :-1]
-        plain, cipher = (
-            np.log((n + 0.5) / (n + 0.5).sum(1, keepdims=True)) for n in (plain, cipher)
-        )
+        plain = np.log(unigram(self.counts(Side.PLAIN)[:, :-1].sum(axis=0, keepdims=True)))
+        cipher = np.log(unigram(self.counts(Side.CIPHER)[:, :-1]))
         return np.abs(cipher[:, :, None] - plain[:, None, :]).astype(np.float32)
 
     def slots(self, side: Side) -> np.ndarray:
@@ -136,11 +160,14 @@ def _count_pairs(
     slots = _slots(ids, vocabulary_size)[phases, text.ids]
     following = np.roll(slots, -1)
     following[text.starts + text.lengths - 1] = edge
+    # Each sentence also has the pair of its edge and its first symbol.
     first = np.concatenate([slots, np.full(len(text), edge)])
     second = np.concatenate([following, slots[text.starts]])
     phases = np.concatenate([phases, np.full(len(text), period - 1)])
     shape = (edge + 1, edge + 1)
-    return [
-        scipy.sparse.csr_array((np.ones(chosen.sum()), (first[chosen], second[chosen])), shape)
-        for chosen in (phases == phase for phase in range(period))
-    ]
+    pairs = []
+    for phase in range(period):
+        chosen = phases == phase
+        places = (first[chosen], second[chosen])
+        pairs.append(scipy.sparse.csr_array((np.ones(chosen.sum()), places), shape))
+    return pairs

@@ -1,1 +1,1 @@
-"""Scores and pictures of a decipherment. No method imports these."""
+"""Scores and pictures of a decipherment. No recipe imports these."""

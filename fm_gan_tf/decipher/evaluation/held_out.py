@@ -1,8 +1,7 @@
-"""Scores decipherments of held-out text. No method imports this."""
+"""Scores decipherments of held-out text. No recipe imports this."""
 
 import dataclasses
 import functools
-from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -11,11 +10,10 @@ from fm_gan_tf.data.ciphers import substitute
 from fm_gan_tf.data.plaintext import UNKNOWN
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.unpaired import Alphabets, HeldOut
-from fm_gan_tf.decipher.config import SCORE_TITLES
-from fm_gan_tf.decipher.data.sources import CipherData
+from fm_gan_tf.decipher.data.problem import CipherData
 from fm_gan_tf.decipher.decipherer import spell
-from fm_gan_tf.decipher.methods import frequency, word_fmd
-from fm_gan_tf.decipher.settings import WordFmdSettings
+from fm_gan_tf.decipher.evaluation.titles import SCORE_TITLES
+from fm_gan_tf.decipher.recipes import frequency, word_fmd
 from fm_gan_tf.messages import format_table
 from fm_gan_tf.metrics import decipherment
 from fm_gan_tf.metrics.fluency import (
@@ -33,13 +31,28 @@ _JUDGED_TOKENS = 20_000
 
 
 def _pair_codes(text: Sentences, size: int) -> np.ndarray:
-    return (text.ids[:-1] * size + text.ids[1:])[text.positions[1:] > 0]
+    """A number for each pair of adjacent tokens within a line."""
+    codes = text.ids[:-1] * size + text.ids[1:]
+    return codes[text.positions[1:] > 0]
 
 
 def _sample(text: Sentences, tokens: int) -> Sentences:
     """At most that many tokens, in lines from all over the text."""
-    text = text.take(slice(None, None, max(1, len(text.ids) // tokens))).cut(tokens)
+    stride = max(1, len(text.ids) // tokens)
+    text = text.take(slice(None, None, stride)).cut(tokens)
     return text.take(np.cumsum(text.lengths) <= tokens)
+
+
+def _baseline_keys(data: CipherData, method: str) -> dict[str, np.ndarray]:
+    """A method is not its own baseline."""
+    statistics = data.statistics
+    commonest = np.bincount(data.training.plain.ids).argmax()
+    keys = {"constant": np.full((1, len(data.alphabets.cipher)), commonest)}
+    if method != "frequency":
+        keys["frequency"] = statistics.key(frequency.match_ranks(statistics))
+    if method != "word_fmd":
+        keys["word_fmd"] = statistics.key(word_fmd.solve(statistics, word_fmd.Settings()))
+    return keys
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,21 +62,16 @@ class Evaluation:
     alphabets: Alphabets
     held_out: HeldOut
     baselines: dict[str, np.ndarray]
-    plain_pairs: np.ndarray  # adjacent tokens that occur in the training plaintext
-    judged: dict[str, np.ndarray]  # trigrams of the training text, if there is no truth to score by
-    rare_share: float  # of the training ciphertext
+    plain_pairs: np.ndarray  # The adjacent tokens that occur in the training plaintext.
+    judged: dict[str, np.ndarray]  # Trigrams of the training text, if the truth is unknown.
+    rare_share: float  # Of the training ciphertext.
 
     @classmethod
     def prepare(cls, data: CipherData, method: str) -> Self:
         assert data.held_out
-        plain, statistics = data.training.plain, data.statistics
-        commonest = np.bincount(plain.ids).argmax()
-        solvers: dict[str, Callable[[], np.ndarray]] = {
-            "constant": lambda: np.full((1, len(data.alphabets.cipher)), commonest),
-            "frequency": lambda: statistics.key(frequency.match_ranks(statistics)),
-            "word_fmd": lambda: statistics.key(word_fmd.solve(statistics, WordFmdSettings())),
-        }
-        baselines = {name: solve() for name, solve in solvers.items() if name != method}
+        plain = data.training.plain
+        statistics = data.statistics
+        baselines = _baseline_keys(data, method)
         pairs = np.unique(_pair_codes(plain, len(data.alphabets.plain)))
         judged = {}
         if data.held_out.plain is None:
@@ -73,27 +81,36 @@ class Evaluation:
         return cls(data.alphabets, data.held_out, baselines, pairs, judged, rare)
 
     def save(self, run: RunFolder) -> None:
-        cipher, plain = self.held_out.cipher, self.held_out.plain
-        arrays = {"lengths": cipher.lengths, "cipher": cipher.ids, "plain_pairs": self.plain_pairs}
-        arrays |= {} if plain is None else {"plain": plain.ids}
-        arrays |= {f"key_{name}": key for name, key in self.baselines.items()}
-        run.write_arrays(_FILE, arrays | self.judged | {"rare_share": np.array(self.rare_share)})
+        arrays = {
+            "lengths": self.held_out.cipher.lengths,
+            "cipher": self.held_out.cipher.ids,
+            "plain_pairs": self.plain_pairs,
+            "rare_share": np.array(self.rare_share),
+        }
+        if self.held_out.plain is not None:
+            arrays["plain"] = self.held_out.plain.ids
+        for name, key in self.baselines.items():
+            arrays[f"key_{name}"] = key
+        run.write_arrays(_FILE, arrays | self.judged)
 
     @classmethod
     def load(cls, run: RunFolder, alphabets: Alphabets) -> Self:
         stored = run.read_arrays(_FILE)
         cipher = Sentences(stored["cipher"], stored["lengths"])
         plain = cipher.with_ids(stored["plain"]) if "plain" in stored else None
-        keys = {name[4:]: stored[name] for name in stored if name.startswith("key_")}
+        keys = {
+            name.removeprefix("key_"): stored[name] for name in stored if name.startswith("key_")
+        }
         judged = {name: x for name, x in stored.items() if name.startswith("trigrams_")}
         rare = float(stored["rare_share"])
         return cls(alphabets, HeldOut(cipher, plain), keys, stored["plain_pairs"], judged, rare)
 
     def sample(self, sentences: int) -> Self:
         """Evenly spaced lines, since a corpus changes its subject as it goes."""
-        cipher, plain = self.held_out.cipher, self.held_out.plain
+        cipher = self.held_out.cipher
+        plain = self.held_out.plain
         part = np.linspace(0, len(cipher), min(sentences, len(cipher)), endpoint=False, dtype=int)
-        held_out = HeldOut(cipher.take(part), plain and plain.take(part))
+        held_out = HeldOut(cipher.take(part), None if plain is None else plain.take(part))
         return dataclasses.replace(self, held_out=held_out)
 
     def score(self, guess: Sentences) -> dict[str, float]:
@@ -130,21 +147,26 @@ class Evaluation:
         `guess` is the method's reading of the held-out text, and `key` is the key that it follows.
         """
         scores = self.score(guess) | self.fluency(key)
-        metrics, rows = dict(scores), {method: scores}
-        for name, key in self.baselines.items():
-            scores = self.score(substitute(self.held_out.cipher, key)) | self.fluency(key)
+        metrics = dict(scores)
+        rows = {method: scores}
+        for name, baseline in self.baselines.items():
+            scores = self.score(substitute(self.held_out.cipher, baseline)) | self.fluency(baseline)
             metrics |= {f"{name}_{metric}": value for metric, value in scores.items()}
-            always = f"always {self.alphabets.plain.tokens[key[0, 0]]}"
-            rows[always if name == "constant" else name] = scores
+            title = name
+            if name == "constant":
+                title = f"always {self.alphabets.plain.tokens[baseline[0, 0]]}"
+            rows[title] = scores
         # Gibberish can be made of familiar pairs, so they are shown only for want of fluency.
         shown = ["fluency"] if self.judged else list(scores)
         table = [["method", *(SCORE_TITLES[metric] for metric in shown)]]
-        table += [[name, *(f"{row[x]:.2%}" for x in shown)] for name, row in rows.items()]
+        for title, row in rows.items():
+            table.append([title, *(f"{row[metric]:.2%}" for metric in shown)])
         return metrics | {"held_out_sentences": len(guess)}, format_table(table)
 
     def samples(self, guess: Sentences, count: int, width: int = 16) -> list[str]:
         """The first held-out sentences, each with its decipherment and its truth."""
-        plain, cipher = self.alphabets.plain.tokens, self.alphabets.cipher.tokens
+        plain = self.alphabets.plain.tokens
+        cipher = self.alphabets.cipher.tokens
         views = [("cipher", self.held_out.cipher, cipher), ("output", guess, plain)]
         if self.held_out.plain is not None:
             views.append(("truth ", self.held_out.plain, plain))

@@ -5,17 +5,17 @@ import numpy as np
 from fm_gan_tf.data.ciphers import substitute
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.unpaired import Side
-from fm_gan_tf.decipher.config import tag_of
-from fm_gan_tf.decipher.data.sources import CipherData
+from fm_gan_tf.decipher.data.problem import CipherData
 from fm_gan_tf.decipher.evaluation import pictures
 from fm_gan_tf.decipher.evaluation.held_out import Evaluation
 from fm_gan_tf.decipher.evaluation.pictures import Readings
+from fm_gan_tf.decipher.evaluation.titles import tag_of
 from fm_gan_tf.decipher.networks.base import Generators
 from fm_gan_tf.decipher.networks.residual import ResidualGenerators
 from fm_gan_tf.metrics import decipherment
 from fm_gan_tf.training.log import Log
 
-_ORIGINAL_LENGTH = 100  # CipherGAN averages its ground-truth loss over padding too
+_ORIGINAL_LENGTH = 100  # CipherGAN averages its ground-truth loss over padding too.
 
 
 class HeldOutMonitor:
@@ -24,12 +24,14 @@ class HeldOutMonitor:
     def __init__(
         self, evaluation: Evaluation, data: CipherData, published: float | None = None
     ) -> None:
-        self._evaluation, self._period = evaluation, data.statistics.period
+        self._evaluation = evaluation
+        self._period = data.statistics.period
         self._plain_counts = data.statistics.counts_by_id(Side.PLAIN).sum(0)
-        self._levels = {
-            name: evaluation.score(substitute(evaluation.held_out.cipher, key))
-            for name, key in evaluation.baselines.items()
-        } | ({"paper_published": {"accuracy": published}} if published else {})
+        self._levels = {}  # The scores that are drawn beside the run's.
+        for name, key in evaluation.baselines.items():
+            self._levels[name] = evaluation.score(substitute(evaluation.held_out.cipher, key))
+        if published:
+            self._levels["paper_published"] = {"accuracy": published}
 
     def __call__(self, generators: Generators, step: int, summaries: Log) -> dict[str, float]:
         held_out = self._evaluation.held_out
@@ -38,18 +40,19 @@ class HeldOutMonitor:
         else:
             guess = self._score_generator(generators, Side.PLAIN, step, summaries)
             self._score_generator(generators, Side.CIPHER, step, summaries)
-        if (
-            isinstance(generators, ResidualGenerators)
-            and generators.models[Side.PLAIN].timing.weights
-        ):
-            vectors = generators.models[Side.PLAIN].position_vectors().numpy()
-            summaries.image("timing_phases", pictures.timing_similarity(vectors), step)
+        if isinstance(generators, ResidualGenerators):
+            model = generators.models[Side.PLAIN]
+            if model.timing.weights:
+                picture = pictures.timing_similarity(model.position_vectors().numpy())
+                summaries.image("timing_phases", picture, step)
         scores = self.show(guess, step, summaries)
-        return dict([next(iter(scores.items()))])
+        headline = next(iter(scores))
+        return {headline: scores[headline]}
 
     def show(self, guess: Sentences, step: int, summaries: Log) -> dict[str, float]:
         """Logs a reading of the held-out text beside the baselines', and returns its scores."""
-        truth, scores = self._evaluation.held_out.plain, self._evaluation.score(guess)
+        truth = self._evaluation.held_out.plain
+        scores = self._evaluation.score(guess)
         summaries.scalars({tag_of(name): x for name, x in scores.items()}, step)
         for baseline, level in self._levels.items():
             tags = {tag_of(name): x for name, x in level.items()}
@@ -69,15 +72,19 @@ class HeldOutMonitor:
     def _score_generator(
         self, generators: Generators, into: Side, step: int, summaries: Log
     ) -> Sentences:
-        source, truth = (getattr(self._evaluation.held_out, side) for side in (into.other, into))
+        """Logs one generator's scores under CipherGAN's tags, and returns what it wrote."""
+        source = getattr(self._evaluation.held_out, into.other)
+        truth = getattr(self._evaluation.held_out, into)
         guess, chances = generators.read(into, source.with_ids(np.maximum(source.ids, 0)), truth)
+        accuracy = decipherment.accuracy(guess, truth)
+        # The L1 distance of a distribution from a one-hot is twice the chance of a wrong token.
         cells = len(truth) * _ORIGINAL_LENGTH * len(self._evaluation.alphabets.cipher)
-        accuracy, tag = decipherment.accuracy(guess, truth), f"cycle_gan/transforms/{into.letter}"
+        prefix = f"cycle_gan/transforms/{into.letter}"
         tags = {
-            f"{tag}_groundtruth_acc": accuracy,
-            f"{tag}_groundtruth_loss": 2 * (1 - chances).sum() / cells,
+            f"{prefix}_groundtruth_acc": accuracy,
+            f"{prefix}_groundtruth_loss": 2 * (1 - chances).sum() / cells,
         }
-        summaries.scalars(
-            tags | ({"accuracy/encipher": accuracy} if into is Side.CIPHER else {}), step
-        )
+        if into is Side.CIPHER:
+            tags["accuracy/encipher"] = accuracy
+        summaries.scalars(tags, step)
         return guess

@@ -10,6 +10,8 @@ from fm_gan_tf.reports.figures import new_figure, to_png
 
 _PHASES_DRAWN = 4
 _SYMBOLS_DRAWN = 100
+_POSITIONS_SCORED = 100
+_POSITIONS_COMPARED = 40
 
 
 def _ranks(counts: np.ndarray) -> np.ndarray:
@@ -23,7 +25,7 @@ class Readings:
     entries: np.ndarray  # [n, (phase, cipher, plain)]
     counts: np.ndarray
     period: int
-    right: np.ndarray | None = None  # how many of each entry's readings, if the truth is known
+    right: np.ndarray | None = None  # How many of each entry's readings, if the truth is known.
 
     @classmethod
     def count(
@@ -37,37 +39,32 @@ class Readings:
 
     def key(self, symbols: int) -> np.ndarray:
         """The commonest reading of each symbol, [period, symbols]."""
-        key, order = np.full((self.period, symbols), PAD), np.argsort(self.counts, kind="stable")
+        key = np.full((self.period, symbols), PAD)
+        order = np.argsort(self.counts, kind="stable")  # The commonest is written last.
         for phase, cipher, plain in self.entries[order].tolist():
             key[phase, cipher] = plain
         return key
 
     def heat_map(self, plain_counts: np.ndarray) -> bytes:
-        """Both axes go by frequency. Any key that matches frequencies lies along the diagonal,
-        so only colour shows whether it is right."""
+        """A panel for each phase. Both axes go by frequency.
+
+        Any key that matches frequencies lies along the diagonal, so only colour shows whether it
+        is right.
+        """
         drawn = min(self.period, _PHASES_DRAWN)
-        figure, plain_ranks = new_figure(3.2 * drawn + 1, 3.5), _ranks(plain_counts)
+        figure = new_figure(3.2 * drawn + 1, 3.5)
         panels = figure.subplots(1, drawn, squeeze=False, sharey=True)[0]
-        side = min(_SYMBOLS_DRAWN, int(np.count_nonzero(plain_counts)))
-        colours, label = (
-            {"cmap": "Greys", "vmin": 0, "vmax": 1},
-            "share of readings (truth unknown)",
-        )
-        if self.right is not None:
-            colours, label = {"cmap": "RdBu", "vmin": -1.3, "vmax": 1.3}, "red: wrong; blue: right"
+        if self.right is None:
+            colours = {"cmap": "Greys", "vmin": 0, "vmax": 1}
+            label = "share of readings (truth unknown)"
+        else:
+            colours = {"cmap": "RdBu", "vmin": -1.3, "vmax": 1.3}
+            label = "red: wrong; blue: right"
         for phase, axes in enumerate(panels):
-            chosen = self.entries[:, 0] == phase
-            (_, cipher, plain), counts = self.entries[chosen].T, self.counts[chosen]
-            totals = np.bincount(cipher, counts)
-            rows, columns = _ranks(totals)[cipher], plain_ranks[plain]
-            shown, shares = (rows < side) & (columns < side), np.zeros((side, side))
-            title, signs = f"phase {phase}", np.ones(len(counts))
-            if self.right is not None:
-                signs = np.where(2 * self.right[chosen] > counts, 1, -1)
-                title += f": {self.right[chosen].sum() / max(counts.sum(), 1):.1%} right"
-            shares[rows[shown], columns[shown]] = (signs * counts / totals[cipher])[shown]
-            image = axes.imshow(shares, interpolation="nearest", **colours)
-            axes.set(title=title, xlabel="plain symbol, by frequency")
+            image = axes.imshow(
+                self._shares(phase, plain_counts), interpolation="nearest", **colours
+            )
+            axes.set(title=self._title(phase), xlabel="plain symbol, by frequency")
         panels[0].set_ylabel("cipher symbol, by frequency")
         figure.colorbar(
             image,
@@ -79,13 +76,34 @@ class Readings:
         )
         return to_png(figure)
 
+    def _shares(self, phase: int, plain_counts: np.ndarray) -> np.ndarray:
+        """Each reading's share of its cipher symbol, made negative if it is mostly wrong."""
+        chosen = self.entries[:, 0] == phase
+        _, cipher, plain = self.entries[chosen].T
+        counts = self.counts[chosen]
+        totals = np.bincount(cipher, counts)
+        values = counts / totals[cipher]
+        if self.right is not None:
+            values *= np.where(2 * self.right[chosen] > counts, 1, -1)
+        size = min(_SYMBOLS_DRAWN, int(np.count_nonzero(plain_counts)))
+        rows = _ranks(totals)[cipher]
+        columns = _ranks(plain_counts)[plain]
+        shown = (rows < size) & (columns < size)
+        shares = np.zeros((size, size))
+        shares[rows[shown], columns[shown]] = values[shown]
+        return shares
 
-_POSITIONS_DRAWN = 40
+    def _title(self, phase: int) -> str:
+        if self.right is None:
+            return f"phase {phase}"
+        chosen = self.entries[:, 0] == phase
+        share = self.right[chosen].sum() / max(self.counts[chosen].sum(), 1)
+        return f"phase {phase}: {share:.1%} right"
 
 
 def accuracy_by_position(guess: Sentences, truth: Sentences) -> bytes:
-    tokens = np.bincount(truth.positions)[:100]
-    right = np.bincount(truth.positions, guess.ids == truth.ids)[:100]
+    tokens = np.bincount(truth.positions)[:_POSITIONS_SCORED]
+    right = np.bincount(truth.positions, guess.ids == truth.ids)[:_POSITIONS_SCORED]
     figure = new_figure(6.5, 3.2)
     axes = figure.subplots()
     axes.fill_between(
@@ -99,7 +117,8 @@ def accuracy_by_position(guess: Sentences, truth: Sentences) -> bytes:
 
 def timing_similarity(vectors: np.ndarray) -> bytes:
     """Positions that share a phase of the key end up alike, which shows as stripes."""
-    vectors = vectors[:_POSITIONS_DRAWN] - vectors[:_POSITIONS_DRAWN].mean(0)
+    vectors = vectors[:_POSITIONS_COMPARED]
+    vectors = vectors - vectors.mean(0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
     figure = new_figure(4.8, 4)
     axes = figure.subplots()

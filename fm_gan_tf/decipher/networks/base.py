@@ -12,18 +12,18 @@ from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.unpaired import Side
 from fm_gan_tf.nn.random import Rng
 
-Text = TypeVar("Text")  # a batch of real or generated text: windows, or sentences
+Text = TypeVar("Text")  # A batch of real or generated text: windows, or sentences.
 
 
 class Generators(abc.ABC):
     """G, which deciphers, and F, which enciphers. `into` is the side that one writes."""
 
     weights: Mapping[str, Any]
-    state: Mapping[str, Any] = {}  # other variables that belong in checkpoints
-    symbols: int  # how many they read and write
-    padding: int  # the symbol past the end of a sentence
+    state: Mapping[str, Any] = {}  # Other variables that belong in checkpoints.
+    symbols: int  # How many they read and write.
+    padding: int  # The symbol past the end of a sentence.
     hidden_size: int
-    embedding: keras.layers.Embedding | None = None  # if they have one, critics may share it
+    embedding: keras.layers.Embedding | None = None  # If they have one, critics may share it.
 
     def encode(self, side: Side, text: Sentences) -> Sentences:
         """Ids as the symbols that the generators read."""
@@ -49,14 +49,14 @@ class RoundTrip(NamedTuple, Generic[Text]):
     """Text of one side."""
 
     real: Text
-    fake: Text  # the other side's real text, translated
-    cycled: Text  # `real`, translated and translated back
+    fake: Text  # The other side's real text, translated.
+    cycled: Text  # `real`, translated and translated back.
 
 
 class Batches(abc.ABC, Generic[Text]):
     """Draws real text in the form that the critics read, and runs the generators on it."""
 
-    snapshot_shape: tuple[int, ...]  # of one example
+    snapshot_shape: tuple[int, ...]  # Of one example.
 
     @abc.abstractmethod
     def dataset(self, size: int, seed: int, first: int) -> tf.data.Dataset: ...
@@ -81,9 +81,13 @@ class Critics(abc.ABC, Generic[Text]):
     """A feature extractor for each side, and a head that turns its features into scores."""
 
     extractors: Mapping[Side, keras.Layer]
-    heads: Mapping[Side, keras.Layer]  # FMD has no use for them
+    heads: Mapping[Side, keras.Layer]  # FMD has no use for them.
     weights: Mapping[str, Any]
     head_weights: Mapping[str, Any]
+
+    @property
+    def all_weights(self) -> dict[str, Any]:
+        return {**self.weights, **self.head_weights}
 
     @abc.abstractmethod
     def embed(self, side: Side, text: Text) -> tf.Tensor:
@@ -91,8 +95,10 @@ class Critics(abc.ABC, Generic[Text]):
 
     @abc.abstractmethod
     def symbol_vectors(self, side: Side) -> tf.Tensor:
-        """That input for each symbol, [symbols, places, width], with one place or one for each
-        position of a window."""
+        """That input for each symbol, [symbols, places, width].
+
+        There is one place, or one for each position of a window.
+        """
 
     def arguments(self, rng: Rng) -> dict[str, Any]:
         """Any more that an extractor takes."""
@@ -100,9 +106,3 @@ class Critics(abc.ABC, Generic[Text]):
 
     def score(self, side: Side, embedded: tf.Tensor, rng: Rng) -> tf.Tensor:
         return self.heads[side](self.extractors[side](embedded, **self.arguments(rng)))
-
-
-class Networks(NamedTuple):
-    generators: Generators
-    batches: Batches
-    critics: Critics

@@ -13,15 +13,18 @@ import tensorflow as tf
 from fm_gan_tf.data.sentences import PAD
 from fm_gan_tf.data.unpaired import Side, Unpaired
 from fm_gan_tf.decipher.data.positions import PositionCounts
+from fm_gan_tf.decipher.data.statistics import FREQUENCY_SHARPNESS
 from fm_gan_tf.decipher.networks.residual import ResidualGenerators
-from fm_gan_tf.decipher.networks.settings import GridSettings
 from fm_gan_tf.decipher.networks.table import with_padding
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxations import sample_rows, straight_through
 
-_WINDOW_STARTS = 4  # consecutive positions at which a step's windows start
-_FIRST_SHARE = 0.15  # of the steps, which take the first stretch: fewer others cover position 0
+WINDOW_STARTS = 4  # A step's windows start at this many consecutive positions.
+# This share of the steps takes the first stretch, since no other covers position 0.
+_FIRST_SHARE = 0.15
+# The extra position is drawn by this power of the sentences that reach it, so it is often late.
+_EXTRA_POWER = 0.25
 
 
 def balanced_tables(tables: tf.Tensor) -> tf.Tensor:
@@ -45,54 +48,71 @@ def _choose(weights: np.ndarray, rng: Rng) -> tf.Tensor:
 class Tables(NamedTuple):
     """One generator's output on the grid, [positions, inputs, outputs]."""
 
-    probabilities: tf.Tensor  # balanced
-    logs: tf.Tensor  # of the probabilities as the generator gives them
-    row_weights: tf.Tensor  # [positions, inputs, 1]; they sum to 1
-    padding_loss: tf.Tensor  # the cross-entropy of padding staying padding
+    probabilities: tf.Tensor  # Balanced toward a permutation.
+    logs: tf.Tensor  # Of the probabilities as the generator gives them.
+    row_weights: tf.Tensor  # [positions, inputs, 1]; they sum to 1.
+    padding_loss: tf.Tensor  # The cross-entropy of padding staying padding.
 
     def cross_entropy(self, targets: tf.Tensor) -> tf.Tensor:
         return -tf.reduce_sum(targets * self.logs * self.row_weights)
 
 
+def _check_lengths(text: Unpaired, longest: int, length: int, window_length: int) -> None:
+    if window_length > min(longest, length):
+        raise UserError(
+            f"--window_length={window_length} is longer than the text or --network_length."
+        )
+    if text.cipher.lengths.mean() > length:
+        note(
+            f"Warning: this generator learns from the first {length} tokens of each line only. "
+            "For long lines, use --generator=table."
+        )
+
+
+def _log_shares(counts: tf.Tensor) -> tf.Tensor:
+    smoothed = counts + 0.5
+    return tf.math.log(smoothed / tf.reduce_sum(smoothed, 1, keepdims=True))
+
+
 class Grid:
+    """A step's `positions` are a stretch of consecutive ones, and then an extra one.
+
+    The extra one meets the frequency term but no critic. It keeps the positions that few
+    sentences reach from drifting.
+    """
+
     def __init__(
-        self, generators: ResidualGenerators, text: Unpaired, settings: GridSettings
+        self, generators: ResidualGenerators, text: Unpaired, window_length: int, rarity: float
     ) -> None:
-        self.generators, self._settings = generators, settings
-        self.frequency_weight, self.train_blocks = settings.frequency_weight, settings.train_blocks
-        length, window = generators.models[Side.PLAIN].length, settings.window_length
-        longest = min(int(getattr(text, side).lengths.max()) for side in Side)
-        if window > min(longest, length):
-            raise UserError(
-                f"--window_length={window} is longer than the text or --network_length."
-            )
-        if text.cipher.lengths.mean() > length:
-            note(
-                f"Warning: this generator learns from the first {length} tokens of each line only. "
-                "For long lines, use --generator=table."
-            )
+        self.generators = generators
+        self.window_length = window_length
+        self.runs_blocks = True  # The residual blocks may be skipped while they are the identity.
+        length = generators.models[Side.PLAIN].length
+        longest = int(min(text.plain.lengths.max(), text.cipher.lengths.max()))
+        _check_lengths(text, longest, length, window_length)
         self.text = {
-            s: PositionCounts(getattr(text, s), length, window, settings.rarity) for s in Side
+            side: PositionCounts(getattr(text, side), length, window_length, rarity)
+            for side in Side
         }
-        self._reach = np.minimum(*(counts.reach for counts in self.text.values()))
-        self._starts = min(_WINDOW_STARTS, longest, length - window + 1)
-        self._stretch = self._starts + window - 1
+        self.plain_symbols = self.text[Side.PLAIN].size + 1  # With padding.
+        self._reach = np.minimum(self.text[Side.PLAIN].reach, self.text[Side.CIPHER].reach)
+        self._starts = min(WINDOW_STARTS, longest, length - window_length + 1)
+        self._stretch = self._starts + window_length - 1
 
     def dataset(self, size: int, seed: int, first: int) -> tf.data.Dataset:
-        # A stretch is drawn by the number of its last windows.
-        chances = self._reach[
-            self._starts - 1 : len(self._reach) - self._settings.window_length + 1
-        ]
+        # A stretch is drawn in proportion to the sentences that reach its last windows.
+        last_start = len(self._reach) - self.window_length
+        chances = self._reach[self._starts - 1 : last_start + 1]
         chances = (1 - _FIRST_SHARE) * chances / chances.sum()
         chances[0] += _FIRST_SHARE
 
         def draw(number: tf.Tensor) -> dict[str, tf.Tensor]:
-            rng, offsets = Rng(seed, number), tf.range(size) * self._starts // size
+            rng = Rng(seed, number)
             start = _choose(chances, rng.named("start"))
-            # One more position, often a late one, meets the frequency term but no critic.
-            # It keeps positions that few sentences reach from drifting.
-            extra = _choose(self._reach**0.25, rng.named("extra"))
+            extra = _choose(self._reach**_EXTRA_POWER, rng.named("extra"))
             positions = tf.concat([start + tf.range(self._stretch), [extra]], 0)
+            offsets = tf.range(size) * self._starts // size  # Of each window, within the stretch.
+            # Every row has the positions, so that each replica gets them with its share.
             batch = {"positions": tf.tile(positions[None], [size, 1]), "offsets": offsets}
             for side, text in self.text.items():
                 batch[side.value] = text.windows(start + offsets, rng.named(side).uniform([size]))
@@ -108,16 +128,17 @@ class Grid:
         tokens = tf.reduce_sum(self.counts(Side.CIPHER, positions)[0])
         return tf.sqrt(tokens / float(self.text[Side.CIPHER].reach[0]))
 
-    def tables(self, into: Side, positions: tf.Tensor, rng: Rng, deep: bool) -> Tables:
-        """The last of `positions` is the extra one."""
-        source, counts = self.text[into.other], self.counts(into.other, positions)
+    def tables(self, into: Side, positions: tf.Tensor, rng: Rng) -> Tables:
+        source = self.text[into.other]
+        target = self.text[into]
+        counts = self.counts(into.other, positions)
         # A real sentence that reaches the stretch sets the normalisation.
         place = rng.shared().named(f"sentence/{into}").uniform([1])[0] * tf.reduce_sum(counts[0])
         sentence = tf.gather(source.sentences, tf.cast(place, tf.int32))
         grid, own = self.generators.models[into].grid_logits(
-            sentence, positions, source.ids, self.text[into].ids, deep
+            sentence, positions, source.ids, target.ids, self.runs_blocks
         )
-        logs = tf.nn.log_softmax(grid)[..., : self.text[into].size]
+        logs = tf.nn.log_softmax(grid)[..., : target.size]
         padding = tf.cast(sentence == PAD, tf.float32) * tf.nn.log_softmax(own)[:, PAD]
         # The extra position's few tokens say little but which symbols are commonest.
         extra = counts[-1:] * tf.math.rsqrt(tf.reduce_max(counts[-1]))
@@ -127,17 +148,20 @@ class Grid:
 
     def frequency_match(self, positions: tf.Tensor) -> tf.Tensor:
         """Tables that pair symbols of like frequency, by each position's own counts."""
-        smoothed = (self.counts(side, positions) + 0.5 for side in (Side.CIPHER, Side.PLAIN))
-        inputs, outputs = (tf.math.log(n / tf.reduce_sum(n, 1, keepdims=True)) for n in smoothed)
-        return balanced_tables(tf.nn.softmax(-2 * tf.abs(inputs[:, :, None] - outputs[:, None])))
+        inputs = _log_shares(self.counts(Side.CIPHER, positions))
+        outputs = _log_shares(self.counts(Side.PLAIN, positions))
+        gaps = tf.abs(inputs[:, :, None] - outputs[:, None])
+        return balanced_tables(tf.nn.softmax(-FREQUENCY_SHARPNESS * gaps))
 
     def windows(
-        self, tables: Tables, vectors: tf.Tensor, batch: Any, rng: Rng
+        self, tables: Tables, vectors: tf.Tensor, batch: Any, rng: Rng, hard_samples: bool
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Real plaintext windows and G's, as a critic's `vectors` for each plain symbol."""
-        table, (_, places, width) = with_padding(tables.probabilities[:-1]), vectors.shape
-        inputs, outputs = table.shape[1:]
-        within = tf.range(self._settings.window_length)
+        table = with_padding(tables.probabilities[:-1])
+        _, inputs, outputs = table.shape
+        _, places, width = vectors.shape
+        within = tf.range(self.window_length)
+        # For each cipher symbol, its row among those of all the positions' tables.
         rows = (batch["offsets"][:, None] + within) * inputs + batch[Side.CIPHER]
         vectors = tf.reshape(vectors, [-1, places * width])
 
@@ -145,8 +169,22 @@ class Grid:
             return tf.gather(tf.reshape(vectors, [-1, width]), rows * places + within % places)
 
         real = look_up(vectors, batch[Side.PLAIN])
-        if not self._settings.hard_samples:
+        if not hard_samples:
             return real, look_up(table @ vectors, rows)
-        drawn = sample_rows(tf.reshape(table, [-1, outputs]), rows, rng.uniform(rows.shape))
+        uniform = rng.named("fake/plain").uniform(rows.shape)
+        drawn = sample_rows(tf.reshape(table, [-1, outputs]), rows, uniform)
         expected = look_up(table @ tf.stop_gradient(vectors), rows)
         return real, straight_through(look_up(vectors, drawn), expected)
+
+    def cycle_loss(
+        self, there: Tables, positions: tf.Tensor, step: tf.Tensor, rng: Rng
+    ) -> tuple[tf.Tensor, Tables]:
+        """The cross-entropy of F's undoing G's tables, and F's tables. G does not learn from it.
+
+        F has a teacher, so it keeps up on two positions: one of the stretch in turn, and the extra.
+        """
+        extra = positions.shape[0] - 1
+        taught = tf.stack([tf.cast(step % extra, tf.int32), extra])
+        back = self.tables(Side.CIPHER, tf.gather(positions, taught), rng)
+        inverse = tf.transpose(tf.gather(there.probabilities, taught), [0, 2, 1])
+        return back.cross_entropy(tf.stop_gradient(inverse)), back

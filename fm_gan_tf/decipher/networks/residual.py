@@ -1,7 +1,8 @@
 """--generator=ciphergan: CipherGAN's residual networks over tokens and their positions."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Self
 
 import keras
 import numpy as np
@@ -10,7 +11,7 @@ import tensorflow as tf
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.unpaired import Alphabets, Side
 from fm_gan_tf.decipher.networks.base import Generators
-from fm_gan_tf.decipher.networks.settings import ResidualSettings
+from fm_gan_tf.decipher.networks.sizes import ResidualSizes
 from fm_gan_tf.messages import UserError, progress
 from fm_gan_tf.models.ciphergan import CipherGanGenerator
 from fm_gan_tf.training.weights import named_weights
@@ -33,8 +34,12 @@ class Cuts:
     """
 
     period: int | None
-    longest_line: int | None = None  # that is read well; few training lines reach further
-    typical_line: int | None = None  # pieces are about this long, where reading is best
+    longest_line: int | None = None  # The longest that is read well. Few training lines are longer.
+    typical_line: int | None = None  # Pieces are about this long, where reading is best.
+
+    @classmethod
+    def of_facts(cls, facts: Mapping[str, int]) -> Self:
+        return cls(facts["period"], facts.get("longest_line"), facts.get("typical_line"))
 
     def pieces(self, text: Sentences, longest: int) -> Sentences:
         if text.lengths.max(initial=0) <= longest:
@@ -63,24 +68,31 @@ class ResidualGenerators(Generators):
     embedding: keras.layers.Embedding
 
     def __init__(
-        self, settings: ResidualSettings, alphabets: Alphabets, cuts: Cuts | None = None
+        self, sizes: ResidualSizes, alphabets: Alphabets, cuts: Cuts | None = None
     ) -> None:
-        self._settings, self._alphabets, self.cuts = settings, alphabets, cuts or Cuts(None)
-        # One embedding serves both sides. CipherGAN pads an odd vocabulary to even.
-        ids, rows = max(len(alphabets.plain), len(alphabets.cipher)), settings.embedding_rows
-        self.symbols, self.hidden_size = (
-            rows if rows >= ids else ids + ids % 2,
-            settings.hidden_size,
-        )
+        self._length = sizes.network_length
+        self._alphabets = alphabets
+        self.cuts = cuts or Cuts(None)
+        self.hidden_size = sizes.hidden_size
+        # One embedding serves both sides.
+        ids = max(len(alphabets.plain), len(alphabets.cipher))
+        self.symbols = sizes.embedding_rows
+        if self.symbols < ids:
+            self.symbols = ids + ids % 2  # CipherGAN pads an odd vocabulary to even.
         self.embedding = new_embedding(self.symbols, self.hidden_size)
-        inputs = (self.embedding, settings.network_length, settings.timing_type)
-        layers = (settings.generator_filters, settings.residual_blocks)
-        self.models = {
-            side: CipherGanGenerator(*inputs, *layers, name=name)
-            for side, name in ((Side.PLAIN, "G"), (Side.CIPHER, "F"))
-        }
-        own = (layer for model in self.models.values() for layer in model.own_layers)
-        self.weights = named_weights(transforms=own)
+        self.models = {}
+        layers = []
+        for side, name in ((Side.PLAIN, "G"), (Side.CIPHER, "F")):
+            self.models[side] = CipherGanGenerator(
+                self.embedding,
+                length=sizes.network_length,
+                timing_type=sizes.timing_type,
+                filters=sizes.generator_filters,
+                residual_blocks=sizes.residual_blocks,
+                name=name,
+            )
+            layers += self.models[side].own_layers
+        self.weights = named_weights(transforms=layers)
         self.all_weights = {**self.weights, **named_weights(embedding=[self.embedding])}
         self._distributions = tf.function(self._distributions_at, reduce_retracing=True)
 
@@ -89,8 +101,11 @@ class ResidualGenerators(Generators):
 
     def blocks_act(self) -> bool:
         """False while every residual block is the identity, and can be skipped."""
-        outer = (block[-1] for model in self.models.values() for block in model.blocks)
-        return any(np.any(layer.scale) or np.any(layer.offset) for layer in outer)
+        for model in self.models.values():
+            for _, outer in model.blocks:
+                if np.any(outer.scale) or np.any(outer.offset):
+                    return True
+        return False
 
     def _distributions_at(
         self, into: Side, ids: tf.Tensor, places: tf.Tensor, deep: bool
@@ -99,10 +114,11 @@ class ResidualGenerators(Generators):
 
     def _token_distributions(self, into: Side, text: Sentences) -> Iterator[np.ndarray]:
         """[tokens, symbols], for one stretch of the text after another."""
-        pieces, deep = self.cuts.pieces(text, self._settings.network_length), self.blocks_act()
+        pieces = self.cuts.pieces(text, self._length)
+        deep = self.blocks_act()
         for start in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
             part = pieces.take(slice(start, start + _SENTENCES_AT_ONCE))
-            ids = part.padded(self._settings.network_length)
+            ids = part.padded(self._length)
             places = np.stack([part.owners, part.positions], 1)
             yield self._distributions(into, tf.constant(ids), tf.constant(places), deep).numpy()
 
@@ -110,9 +126,12 @@ class ResidualGenerators(Generators):
         return self.read(into, text, text)[0]
 
     def read(self, into: Side, text: Sentences, targets: Sentences) -> tuple[Sentences, np.ndarray]:
-        best, chances, done = np.zeros_like(text.ids), np.zeros(len(text.ids)), 0
+        best = np.zeros_like(text.ids)
+        chances = np.zeros(len(text.ids))
+        done = 0
         for part in self._token_distributions(into, text):
-            span = slice(done, done := done + len(part))
+            span = slice(done, done + len(part))
+            done = span.stop
             best[span] = part[:, : len(getattr(self._alphabets, into))].argmax(axis=1)
             chances[span] = part[np.arange(len(part)), targets.ids[span]]
         return text.with_ids(best), chances * (targets.ids > 0)

@@ -6,34 +6,41 @@ import tensorflow as tf
 from fm_gan_tf.data.ciphers import substitute
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.unpaired import Side
-from fm_gan_tf.decipher.data.statistics import Statistics
-from fm_gan_tf.decipher.methods import word_fmd
+from fm_gan_tf.decipher.data.statistics import FREQUENCY_SHARPNESS, Statistics
 from fm_gan_tf.decipher.networks.base import Generators
-from fm_gan_tf.decipher.networks.settings import TableSettings
-from fm_gan_tf.decipher.settings import WordFmdSettings
+from fm_gan_tf.decipher.recipes import word_fmd
 from fm_gan_tf.models.table import TableGenerator, balanced
 from fm_gan_tf.training.weights import named_weights
+
+_DOUBT = 0.1  # With --init=word_fmd, a symbol starts with this weight spread over all readings.
 
 
 def _initial_logits(statistics: Statistics, init: str) -> np.ndarray:
     if init == "word_fmd":
-        return np.log(word_fmd.solve(statistics, WordFmdSettings()) + 0.1 / statistics.size)
-    return statistics.frequency_gaps() * (-2.0 if init == "frequency" else 0.0)
+        return np.log(word_fmd.solve(statistics, word_fmd.Settings()) + _DOUBT / statistics.size)
+    gaps = statistics.frequency_gaps()
+    if init == "uniform":
+        return np.zeros_like(gaps)
+    return -FREQUENCY_SHARPNESS * gaps
 
 
 def with_padding(table: tf.Tensor) -> tf.Tensor:
     """Adds a last row and column to [phases, inputs, outputs]: padding, which maps to itself."""
-    row, column = (tf.one_hot(size, size + 1) for size in table.shape[1:])
+    _, inputs, outputs = table.shape
+    row = tf.one_hot(inputs, inputs + 1)
+    column = tf.one_hot(outputs, outputs + 1)
     return tf.pad(table, [[0, 0], [0, 1], [0, 1]]) + row[:, None] * column
 
 
 class TableGenerators(Generators):
     """Their symbols are the slots of `Statistics`."""
 
-    def __init__(self, statistics: Statistics, settings: TableSettings) -> None:
-        self._statistics, self.hidden_size = statistics, settings.hidden_size
-        self.symbols, self.padding = statistics.size + 1, statistics.size
-        logits = _initial_logits(statistics, settings.init)
+    def __init__(self, statistics: Statistics, init: str, hidden_size: int) -> None:
+        self._statistics = statistics
+        self.hidden_size = hidden_size
+        self.symbols = statistics.size + 1
+        self.padding = statistics.size
+        logits = _initial_logits(statistics, init)
         self.models = {
             Side.PLAIN: TableGenerator.of(logits, "plain"),
             Side.CIPHER: TableGenerator.of(logits.transpose(0, 2, 1), "cipher"),
@@ -59,7 +66,8 @@ class TableGenerators(Generators):
         return substitute(text, self.key(into))
 
     def read(self, into: Side, text: Sentences, targets: Sentences) -> tuple[Sentences, np.ndarray]:
-        sources, outputs = self.encode(into.other, text).ids, self.encode(into, targets).ids
+        sources = self.encode(into.other, text).ids
+        outputs = self.encode(into, targets).ids
         known = (sources >= 0) & (outputs >= 0) & (targets.ids > 0)
         phases = text.positions % self._statistics.period
         chances = known * self.table(into).numpy()[phases, sources, outputs]

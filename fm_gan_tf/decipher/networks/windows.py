@@ -9,7 +9,6 @@ import tensorflow as tf
 from fm_gan_tf.data.unpaired import Side
 from fm_gan_tf.decipher.data.statistics import Statistics
 from fm_gan_tf.decipher.networks.base import Batches, Critics, RoundTrip
-from fm_gan_tf.decipher.networks.settings import WindowSettings
 from fm_gan_tf.decipher.networks.table import TableGenerators
 from fm_gan_tf.models.table import WindowExtractor
 from fm_gan_tf.nn.layers import dense
@@ -21,10 +20,10 @@ from fm_gan_tf.training.weights import named_weights
 class Windows(NamedTuple):
     """Generated ones remember their origin, for the gradient."""
 
-    phases: tf.Tensor  # [batch, 2]: which of the generators' tables reads each symbol
+    phases: tf.Tensor  # [batch, 2]: which of the generators' tables reads each symbol.
     slots: tf.Tensor  # [batch, 2]
-    origins: tf.Tensor | None = None  # the real slots that they were translated from
-    tables: tuple[tf.Tensor, ...] = ()  # those applied since, in order
+    origins: tf.Tensor | None = None  # The real slots that they were translated from.
+    tables: tuple[tf.Tensor, ...] = ()  # Those applied since, in order.
 
 
 class WindowBatches(Batches[Windows]):
@@ -32,10 +31,10 @@ class WindowBatches(Batches[Windows]):
 
     snapshot_shape = (2, 2)
 
-    def __init__(
-        self, generators: TableGenerators, statistics: Statistics, settings: WindowSettings
-    ) -> None:
-        self._generators, self._statistics, self._rarity = generators, statistics, settings.rarity
+    def __init__(self, generators: TableGenerators, statistics: Statistics, rarity: float) -> None:
+        self._generators = generators
+        self._statistics = statistics
+        self._rarity = rarity
         # A plain word means the same in every phase; a cipher symbol does not.
         self.phases = {Side.PLAIN: 1, Side.CIPHER: statistics.period}
 
@@ -46,8 +45,10 @@ class WindowBatches(Batches[Windows]):
         frequencies, which the true key preserves, so both sides still match under it.
         """
         discount = np.maximum(self._statistics.counts(side), 1) ** -self._rarity
-        windows, weights = [], []
-        for phase, pairs in enumerate(matrix.tocoo() for matrix in self._statistics.pairs[side]):
+        windows = []
+        weights = []
+        for phase, matrix in enumerate(self._statistics.pairs[side]):
+            pairs = matrix.tocoo()
             following = (phase + 1) % self._statistics.period
             windows.append(np.stack([np.full(pairs.nnz, phase), pairs.row, pairs.col], 1))
             weights.append(pairs.data * discount[phase, pairs.row] * discount[following, pairs.col])
@@ -70,20 +71,26 @@ class WindowBatches(Batches[Windows]):
         tables = {side: self._generators.table(side) for side in Side}
 
         def generate(into: Side, windows: Windows) -> Windows:
-            table, symbols = tables[into], tables[into].shape[-1]
+            table = tables[into]
+            symbols = table.shape[-1]
             uniform = rng.named(f"{into}{len(windows.tables)}").uniform(windows.slots.shape)
             rows = windows.phases * symbols + windows.slots
             slots = sample_rows(tf.reshape(table, [-1, symbols]), rows, uniform)
             origins = windows.slots if windows.origins is None else windows.origins
             return Windows(windows.phases, slots, origins, (*windows.tables, table))
 
-        phases = {side: (batch[side][:, :1] + [0, 1]) % self._statistics.period for side in Side}
-        real = {side: Windows(phases[side], batch[side][:, 1:]) for side in Side}
+        real = {}
+        for side in Side:
+            first_phases = batch[side][:, :1]
+            phases = (first_phases + np.arange(2, dtype=np.int32)) % self._statistics.period
+            real[side] = Windows(phases, batch[side][:, 1:])
         fake = {side: generate(side, real[side.other]) for side in Side}
-        return {s: RoundTrip(real[s], fake[s], generate(s, fake[s.other])) for s in Side}
+        cycled = {side: generate(side, fake[side.other]) for side in Side}
+        return {side: RoundTrip(real[side], fake[side], cycled[side]) for side in Side}
 
     def cycle_errors(self, trip: RoundTrip[Windows]) -> tf.Tensor:
-        (there, back), symbols = trip.cycled.tables, trip.cycled.tables[0].shape[-1]
+        there, back = trip.cycled.tables
+        symbols = there.shape[-1]
         errors = tf.reshape(tf.eye(symbols) - there @ back, [-1, symbols])
         return tf.gather(errors, trip.real.phases * symbols + trip.real.slots)
 
@@ -102,13 +109,14 @@ class WindowCritics(Critics[Windows]):
         symbols: int,
         hidden: int,
         phases: Mapping[Side, int],
-        settings: WindowSettings,
+        feature_size: int,
         window: int = 2,
     ) -> None:
-        self._symbols, self._width = symbols, settings.feature_size
-        sizes = (symbols, hidden, settings.feature_size, window)
+        self._symbols = symbols
+        self._width = feature_size
+        sizes = (symbols, hidden, feature_size, window)
         self.extractors = {s: WindowExtractor(phases[s], *sizes, name=s.value) for s in Side}
-        self.heads = {side: dense(settings.feature_size, 1, side.value) for side in Side}
+        self.heads = {side: dense(feature_size, 1, side.value) for side in Side}
         self.weights = named_weights(extractor=self.extractors.values())
         self.head_weights = named_weights(head=self.heads.values())
 
@@ -124,6 +132,7 @@ class WindowCritics(Critics[Windows]):
         hard = self._look_up(factors, text.phases, text.slots)
         if not text.tables:
             return hard
+        # The gradient is that of the factors which the tables would give on average.
         expected = tf.stop_gradient(factors)
         for table in reversed(text.tables):
             expected = table @ expected

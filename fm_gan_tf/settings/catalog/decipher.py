@@ -139,7 +139,12 @@ FLAGS = [
         at_least=1,
         may_change=True,
     ),
-    Flag("init", str, "The tables' start.", choices=("frequency", "uniform", "word_fmd")),
+    Flag(
+        "init",
+        str,
+        "The start of --generator=table; uniform does best with --rarity=0.4.",
+        choices=("frequency", "uniform", "word_fmd"),
+    ),
     Flag("network_length", int, "Positions that the networks read at once.", at_least=1),
     Flag(
         "timing_type", str, "How positions are marked.", choices=("concat", "transformer", "none")

@@ -1,10 +1,14 @@
-"""The frequency baseline: in each phase, match symbols by rank."""
+"""In each phase, reads the commonest symbol as the commonest word, and so on down."""
 
 import numpy as np
 
 from fm_gan_tf.data.unpaired import Side
 from fm_gan_tf.decipher.data.statistics import Statistics
-from fm_gan_tf.settings import Settings
+from fm_gan_tf.settings import Settings as BaseSettings
+
+
+class Settings(BaseSettings):
+    """It has no flags."""
 
 
 def match_ranks(statistics: Statistics) -> np.ndarray:
@@ -14,6 +18,6 @@ def match_ranks(statistics: Statistics) -> np.ndarray:
     return plain[np.argsort(cipher)]
 
 
-def solve(statistics: Statistics, settings: Settings | None = None) -> np.ndarray:
-    """Like every solver, returns scores [period, cipher slot, plain slot]."""
+def solve(statistics: Statistics, settings: Settings) -> np.ndarray:
+    """Like every solver, it returns scores [period, cipher slot, plain slot]."""
     return np.eye(statistics.size, dtype=np.float32)[match_ranks(statistics)]

@@ -1,1 +1,0 @@
-"""A file for each way of finding the key."""
