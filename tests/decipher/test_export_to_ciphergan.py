@@ -12,7 +12,7 @@ from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.unpaired import Side
 from fm_gan_tf.runs.tensor_files import read_tensors
 
-pytestmark = pytest.mark.usefixtures("few_steps")
+pytestmark = pytest.mark.usefixtures("few_steps", "no_word_fmd")
 
 
 def generate_in_numpy(tensors, name, ids):
@@ -100,4 +100,4 @@ def test_a_checkpoint_without_learned_timing_is_refused_until_its_timing_is_give
 
 def test_simple_cipher_ignores_timing_type_as_the_original_does(config_of):
     flags = "--task=decipher --hparam_sets=simple_cipher --hparams=timing_type=concat"
-    assert config_of(flags).generator.timing_type == "none"
+    assert config_of(flags).settings.timing_type == "none"

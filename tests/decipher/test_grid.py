@@ -13,6 +13,7 @@ import fm_gan_tf
 from fm_gan_tf.data.ciphers import shift_key, substitute
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.decipher.data.positions import PositionCounts
+from fm_gan_tf.decipher.decipherer import Decipherer
 from fm_gan_tf.decipher.evaluation.pictures import Readings
 from fm_gan_tf.main import main
 from fm_gan_tf.models.ciphergan import CipherGanGenerator
@@ -76,10 +77,12 @@ def test_a_curve_is_scored_on_the_same_lines_at_every_step_with_the_baselines_be
 
 
 @pytest.mark.usefixtures("few_steps")
-def test_f_learns_however_early_training_is_stopped(cli, weights_of):
-    cli(TINY, "--train_steps=100000 --train_minutes=0.001 --output_dir=run")
-    weights = weights_of("run")
-    assert weights["step"] < 1000 and weights["adam:transforms:F-c1:kernel:v"].any()
+def test_a_time_limit_starts_the_critic_lowers_the_rate_and_teaches_f(train, moved):
+    trainer, _ = train(TINY, "--train_steps=100000 --train_minutes=0.001")
+    assert trainer.step < 1000
+    assert {"extractor/plain/kernel", "transforms/F-c1/kernel"} <= moved(trainer)
+    assert trainer.losses["learning_rate/generators"] <= 0.5 * 1.001e-3
+    assert trainer.losses["cycle_gan/lr"] == trainer.losses["learning_rate/generators"]
 
 
 @pytest.mark.usefixtures("few_steps")
@@ -128,18 +131,18 @@ def test_windows_are_drawn_by_their_discounted_counts():
     np.testing.assert_allclose(seen / 3000, expected / expected.sum(), atol=1e-3)
 
 
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "no_word_fmd")
 def test_training_never_uses_the_period_and_resumes_exactly(cli, weights_of):
-    cli(TINY, "--train_blocks --train_steps=7 --checkpoint_every=1 --period=3 --output_dir=whole")
+    cli(TINY, "--train_blocks --train_steps=4 --checkpoint_every=1 --period=3 --output_dir=whole")
     shutil.copytree("whole", "broken")
-    for file in Path("broken/checkpoints").glob("ckpt-[67].*"):
+    for file in Path("broken/checkpoints").glob("ckpt-[34].*"):
         file.unlink()
     Path("broken/checkpoints/checkpoint").unlink()
     config = json.loads(Path("broken/config.json").read_text())
     config["settings"]["period"] = 5
     Path("broken/config.json").write_text(json.dumps(config))
-    streams = cli(TINY, "--train_blocks --train_steps=7 --period=5 --output_dir=broken")
-    assert "Resuming from step 5" in streams.err
+    streams = cli(TINY, "--train_blocks --train_steps=4 --period=5 --output_dir=broken")
+    assert "Resuming from step 2" in streams.err
     np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
     moved = {name: x.any() for name, x in weights_of("whole").items() if name.endswith(":v")}
     assert all(
@@ -158,45 +161,15 @@ def test_training_never_uses_the_period_and_resumes_exactly(cli, weights_of):
 )
 @pytest.mark.usefixtures("few_steps")
 def test_other_critics_train_on_own_files_whose_vocabularies_differ(
-    cli, own_cipher, weights_of, flags
+    train, moved, own_cipher, flags
 ):
-    cli(own_cipher, SMALL, flags, "--vocab_size=20 --batch_size=8 --train_steps=3")
-    critics = [
-        x for name, x in weights_of("run").items() if re.match(r"adam:(ex|disc).*kernel:v", name)
-    ]
-    assert critics and any(x.any() for x in critics)
-    assert len(fm_gan_tf.load("run").predict(["S1 S2 " * 40])[0].split()) == 80
+    trainer, data = train(own_cipher, SMALL, flags, "--vocab_size=20 --batch_size=8 --train_steps=2")
+    assert any(re.match(r"(extractor|discriminators)/.*kernel", name) for name in moved(trainer))
+    decipherer = Decipherer.of_generators(data.alphabets, trainer.objective.generators)
+    assert len(decipherer.predict(["S1 S2 " * 40])[0].split()) == 80
 
 
-@pytest.mark.parametrize(
-    ("flags", "generator"),
-    [
-        *((flags, "ciphergan") for flags in (
-            "", "--seed=3 --train_steps=9 --cipher=shift --vocab_size=10", "--rarity=0.5",
-            "--period=3", "--adversarial_weight=0", "--learning_rate=0.01", "--batch_size=64",
-            "--hidden_size=8", "--ipot_beta=1", "--method=ciphergan",
-        )),
-        *((flags, "table") for flags in (
-            "--architecture=table", "--generator=table", "--plain_file=a --cipher_file=b",
-            "--data_dir=d", "--corpus_file=a", "--char_level", "--vocab_size=1000",
-        )),
-    ],
-)  # fmt: skip
-def test_the_network_is_the_default_only_on_the_included_data(config_of, flags, generator):
-    assert config_of("--task=decipher", flags).networks.generator == generator
-
-
-def test_a_flag_of_the_table_is_refused_with_the_network(cli):
-    assert "--generator=table" in cli.error("--task=decipher --init=uniform")
-
-
-def test_the_bare_command_resumes_a_table_run_as_a_table(config_of, stored):
-    stored("decipher")
-    command = ["--task=decipher", "--output_dir=decipher"]
-    assert config_of(command).networks.generator == "table"
-    assert config_of(command, "--overwrite_output").networks.generator == "ciphergan"
-
-
+@pytest.mark.usefixtures("few_steps")
 def test_compare_sets_runs_side_by_side(cli, trained):
     cli(W10, "--method=frequency --sample_length=12 --output_dir=ranks")
     streams = cli(f"--task=decipher --mode=compare --inputs=net={trained},ranks")

@@ -12,21 +12,21 @@ from fm_gan_tf.data.unpaired import Alphabets, Side
 from fm_gan_tf.decipher.compat.checkpoint import OriginalCheckpoint, original_name
 from fm_gan_tf.decipher.networks.residual import ResidualGenerators
 from fm_gan_tf.decipher.networks.sentences import ConvolutionalCritics
-from fm_gan_tf.decipher.networks.settings import ConvolutionSettings, ResidualSettings
+from fm_gan_tf.decipher.networks.sizes import ConvolutionSizes, ResidualSizes
 from fm_gan_tf.models.ciphergan import strided_convolution
 
-pytestmark = pytest.mark.usefixtures("few_steps")
+pytestmark = pytest.mark.usefixtures("few_steps", "no_word_fmd")
 
 
 @pytest.fixture(scope="module")
 def full_size():
     vocabulary = embedded_brown_w200()[1]
-    return ResidualGenerators(ResidualSettings(), Alphabets(vocabulary, vocabulary))
+    return ResidualGenerators(ResidualSizes(), Alphabets(vocabulary, vocabulary))
 
 
 @pytest.fixture(scope="module")
 def all_weights(full_size):
-    critics = ConvolutionalCritics(full_size.embedding, ConvolutionSettings())
+    critics = ConvolutionalCritics(full_size.embedding, ConvolutionSizes())
     return {**full_size.weights, **critics.weights, **critics.head_weights}
 
 
@@ -79,10 +79,10 @@ def test_the_originals_command_moves_every_network(cli, tiny_network, weights_of
     command = (
         f"--task=decipher --output_dir=run --hparam_sets=simple_cipher --data=cipher {objective} "
         "--train_name=data-train* --test_name=data-eval* --eval_steps=1 --metrics=xy_mse "
-        f"--hparams=learning_rate=0.01 --overwrite_output --train_steps=2 {tiny_network}"
+        f"--hparams=learning_rate=0.01 --overwrite_output --train_steps=1 {tiny_network}"
     )
     first_line = cli(command).out.splitlines()[0]
-    assert ("--method=ciphergan" if objective else "FMD") in first_line
+    assert first_line.split()[1] == ("sentences_least_squares" if objective else "sentences")
     weights = weights_of("run")
     kernels = [name for name in weights if name.startswith("adam") and name.endswith("kernel:v")]
     assert len(kernels) == (12 if objective else 10)
@@ -91,10 +91,9 @@ def test_the_originals_command_moves_every_network(cli, tiny_network, weights_of
 
 
 @pytest.mark.parametrize("method", ["fm_gan", "ciphergan"])
-def test_the_table_meets_ciphergans_critic(cli, weights_of, method):
+def test_the_table_meets_ciphergans_critic(train, moved, method):
     pair = "--generator=table --critic=ciphergan --network_length=6 --critic_layers=1"
-    flags = "--vocab_size=10 --hidden_size=4 --batch_size=8 --train_steps=2 --nojit_compile"
-    cli(f"--task=decipher --method={method} --output_dir=run", pair, flags)
-    weights = weights_of("run")
-    assert all(weights[f"adam:generator:{side}:logits:v"].any() for side in Side)
-    assert weights["adam:discriminators:discriminator_X-c1:kernel:v"].any()
+    flags = "--vocab_size=10 --percentage_training=0.02 --hidden_size=4 --batch_size=8 --period=3"
+    trainer, _ = train(f"--method={method} --train_steps=2", pair, flags)
+    expected = {f"generator/{side}/logits" for side in Side}
+    assert expected | {"discriminators/discriminator_X-c1/kernel"} <= moved(trainer)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
-pytestmark = pytest.mark.usefixtures("few_steps")
+pytestmark = pytest.mark.usefixtures("few_steps", "no_word_fmd")
 
 PREPARE = "--task=decipher --mode=prepare_data --output_dir=data"
 SKEWED = "--plain_vocab=a,b,c,d --distribution=0.4,0.3,0.2,0.1 --num_train=600 --num_test=30"

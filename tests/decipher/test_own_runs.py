@@ -10,8 +10,7 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import ciphers, plaintext
-from fm_gan_tf.decipher import settings
-from fm_gan_tf.decipher.methods import word_fmd_blocks
+from fm_gan_tf.decipher import word_fmd_blocks
 from fm_gan_tf.metrics.fluency import PLAIN_COUNTS, FluencyJudge, counts_to_judge_by, trigrams
 
 pytestmark = pytest.mark.usefixtures("few_steps")
@@ -37,7 +36,7 @@ def test_fluency_runs_from_shuffled_tokens_to_real_text():
     assert not judge(other.take(slice(0))).shows_solution(0)
 
 
-def test_a_fluent_reading_of_too_little_ciphertext_is_not_solved(cli):
+def test_a_fluent_reading_of_too_little_ciphertext_is_not_solved(cli, no_word_fmd):
     text, vocabulary = plaintext.embedded_brown_w200()
     lines = list(map(" ".join, vocabulary.decode(text.take(slice(3000)))))
     Path("plain").write_text("\n".join(lines[10:]))
@@ -103,7 +102,7 @@ def test_either_convention_is_read_and_a_slipped_key_is_found_again(capsys, runs
 
 
 def test_a_plan_in_blocks_reads_a_cipher_whose_table_is_too_large(cli, monkeypatch):
-    monkeypatch.setattr(settings, "_MAX_WHOLE_PLAN", 1000)
+    monkeypatch.setattr(word_fmd_blocks, "_MAX_WHOLE_PLAN", 1000)
     monkeypatch.setattr(word_fmd_blocks, "_BLOCK", 25)
     monkeypatch.setattr(word_fmd_blocks, "_CANDIDATES", 50)
     command = "--task=decipher --vocab_size=99 --max_table_size=1000 --output_dir=run"

@@ -7,10 +7,10 @@ from fm_gan_tf.data import ciphers, demo, plaintext
 from fm_gan_tf.data.period import estimate_period
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.unpaired import Side, Unpaired
-from fm_gan_tf.decipher.config import METHODS
-from fm_gan_tf.decipher.data.settings import BROWN_W200, Recipe
+from fm_gan_tf.decipher.data.settings import BROWN_W200
 from fm_gan_tf.decipher.data.sources import load_text
 from fm_gan_tf.decipher.data.statistics import Statistics
+from fm_gan_tf.decipher.recipes import frequency, mle, word_fmd
 from fm_gan_tf.metrics.decipherment import accuracy
 
 
@@ -19,31 +19,31 @@ def period_of(text, key):
     return estimate_period(Unpaired(plain, ciphers.substitute(hidden, key)))
 
 
-def solved(method, **recipe):
-    data = load_text(dataclasses.replace(Recipe(**BROWN_W200), **recipe), TextReader(), 21)
+def solved(recipe, **changes):
+    data = load_text(dataclasses.replace(BROWN_W200, **changes), TextReader(), 21)
     period = estimate_period(data.training)
     sizes = dict.fromkeys(Side, len(data.alphabets.plain))
     statistics = Statistics.count(data.training, period, sizes, 0)
-    key = statistics.key(METHODS[method].load()(statistics, METHODS[method].settings))
+    key = statistics.key(recipe.solve(statistics, recipe.Settings()))
     return accuracy(ciphers.substitute(data.held_out.cipher, key), data.held_out.plain)
 
 
 @pytest.mark.parametrize(
-    ("method", "period", "least"),
+    ("recipe", "period", "least"),
     [
-        ("word_fmd", 3, 0.999),
-        ("word_fmd", 16, 0.99),
-        ("mle", 1, 0.95),
-        ("mle", 3, 0.95),
-        ("frequency", 3, 0.55),
+        (word_fmd, 3, 0.999),
+        (word_fmd, 16, 0.99),
+        (mle, 1, 0.95),
+        (mle, 3, 0.95),
+        (frequency, 3, 0.55),
     ],
 )
-def test_random_substitutions_of_brown_are_read(method, period, least):
-    assert solved(method, cipher="substitution", key_period=period) >= least
+def test_random_substitutions_of_brown_are_read(recipe, period, least):
+    assert solved(recipe, cipher="substitution", key_period=period) >= least
 
 
 def test_word_fmd_reads_characters(brown):
-    assert solved("word_fmd", char_level=True) >= 0.999
+    assert solved(word_fmd, char_level=True) >= 0.999
 
 
 @pytest.mark.parametrize("period", [1, 2, 3, 4, 6, 7, 12, 16])
@@ -73,6 +73,6 @@ def test_order_of_ids_gives_nothing_away():
     """All symbols are alike here, so only a method that leans on ids could find this key."""
     symbols = plaintext.Sentences.of([[i] for i in range(1, 51)])
     statistics = Statistics.count(Unpaired(symbols, symbols), 1, dict.fromkeys(Side, 51), 0)
-    for method in ("frequency", "word_fmd", "mle"):
-        key = statistics.key(METHODS[method].load()(statistics, METHODS[method].settings))
+    for recipe in (frequency, word_fmd, mle):
+        key = statistics.key(recipe.solve(statistics, recipe.Settings()))
         assert np.mean(key[0, 1:] == np.arange(1, 51)) < 0.2

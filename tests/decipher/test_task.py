@@ -8,6 +8,8 @@ import pytest
 import tensorflow as tf
 
 import fm_gan_tf
+from fm_gan_tf.data.unpaired import Side
+from fm_gan_tf.metrics.decipherment import accuracy
 
 W10 = "--task=decipher --vocab_size=10 --vigenere_key=271 --output_dir=run"
 SMALL = "--generator=table --batch_size=256 --hidden_size=16 --feature_size=16"
@@ -18,13 +20,22 @@ def metrics(folder="run"):
 
 
 @pytest.mark.parametrize("method", ["fm_gan", pytest.param("ciphergan", marks=pytest.mark.slow)])
-def test_adversaries_learn_a_key_from_a_uniform_start(cli, tags_of, method):
-    output = cli(W10, SMALL, f"--method={method} --init=uniform --train_steps=600 --eval_every=600")
-    assert metrics()["accuracy"] > 0.93 > metrics()["constant_accuracy"]
-    assert output.out.startswith("Objective: FMD" if method == "fm_gan" else "Objective: CipherGAN")
-    assert all(
-        row in output.out for row in ("always <unk>", "frequency", "word_fmd", "tensorboard")
-    )
+def test_adversaries_learn_a_key_from_a_uniform_start(train, method):
+    start = "--init=uniform --rarity=0.4"
+    trainer, data = train(W10, SMALL, start, f"--method={method} --train_steps=600")
+    truth = data.held_out.plain
+    guess = trainer.objective.generators.translate(Side.PLAIN, data.held_out.cipher)
+    always_unknown = truth.with_ids(np.ones_like(truth.ids))
+    assert accuracy(guess, truth) > 0.93 > accuracy(always_unknown, truth)
+
+
+@pytest.mark.parametrize("method", ["fm_gan", "ciphergan"])
+@pytest.mark.usefixtures("few_steps", "no_word_fmd")
+def test_a_run_names_its_recipe_and_its_baselines_and_logs_the_originals_tags(cli, tags_of, method):
+    output = cli(W10, SMALL, f"--method={method} --train_steps=1 --sample_length=6")
+    assert output.out.split()[1] == ("table" if method == "fm_gan" else "table_least_squares")
+    for row in ("always <unk>", "frequency", "word_fmd", "tensorboard"):
+        assert row in output.out
     original = ["transforms/X_groundtruth_acc", "Y_reconstr_err", "generator_loss_X", "lr"]
     own = {"fm_gan": "marginal_error/plain", "ciphergan": "cycle_gan/discriminators/X_wass_penalty"}
     expected = {"accuracy/decipher", "deciphered", "key", own[method]}
@@ -32,8 +43,9 @@ def test_adversaries_learn_a_key_from_a_uniform_start(cli, tags_of, method):
 
 
 @pytest.mark.usefixtures("few_steps")
-def test_hidden_halves_of_training_pairs_change_nothing(cli, weights_of):
-    cli("--task=decipher --mode=prepare_data --num_train=300 --sample_length=8 --output_dir=data")
+def test_hidden_halves_of_training_pairs_change_nothing(cli, train, moved):
+    sizes = "--num_train=300 --num_test=9 --sample_length=8"
+    cli("--task=decipher --mode=prepare_data --output_dir=data", sizes)
     shutil.copytree("data", "scrambled")
     rng = np.random.default_rng(0)
     with tf.io.TFRecordWriter("scrambled/data-train-1of1") as writer:
@@ -43,14 +55,12 @@ def test_hidden_halves_of_training_pairs_change_nothing(cli, weights_of):
             hidden = features["YX"[features["set"].int64_list.value[0]]].int64_list
             hidden.value[:] = rng.integers(1, 11, rng.integers(1, 20))
             writer.write(example.SerializeToString())
-    for data in ("data", "scrambled"):
-        cli(
-            f"--task=decipher --data_dir={data} --output_dir={data}-run --train_steps=5",
-            SMALL,
-            "--nojit_compile",
-        )
-    np.testing.assert_equal(weights_of("data-run"), weights_of("scrambled-run"))
-    assert weights_of("data-run")["adam:generator:plain:logits:m"].any()
+    weights = []
+    for folder in ("data", "scrambled"):
+        trainer, _ = train(f"--data_dir={folder} --train_steps=2", SMALL)
+        weights.append({name: x.numpy() for name, x in trainer.variables.items()})
+    np.testing.assert_equal(*weights)
+    assert "generator/plain/logits" in moved(trainer)
 
 
 @pytest.mark.usefixtures("few_steps")
@@ -78,12 +88,14 @@ def test_own_files_are_read_by_a_moved_run_in_a_new_process(cli, own_cipher):
 
 
 @pytest.mark.parametrize("method", ["frequency", "word_fmd", "mle"])
+@pytest.mark.usefixtures("few_steps")
 def test_vocabularies_of_different_sizes_and_no_truth(cli, own_cipher, method):
     assert "Holding out" in cli(own_cipher, f"--method={method} --vocab_size=20").err
     assert "accuracy" not in metrics()
     assert 0 < metrics()["familiar_pairs"] <= 1
 
 
+@pytest.mark.usefixtures("few_steps")
 def test_characters_keep_their_spacing(cli):
     Path("plain").write_text("aaa bb c\n" * 5)
     Path("cipher").write_text("XXXYYZ\n" * 5)
