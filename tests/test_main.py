@@ -128,7 +128,7 @@ def test_a_run_knows_its_task_and_a_missing_one_names_the_others(cli, stored):
 
 def test_a_config_is_frozen(config_of):
     config = config_of("--task=decipher --adversarial_weight=3")
-    assert config.settings.own.adversarial_weight == 3
-    for owner, name in ((config, "method"), (config.settings.loop, "train_steps")):
+    assert config.settings.adversarial_weight == 3
+    for owner, name in ((config, "method"), (config.settings, "train_steps")):
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(owner, name, 1)

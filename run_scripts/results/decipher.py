@@ -96,8 +96,8 @@ def seeds(options: argparse.Namespace) -> None:
     cases = {
         "vigenere-W200-fm_gan": [],
         "substitution-W200-fm_gan": ["--cipher=substitution"],
-        "vigenere-W200-uniform": ["--init=uniform"],
-        "substitution-W200-uniform": ["--cipher=substitution", "--init=uniform"],
+        "vigenere-W200-uniform": ["--init=uniform", "--rarity=0.4"],
+        "substitution-W200-uniform": ["--cipher=substitution", "--init=uniform", "--rarity=0.4"],
     }
     over_seeds({name: [TABLE, *flags] for name, flags in cases.items()}, options)
 

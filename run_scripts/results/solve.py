@@ -14,8 +14,8 @@ import numpy as np
 
 from fm_gan_tf.data import ciphers, plaintext
 from fm_gan_tf.data.unpaired import Side, Unpaired
-from fm_gan_tf.decipher.config import METHODS
 from fm_gan_tf.decipher.data.statistics import Statistics
+from fm_gan_tf.decipher.recipes import frequency, mle, word_fmd
 from fm_gan_tf.metrics.fluency import (
     PLAIN_COUNTS,
     FluencyJudge,
@@ -130,8 +130,8 @@ def trained(options: argparse.Namespace) -> None:
             truth = text.take(order[-lines:])
             cipher = ciphers.substitute(truth, ciphers.random_key(period, size, rng))
             counts = Statistics.count(Unpaired(plain, cipher), period, dict.fromkeys(Side, size), 0)
-            for method in (METHODS[x] for x in ("frequency", "mle", "word_fmd")):
-                key = counts.key(method.load()(counts, method.settings))
+            for recipe in (frequency, mle, word_fmd):
+                key = counts.key(recipe.solve(counts, recipe.Settings()))
                 guess = ciphers.substitute(cipher, key)
                 solved = judge(trigrams(guess)).shows_solution(rare_share(cipher, period))
                 verdicts[name].append((np.mean(guess.ids == truth.ids), solved))

@@ -163,7 +163,9 @@ def test_training_never_uses_the_period_and_resumes_exactly(cli, weights_of):
 def test_other_critics_train_on_own_files_whose_vocabularies_differ(
     train, moved, own_cipher, flags
 ):
-    trainer, data = train(own_cipher, SMALL, flags, "--vocab_size=20 --batch_size=8 --train_steps=2")
+    trainer, data = train(
+        own_cipher, SMALL, flags, "--vocab_size=20 --batch_size=8 --train_steps=2"
+    )
     assert any(re.match(r"(extractor|discriminators)/.*kernel", name) for name in moved(trainer))
     decipherer = Decipherer.of_generators(data.alphabets, trainer.objective.generators)
     assert len(decipherer.predict(["S1 S2 " * 40])[0].split()) == 80
