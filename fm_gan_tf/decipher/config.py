@@ -187,7 +187,7 @@ def _model(options: Options) -> RunFolder | TrainConfig:
 _OWN_FILES = "plain_file cipher_file test_plain_file test_cipher_file char_level lowercase"
 ROOM = Room(
     package="fm_gan_tf.decipher",
-    description="Crack a cipher: train on ciphertext and unrelated text, or solve a short cipher.",
+    description="Crack a cipher: train on ciphertext and other text, or solve one short cipher.",
     methods=METHODS,
     recipes=Recipe.all_in(_RECIPES),
     modes={

@@ -28,7 +28,7 @@ from fm_gan_tf.messages import Report, UserError, note
 from fm_gan_tf.runs.checkpoints import Checkpoint, save_checkpoint
 from fm_gan_tf.runs.config import ExportSettings, PredictFiles
 from fm_gan_tf.runs.export import export_model, write_export
-from fm_gan_tf.runs.run_folder import METRICS_FILE, RunFolder
+from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.runs.running import note_a_rising_rate, train_run
 from fm_gan_tf.runs.stages import Stage, train_stages
 from fm_gan_tf.runs.summaries import Summaries

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from fm_gan_tf import storage
 from fm_gan_tf.messages import UserError, note
-from fm_gan_tf.runs.checkpoints import DAMAGE, read_tensors
+from fm_gan_tf.runs.tensor_files import Damaged, read_tensors
 
 _EMBEDDING = "cycle_gan/input_emb"
 _GENERATOR = "cycle_gan/transforms/G/"

@@ -35,7 +35,7 @@ def score_run(
     metrics, text = _scores(run.config["method"], decipherer, evaluation, guess, key)
     if data:
         metrics["validation_pair_match"] = data.statistics.pair_match(key)
-        run.write("key.tsv", _key_table(key, data))
+        run.write_unless_edited("key.tsv", _key_table(key, data))
     run.write("samples.txt", "\n".join(evaluation.samples(guess, _SAMPLES_STORED, _TOKENS_STORED)))
     run.write_json(METRICS_FILE, metrics | facts | Checkpoint.latest(run).progress)
     return guess, Report(text)
