@@ -42,20 +42,21 @@ def write(**files):
         Path(name).write_text(text)
 
 
-@pytest.mark.parametrize("name", ["coco_small", "news"])
-def test_download_keeps_order_and_is_cached(serve, name):
+def test_download_keeps_order_and_is_cached(serve):
     lines = [f"Line {i} ." for i in range(50)]
     write(train="\n".join(lines), test="held out")
-    serve(name, "train", "test")
-    assert load_corpus(name, None, TextReader()) == {"train": lines, "test": ["held out"]}
+    serve("news", "train", "test")
+    serve("coco_small", "train", "test")
+    splits = load_corpus("news", None, TextReader())
+    assert splits == CORPORA["coco_small"].download() == {"train": lines, "test": ["held out"]}
     Path("train").unlink()
-    assert load_corpus(name, None, TextReader())["train"] == lines
+    assert load_corpus("news", None, TextReader())["train"] == lines
 
 
 def test_cub_is_tokenised(serve):
     write(train="A bird, red.\n", test="b\n")
     serve("cub", "train", "test")
-    assert load_corpus("cub", None, TextReader())["train"] == ["a bird , red ."]
+    assert CORPORA["cub"].download()["train"] == ["a bird , red ."]
 
 
 def test_coco_takes_test_captions_from_test_images(serve):
@@ -63,7 +64,7 @@ def test_coco_takes_test_captions_from_test_images(serve):
     with zipfile.ZipFile("captions", "w") as archive:
         archive.writestr("dataset_coco.json", json.dumps({"images": images}))
     serve("coco", "captions")
-    assert load_corpus("coco", None, TextReader()) == {
+    assert CORPORA["coco"].download() == {
         "train": ["a restval ."],
         "test": ["a test ."],
     }
@@ -113,7 +114,8 @@ def test_shakespeare_pins_match_the_real_files(real_data):
         assert corpus.sources[split].matches((real_data / "shakespeare" / file).read_bytes()), file
 
 
-def test_shakespeare_is_downloaded_and_trained_on_without_its_pairs(serve):
+def test_shakespeare_is_downloaded_and_trained_on_without_its_pairs(serve, monkeypatch):
+    monkeypatch.setattr(builders, "load", lambda name: CORPORA[name].download())  # With no cache.
     names = CORPORA["shakespeare"].files
     write(**{name: "".join(f"{name.title()} {n}\n" for n in range(4)) for name in names})
     serve("shakespeare", *names)
