@@ -11,6 +11,7 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
+from fm_gan_tf.data.text_files import TextReader, write_items
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 
@@ -128,19 +129,39 @@ def test_three_lines_of_cipher_fill_a_large_batch(cli):
     assert len(fm_gan_tf.load("run").predict(["a b c"])[0].split()) == 3
 
 
-def test_odd_words_stay_words_and_an_edited_file_is_read_anew(cli):
-    Path("text").write_text(f"{ODD_WORDS}\n" * 9 + f"{ODD_WORDS} café\n", encoding="utf-8")
+def test_odd_words_and_line_breaks_reach_the_samples_and_an_edited_file_is_read_anew(cli, unscored):
+    poem = f"{ODD_WORDS}\n\nend"
+    write_items("poems.jsonl", [poem] * 9 + [f"{poem} café"])
     command = (
-        "--task=generate --method=mle --train_file=text --test_file=text "
-        "--tokenizer=whitespace --output_dir=run "
-        "--hidden_size=16 --learning_rate=0.05 --train_steps=60 --eval_every=60 --num_samples=2 "
-        "--nojit_compile"
+        "--task=generate --method=mle --train_file=poems.jsonl --test_file=poems.jsonl "
+        "--tokenizer=whitespace --output_dir=run --hidden_size=24 --batch_size=2 --dropout=0 "
+        "--recurrent_dropout=0 --word_dropout=0 --average_decay=0 --learning_rate=0.05 "
+        "--train_steps=25 --eval_every=25 --nojit_compile"
     )
-    cli(command)
-    assert fm_gan_tf.load("run").predict(1, temperature=0) == [ODD_WORDS]
+    assert f"has 10 items. The first are:\n  {poem!r}\n" in cli(command).err
     (events,) = Path("run").glob("events.*")
-    assert f"    {ODD_WORDS}".encode() in events.read_bytes()  # Markdown's literal block
-    Path("text").write_text("other words\n" * 9 + "more")
+    assert f"    {ODD_WORDS}".encode() in events.read_bytes()  # Markdown's literal block.
+
+    cli("--mode=predict --output_dir=run --temperature=0 --num_samples=2 --output_file=out")
+    assert TextReader().lines("out", "flag") == [poem, poem]
+
+    write_items("poems.jsonl", ["other words"] * 9 + ["more"])
     assert "other data" in cli.error(command)
-    cli(command, "--overwrite_output --train_steps=0")
-    assert "other" in fm_gan_tf.load("run").predictor.vocabulary.tokens
+    cli("--task=generate --mode=prepare_data --train_file=poems.jsonl --test_file=poems.jsonl")
+    (prepared,) = Path("tmp").glob("**/train.txt")
+    assert "other words" in prepared.read_text()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "--task=generate --train_file=book",
+        "--task=style_transfer --style0_file=book --style1_file=text",
+    ],
+)
+def test_a_book_is_refused_with_the_flag_that_reads_it(cli, command):
+    sentences = [f"Mr. Brown saw {number} ships go by." for number in range(200)]
+    Path("book").write_text("\n".join(" ".join(sentences[n : n + 80]) for n in (0, 80, 160)))
+    assert "--split_sentences" in cli.error(command, "--mode=prepare_data")
+    shown = cli(command, "--mode=prepare_data --split_sentences").err
+    assert f"has 200 items. The first are:\n  {sentences[0]!r}" in shown

@@ -38,5 +38,15 @@ def sentences_of(paragraphs: Iterable[str]) -> list[str]:
     detector = yasbd.BoundaryDetector(lang="en", preserve_quote_and_paren=False)
     sentences: list[str] = []
     for paragraph in filter(str.strip, paragraphs):
-        sentences += detector.segment(" ".join(paragraph.split()))
-    return sentences
+        paragraph = " ".join(paragraph.split())
+        ends = detector.detect(_with_capitals(paragraph))
+        for start, end in itertools.pairwise([0, *ends, len(paragraph)]):
+            sentences.append(paragraph[start:end].strip())
+    return list(filter(None, sentences))
+
+
+def _with_capitals(paragraph: str) -> str:
+    """The library looks for capitals, so text that has none is given them. Its length stays."""
+    if not paragraph.islower():
+        return paragraph
+    return " ".join(word[0].upper()[0] + word[1:] for word in paragraph.split(" "))

@@ -13,6 +13,7 @@ Placed = tuple[str, Any]  # Where a record stands, for messages, and the record.
 
 JSON_KINDS = ("json", "jsonl", "ndjson")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]+"\s*:')
+_FIRST_BLANK_LINES = re.compile(r"\A\s*\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -92,4 +93,8 @@ def _as_text(value: Any, place: str) -> str:
         raise UserError(f"{place}, has {repr(value)[:40]} where text is needed.")
     if _SURROGATE.search(value):
         raise UserError(f"{place}, has half of a character: a lone \\ud... escape.")
-    return LINE_END.sub("\n", value.replace(BYTE_ORDER_MARK, "")).strip("\n")
+    text = LINE_END.sub("\n", value.replace(BYTE_ORDER_MARK, ""))
+    if "\n" not in text:
+        return text
+    # Blank lines around an item are no part of it.
+    return _FIRST_BLANK_LINES.sub("", text).rstrip()

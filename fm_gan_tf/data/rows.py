@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fm_gan_tf.data.sentences import split_off
+from fm_gan_tf.data.spelling import straighten
 from fm_gan_tf.data.tokenizer import LINE_BREAK, SPACE, Tokenizer, is_unspaced
 from fm_gan_tf.data.vocabulary import Vocabulary
 from fm_gan_tf.messages import UserError, note
@@ -39,8 +40,8 @@ def _spelling(row: Sequence[str]) -> str:
 
 
 def raw_digest(rows: Iterable[Sequence[str]]) -> str:
-    """The same for any order of the lines."""
-    return digest(sorted([_spelling(row)] for row in rows))
+    """The same for any order of the lines, and any shape of apostrophe."""
+    return digest(sorted([straighten(_spelling(row))] for row in rows))
 
 
 def hold_out(rows: Rows, share: float, most: int) -> tuple[Rows, Rows]:

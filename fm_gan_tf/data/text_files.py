@@ -160,6 +160,8 @@ def show_first(items: Iterable[str], path: str, flag: str) -> None:
     """Lets the user see that a file was read as they meant, before anything trains on it."""
     filled = list(filter(str.strip, items))
     message = f"--{flag}: {path} has {len(filled):,} items. The first are:"
+    if len(filled) == 1:
+        message = f"--{flag}: {path} has one item:"
     for item in filled[:_ITEMS_SHOWN]:
         ending = "..." if len(item) > _CHARACTERS_SHOWN else ""
         # Quoting shows line breaks and tabs, and keeps control codes from the terminal.

@@ -112,7 +112,7 @@ class Tokenizer:
     def __call__(self, item: str) -> list[str]:
         item = normalise(item)
         if self.breaks and "\n" in item:
-            first, *others = item.strip().split("\n")
+            first, *others = item.split("\n")
             tokens = self._split(first)
             for line in others:
                 tokens += [LINE_BREAK, *self._split(line)]
@@ -199,7 +199,7 @@ def _lines_of(tokens: Iterable[str]) -> list[list[str]]:
 
 def chunks_of(item: str) -> list[str]:
     """What stands between an item's spaces, and its line breaks. `spaced` joins them again."""
-    return item.strip().replace("\n", f" {LINE_BREAK} ").split()
+    return item.replace("\n", f" {LINE_BREAK} ").split()
 
 
 def spaced(tokens: Iterable[str]) -> str:

@@ -198,7 +198,7 @@ ROOM = Room(
             (NamedData(), "dataset data_dir"),
             (OwnText(), "train_file test_file tokenizer lowercase"),
             (TextLimits(), "vocab_size"),
-            (TextReader(), "encoding text_column"),
+            (TextReader(), "encoding text_column split_sentences"),
         ],
         "Training (the defaults are fm_gan's)": [
             (_DEFAULT, "train_steps train_minutes pretrain_steps init_checkpoint"),

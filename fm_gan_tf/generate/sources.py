@@ -20,16 +20,19 @@ def load_text(source: Source) -> Corpus:
         lines = {"train": demo.sentences(2000, None, 0), "test": demo.sentences(2000, None, 1)}
     else:
         lines = load_corpus(data.dataset, data.data_dir, source.reader)
-    train, test = (tokenised(lines[split], Tokenizer()) for split in ("train", "test"))
+    train = tokenised(lines["train"], Tokenizer())
+    test = tokenised(lines["test"], Tokenizer())
     return Corpus.split(train, test, source.limits, f"--dataset={data.dataset}")
 
 
 def _own(files: OwnText, source: Source) -> Corpus:
     if not files.train_file:
         raise UserError("--test_file needs --train_file.")
-    tokenizer, reader = Tokenizer(files.tokenizer, files.lowercase, spaces=True), source.reader
-    train, test = tokenised(reader.sentences(files.train_file, "train_file"), tokenizer), None
+    tokenizer = Tokenizer(files.tokenizer, files.lowercase, spaces=True, breaks=True)
+    train = tokenised(source.reader.training_text(files.train_file, "train_file"), tokenizer)
+    test = None
     if files.test_file:
-        known, lines = set().union(*train), reader.sentences(files.test_file, "test_file")
-        test = [row for line in lines if (row := tokenizer.spelled(line, known))]
+        known = set().union(*train)
+        items = source.reader.sentences(files.test_file, "test_file")
+        test = [tokenizer.spelled(item, known) for item in items]
     return Corpus.split(train, test, source.limits, f"--train_file: {files.train_file}")

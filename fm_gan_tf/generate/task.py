@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text, unseen
-from fm_gan_tf.data.text_files import write_lines
+from fm_gan_tf.data.text_files import write_items
 from fm_gan_tf.generate.adversarial import rate_factor
 from fm_gan_tf.generate.config import PRETRAINED, GenerateConfig
 from fm_gan_tf.generate.evaluation.config import REAL
@@ -89,7 +89,7 @@ def evaluate(run: RunFolder, sampling: Sampling) -> Report:
 
 def predict(run: RunFolder, files: PredictFiles, sampling: Sampling) -> None:
     lines = load(run).predict(detokenize=files.detokenize, **sampling.values)
-    write_lines(files.output_file, lines)
+    write_items(files.output_file, lines)
 
 
 def prepare_data(source: Source, folder: str) -> Report:

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.data.tokenizer import SPACE, Tokenizer
+from fm_gan_tf.data.tokenizer import LINE_BREAK, SPACE, Tokenizer, chunks_of, spaced
 from fm_gan_tf.data.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 from fm_gan_tf.language_modeling.settings import GeneratorShape, LengthLimits, Sampling
 from fm_gan_tf.messages import UserError, note, progress
@@ -54,7 +54,8 @@ def _tokenizer_of(run: RunFolder, vocabulary: Vocabulary) -> Tokenizer:
     if max(map(len, words), default=0) == 1 and run.config["facts"]["ends"]:
         rule = "characters"
     lowercase = all(word == word.lower() for word in words)
-    return Tokenizer(run.settings.get("tokenizer", rule), lowercase, SPACE in words)
+    rule = run.settings.get("tokenizer", rule)
+    return Tokenizer(rule, lowercase, spaces=SPACE in words, breaks=LINE_BREAK in words)
 
 
 class Noise(NamedTuple):
@@ -261,8 +262,8 @@ class Generator:
         sampling = Sampling(num_samples, temperature=temperature, **more)
         (given,) = self._tokenise([prompt or ""])
         rows = self.sample(sampling, given, interpolate, limits)
-        typed = given if self.tokenizer.rule == "characters" else (prompt or "").split()
-        join = self.tokenizer.join if detokenize else " ".join
+        typed = given if self.tokenizer.rule == "characters" else chunks_of(prompt or "")
+        join = self.tokenizer.join if detokenize else spaced
         return [join([*typed, *row]) for row in rows]
 
     def _tokenise(self, lines: Iterable[str]) -> Rows:

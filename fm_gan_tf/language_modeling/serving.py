@@ -5,7 +5,7 @@ import tempfile
 import tensorflow as tf
 
 from fm_gan_tf import storage
-from fm_gan_tf.data.tokenizer import CLITIC, SPACE
+from fm_gan_tf.data.tokenizer import CLITIC, LINE_BREAK, SPACE
 from fm_gan_tf.data.vocabulary import FIRST_WORD
 from fm_gan_tf.language_modeling.generator import Generator
 from fm_gan_tf.nn import sampler
@@ -33,7 +33,8 @@ def sampler_files(generator: Generator) -> dict[str, bytes]:
         uniform = tf.random.stateless_uniform([count, generator.length], [seed, 0])
         decoding = sampler.Decoding(temperature)
         ids = sampler.sample(model.step, memory, uniform, decoding, drop_finished=True)
-        return _joined(tf.gather(words, ids), generator.tokenizer.rule)
+        items = _joined(tf.gather(words, ids), generator.tokenizer.rule)
+        return tf.strings.regex_replace(items, f" ?{LINE_BREAK} ?", "\n")
 
     module = tf.Module()
     module.weights = [weight.value for weight in model.weights]

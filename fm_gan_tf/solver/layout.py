@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from fm_gan_tf.data.text_files import normalise
+from fm_gan_tf.data.spelling import normalise
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.solver.ciphertext import BREAK, Cipher
 

@@ -162,7 +162,7 @@ ROOM = Room(
             (OwnText(), "style0_file style1_file tokenizer lowercase"),
             (StyleNames(), "style_names"),
             (Source.limits, "vocab_size"),
-            (TextReader(), "encoding text_column"),
+            (TextReader(), "encoding text_column split_sentences"),
         ],
         "Training (the defaults are fm_gan's)": [
             (_DEFAULT_RECIPE, "train_steps train_minutes batch_size learning_rate hidden_size"),

@@ -7,7 +7,7 @@ import tensorflow as tf
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
 from fm_gan_tf.data.tables import to_csv
-from fm_gan_tf.data.text_files import TextReader, write_lines
+from fm_gan_tf.data.text_files import TextReader, write_items, write_lines
 from fm_gan_tf.messages import Report
 from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.config import ExportSettings, PredictFiles
@@ -107,7 +107,7 @@ def predict(
     lines = reader.lines(files.input_file, "input_file")
     if not search.edit_search:
         outputs = predictor.network.predict(lines, style, search.beam_size, files.detokenize)
-        write_lines(files.output_file, outputs)
+        write_items(files.output_file, outputs)
         return
     found = predictor.rewrites(
         lines,
@@ -119,7 +119,7 @@ def predict(
         keep=controls.keep,
     )
     if controls.num_candidates == 1 and not controls.confidence:
-        write_lines(files.output_file, [best.text for (best,) in found])
+        write_items(files.output_file, [best.text for (best,) in found])
     else:
         write_lines(files.output_file, [_table_row(rewrites, controls) for rewrites in found])
 

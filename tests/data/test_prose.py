@@ -50,6 +50,11 @@ def test_a_heading_joins_no_sentence(layout):
     assert found == ["Chapter One", *SENTENCES]
 
 
+def test_text_in_lower_case_is_split_too():
+    lines = ["mr. bennet met dr. watson.", "was it late?", *demo.sentences(5, None, 0)]
+    assert read(" ".join(lines), split_sentences=True) == lines
+
+
 def test_the_cells_of_a_table_are_split_and_never_joined():
     table = 'text\n"It was good. We\nstayed"\nand so on'
     found = read(table, "a.csv", split_sentences=True)

@@ -43,9 +43,14 @@ def test_the_rewrites_column_is_found(form, capsys):
     assert not capsys.readouterr().err
 
 
-def test_other_columns_are_not_guessed_in_silence(capsys):
-    read([f"{line}\t{line}" for line in REWRITES])
-    assert "the first is not the test sentences" in capsys.readouterr().err
+def test_blank_lines_are_rewrites_only_where_one_is_due():
+    assert read(["", REWRITES[0], "", REWRITES[1], ""]) == REWRITES
+    assert read(["", REWRITES[1], ""]) == ["", REWRITES[1]]
+
+
+def test_other_columns_are_not_guessed():
+    with pytest.raises(UserError, match=r"neither is the test sentences.*--text_column"):
+        read([f"{line}\t{line}" for line in REWRITES])
     with pytest.raises(UserError, match="--text_column"):
         read(list(map("{0}\t{1}\t{1}".format, SOURCES, REWRITES)))
 

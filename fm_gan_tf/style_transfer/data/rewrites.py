@@ -5,8 +5,9 @@ import functools
 import itertools
 
 from fm_gan_tf.data.rows import Rows
-from fm_gan_tf.data.text_column import is_mostly_split
-from fm_gan_tf.messages import UserError, note
+from fm_gan_tf.data.spelling import straighten
+from fm_gan_tf.data.tables import is_mostly_split
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.style_transfer.data.corpus import Corpus
 from fm_gan_tf.style_transfer.data.raw_text import known_spelling
 
@@ -32,12 +33,17 @@ class RewriteReader:
     def _tokens(self, line: str) -> list[str]:
         if self._test_words.issuperset(line.split()):
             return line.split()
-        tokens = self.corpus.tokenizer(line)
-        return [word for token in tokens for word in known_spelling(token, self._known, False)]
+        words = []
+        for token in self.corpus.tokenizer(line):
+            words += known_spelling(token, self._known, False)
+        return [word if word in self._known else straighten(word) for word in words]
 
     def rows(self, lines: list[str], sources: Rows, name: str) -> Rows:
-        """A row for each of the `sources`. Blank lines may follow them."""
+        """A row for each of the `sources`. A blank line is an empty rewrite only if one is due."""
         count = len(sources)
+        filled = [line for line in lines if line.strip()]
+        if len(filled) == count:
+            lines = filled
         if len(lines) < count or any(map(str.strip, lines[count:])):
             raise Misaligned(f"{name} has {len(lines):,} lines, for {count:,} test sentences.")
         return list(map(self._tokens, _rewrite_column(lines[:count], sources, name)))
@@ -73,9 +79,8 @@ def _rewrite_column(lines: list[str], sources: Rows, name: str) -> list[str]:
         )
     first, second = (_count_sources(column, sources) for column in texts)
     if 2 * max(first, second) <= len(sources):
-        note(
-            f"Warning: {name} has two columns of text, and the first is not the test sentences. "
-            "The second is read as their rewrites. Check the file, or choose with --text_column."
+        raise UserError(
+            f"{name} has two columns of text, and neither is the test sentences in their order. "
+            "Check the file, or give the number of the rewrite's column with --text_column."
         )
-        return texts[1]
     return texts[1] if first >= second else texts[0]

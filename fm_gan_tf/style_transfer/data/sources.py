@@ -112,7 +112,7 @@ def _own(files: OwnText, source: Source) -> Corpus:
         path = getattr(files, flag)
         if not path:
             raise UserError(f"--{flag} is needed too.")
-        rows = tokenised(source.reader.sentences(path, flag), tokenizer)
+        rows = tokenised(source.reader.training_text(path, flag), tokenizer)
         check_distinct(rows, _LEAST_DISTINCT_LINES, f"--{flag}: {path}")
         source.limits.check_lengths(rows, f"--{flag}: {path}")
         rows, test_rows = hold_out(rows, _HELD_OUT_SHARE, _MOST_TEST_SENTENCES)
