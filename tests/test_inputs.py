@@ -12,6 +12,7 @@ import pytest
 import fm_gan_tf
 from fm_gan_tf.data import demo
 from fm_gan_tf.data.text_files import TextReader, write_items
+from fm_gan_tf.decipher.data.problem import load_problem
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 
@@ -23,10 +24,12 @@ PREDICT = {
     "generate": "",
     "style_transfer": "--input_file=text --target_style=1",
 }
-# Each command, and the flag that it reads a file from.
-READERS = [
+CIPHER_READERS = [
     ("--task=decipher --method=frequency --cipher_file=text", "plain_file"),
     ("--task=decipher --method=frequency --plain_file=text", "cipher_file"),
+]
+# Each command, and the flag that it reads a file from.
+READERS = [
     ("--task=decipher --mode=prepare_data", "corpus_file"),
     ("--task=decipher --mode=predict --output_dir=decipher", "input_file"),
     ("--task=generate --mode=prepare_data", "train_file"),
@@ -56,19 +59,44 @@ def results_of(cli, *arguments):
     return printed, written
 
 
-@pytest.mark.parametrize(("command", "flag"), READERS)
-def test_a_messy_file_or_a_table_gives_what_a_clean_file_does(cli, command, flag):
+@pytest.fixture
+def messy_and_table():
     messy = unicodedata.normalize("NFD", CLEAN.rstrip()).replace(" the ", "\tthe\xa0")
     Path("messy").write_text(messy.replace("\n", " \r\n"), encoding="utf-8-sig")
     with gzip.open("table.csv.gz", "wt", encoding="utf-8", newline="") as table:
         csv.writer(table).writerows([("id", "review"), *enumerate(CLEAN.splitlines())])
+
+
+@pytest.mark.parametrize(("command", "flag"), CIPHER_READERS)
+def test_a_messy_file_or_a_table_gives_the_same_cipher(config_of, messy_and_table, command, flag):
+    def problem(file):
+        data = load_problem(config_of(command, f"--{flag}={file}"))
+        return data.fingerprint, data.facts, list(data.held_out.cipher)
+
+    assert problem("messy") == problem("table.csv.gz --text_column=review") == problem("text")
+    with pytest.raises(ValueError, match="--text_column"):
+        problem("table.csv.gz")
+
+
+def test_only_a_ciphers_plaintext_is_split_into_sentences(config_of, capsys):
+    Path("book").write_text("He came. She left.\nThey met. We ran.\n")
+    load_problem(
+        config_of("--task=decipher --plain_file=book --cipher_file=book --split_sentences")
+    )
+    shown = capsys.readouterr().err
+    assert "--plain_file: book has 4 items. The first are:\n  'He came.'" in shown
+    assert "--cipher_file: book has 2 items. The first are:\n  'He came. She left.'" in shown
+
+
+@pytest.mark.parametrize(("command", "flag"), READERS)
+def test_a_messy_file_or_a_table_gives_what_a_clean_file_does(cli, messy_and_table, command, flag):
     clean = results_of(cli, command, f"--{flag}=text")
     assert results_of(cli, command, f"--{flag}=messy") == clean
     assert results_of(cli, command, f"--{flag}=table.csv.gz --text_column=review") == clean
     assert "--text_column" in cli.error(command, f"--{flag}=table.csv.gz")
 
 
-@pytest.mark.parametrize(("command", "flag"), READERS)
+@pytest.mark.parametrize(("command", "flag"), CIPHER_READERS + READERS)
 def test_an_unusable_file_is_named_with_its_flag(cli, command, flag):
     Path("empty").touch()
     Path("folder").mkdir()
@@ -122,11 +150,13 @@ def test_load_names_a_file_that_the_run_lacks(task):
         Path("aside").rename(file)
 
 
-def test_three_lines_of_cipher_fill_a_large_batch(cli):
+def test_three_lines_of_cipher_fill_a_large_batch(cli, unscored):
     Path("text").write_text("a b a c\nb a c\na a b\n")
     files = "--plain_file=text --cipher_file=text --output_dir=run"
     cli("--task=decipher --batch_size=64 --train_steps=2 --nojit_compile", files)
-    assert len(fm_gan_tf.load("run").predict(["a b c"])[0].split()) == 3
+    flat, broken = fm_gan_tf.load("run").predict(["a b c", "a b\nc"])
+    first, second, third = flat.split()
+    assert broken == f"{first} {second}\n{third}"
 
 
 def test_odd_words_and_line_breaks_reach_the_samples_and_an_edited_file_is_read_anew(cli, unscored):

@@ -219,7 +219,7 @@ ROOM = Room(
         "Training on your own cipher": [
             (OwnFiles(), _OWN_FILES),
             (ProblemSettings(), "period"),
-            (TextReader(), "encoding text_column"),
+            (TextReader(), "encoding text_column split_sentences"),
         ],
         "A cipher that the program makes": [
             (BROWN_W200, "cipher vigenere_key key_period vocab_size corpus_file")

@@ -12,7 +12,7 @@ from fm_gan_tf.data import plaintext
 from fm_gan_tf.data.ciphers import substitute
 from fm_gan_tf.data.period import realigned
 from fm_gan_tf.data.sentences import PAD, Sentences
-from fm_gan_tf.data.text_files import normalise
+from fm_gan_tf.data.spelling import normalise
 from fm_gan_tf.data.tokenizer import detokenize as join_words
 from fm_gan_tf.data.unpaired import Alphabets, Side
 from fm_gan_tf.decipher.data.problem import CipherData
@@ -101,11 +101,12 @@ class Decipherer:
         if unread:
             note(f"{unread:,} of {len(output.ids):,} symbols are unknown, and written {UNREAD}.")
         rows = [spell(row, getattr(self.alphabets, into).tokens) for row in output]
-        if not detokenize:
-            return [" ".join(row) for row in rows]
-        if self.alphabets.tokenizer.rule != "characters":
-            return [join_words(row) for row in rows]
-        return [_spaced_like(line, row) for line, row in zip(lines, rows, strict=True)]
+        pairs = zip(lines, rows, strict=True)
+        if detokenize and self.alphabets.tokenizer.rule == "characters":
+            return [_spaced_like(line, row) for line, row in pairs]
+        split = self.alphabets.tokenizer if into is Side.PLAIN else self.alphabets.plain_tokens
+        join = join_words if detokenize else " ".join
+        return ["\n".join(map(join, _broken_like(line, row, split))) for line, row in pairs]
 
     def _plaintext(self, lines: list[str]) -> Sentences:
         """A rare word becomes <unk>, as it did in training, if the plaintext has that."""
@@ -131,6 +132,16 @@ def _inverse(key: np.ndarray, plain_symbols: int) -> np.ndarray:
 
 def _key_model(key: np.ndarray, plain_symbols: int) -> TableGenerator:
     return TableGenerator.of(_KEY_LOGIT * (key[..., None] == np.arange(plain_symbols)), "key")
+
+
+def _broken_like(item: str, row: list[str], split: Callable[[str], list[str]]) -> list[list[str]]:
+    """The tokens for each line of an item, which may hold line breaks."""
+    rows = []
+    for line in item.split("\n")[:-1]:
+        count = len(split(line))
+        rows.append(row[:count])
+        row = row[count:]
+    return [*rows, row]
 
 
 def _spaced_like(line: str, characters: list[str]) -> str:

@@ -8,7 +8,7 @@ import time
 import tensorflow as tf
 
 from fm_gan_tf import random_state
-from fm_gan_tf.data.text_files import TextReader, write_lines
+from fm_gan_tf.data.text_files import TextReader, write_items
 from fm_gan_tf.data.unpaired import Alphabets
 from fm_gan_tf.decipher.adversarial import Monitor, Setup, rate_factor
 from fm_gan_tf.decipher.compat.export import original_checkpoint
@@ -169,7 +169,7 @@ def predict(
         alphabets = load_alphabets(model.source, model.reader, model.run.seed)
         decipherer = _of_checkpoint(model, alphabets, model.problem.period)
     lines = reader.lines(files.input_file, "input_file")
-    write_lines(files.output_file, decipherer.predict(lines, files.detokenize, way.direction))
+    write_items(files.output_file, decipherer.predict(lines, files.detokenize, way.direction))
 
 
 def export(run: RunFolder, settings: ExportSettings) -> Report:

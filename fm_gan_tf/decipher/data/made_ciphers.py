@@ -7,7 +7,8 @@ import numpy as np
 from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records, ciphers, plaintext
 from fm_gan_tf.data.sentences import Sentences
-from fm_gan_tf.data.text_files import TextReader, normalise
+from fm_gan_tf.data.spelling import normalise
+from fm_gan_tf.data.text_files import TextReader, show_first
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.unpaired import Alphabets
 from fm_gan_tf.data.vocabulary import Vocabulary
@@ -44,7 +45,8 @@ def _custom_corpus(made: MadeCipher, rng: np.random.Generator) -> tuple[Sentence
 def _text_corpus(made: MadeCipher, reader: TextReader) -> tuple[Sentences, Vocabulary]:
     choices = (made.vocab_size, made.char_level, made.insert_unk)
     if made.corpus_file:
-        lines = reader.sentences(made.corpus_file, "corpus_file")
+        lines = reader.lines(made.corpus_file, "corpus_file")
+        show_first(lines, made.corpus_file, "corpus_file")
         if made.char_level:  # Text without spaces then needs no warning.
             return plaintext.index_corpus((normalise(line).split() for line in lines), *choices)
         return plaintext.index_corpus(map(Tokenizer(), lines), *choices)

@@ -10,8 +10,9 @@ from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records
 from fm_gan_tf.data.period import realigned, running_period
 from fm_gan_tf.data.plaintext import UNKNOWN
+from fm_gan_tf.data.rows import tokenised
 from fm_gan_tf.data.sentences import Sentences, split_off
-from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.text_files import TextReader, show_first
 from fm_gan_tf.data.tokenizer import Tokenizer
 from fm_gan_tf.data.unpaired import Alphabets, HeldOut, Unpaired
 from fm_gan_tf.data.vocabulary import Vocabulary
@@ -91,8 +92,14 @@ def _from_files(files: OwnFiles, reader: TextReader) -> CipherText:
     tokenizer = Tokenizer("characters" if files.char_level else "whitespace", files.lowercase)
 
     def read(flag: str) -> list[list[str]]:
-        rows = map(tokenizer, reader.lines(getattr(files, flag), flag))
-        return [row for row in rows if row]
+        path = getattr(files, flag)
+        if flag == "plain_file":
+            lines = reader.lines(path, flag)
+        else:  # A key may restart on each line, so these lines are never joined or split.
+            lines = reader.but(split_sentences=False).lines(path, flag)
+        if flag in ("plain_file", "cipher_file"):
+            show_first(lines, path, flag)
+        return tokenised(lines, tokenizer)
 
     def limit(rows: list[list[str]]) -> list[list[str]]:
         if files.vocab_size is None:
