@@ -54,6 +54,7 @@ def train(task: TaskName | None = None, **settings: Any) -> AnyRun:
         assert command.training
         note(command.training.headline)
         command.run()
+        RunFolder.open(command.training.output_dir).note_if_unsolved()
     return _RUNS[command.training.task](command.training.output_dir)
 
 

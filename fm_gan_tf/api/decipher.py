@@ -21,5 +21,6 @@ class DecipherRun(Run):
     ) -> list[str]:
         """A line of plaintext for each line given, or of ciphertext with "encipher"."""
         PredictFiles(detokenize=detokenize)  # Making it checks the value.
+        self._run.note_if_unsolved()
         with using_models():
             return self.predictor.predict(lines_of(lines, "lines"), detokenize, direction)

@@ -38,6 +38,8 @@ class Run:
         if not self._run.has_current_scores:
             return f"{title}\nIt has no scores yet. Call its evaluate()."
         metrics = self._run.metrics
+        if metrics.get("solved") is False:
+            title += "\nNot solved: much of its output may be wrong."
         rows = [["step", str(metrics["step"])]]
         for name in (*self._room.test_scores, *self._room.validation_scores):
             if metrics.get(name) is not None:

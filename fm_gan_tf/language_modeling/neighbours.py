@@ -5,6 +5,7 @@ the Bhattacharyya coefficient of the two words' distributions of neighbours, so 
 neighbours do not decide it alone. Counts may be dense or sparse, and features are of their kind.
 """
 
+import functools
 from typing import TypeAlias
 
 import numpy as np
@@ -51,8 +52,13 @@ def entropic_plan(
     IPOT stopped early is close to the entropic plan at `epsilon = beta / iterations`. Each side's
     masses are scaled to sum to 1. Every new `epsilon` or shape is compiled.
     """
-    solver = IPOT(epsilon * _ITERATIONS, _ITERATIONS, _INNER_ITERATIONS, tolerance=None)
-    return solver(cost, row_masses, column_masses).numpy()
+    return _early_solver(epsilon)(cost, row_masses, column_masses).numpy()
+
+
+@functools.cache
+def _early_solver(epsilon: float) -> IPOT:
+    """Making a layer takes as long as solving a small problem."""
+    return IPOT(epsilon * _ITERATIONS, _ITERATIONS, _INNER_ITERATIONS, tolerance=None)
 
 
 def assignment(cost: np.ndarray, solver: IPOT) -> np.ndarray:

@@ -106,6 +106,10 @@ class RunFolder:
                 f"{planned:,}. To resume it, give --output_dir and no other flag."
             )
 
+    def note_if_unsolved(self) -> None:
+        if self.has_current_scores and self.metrics.get("solved") is False:
+            note("Warning: this run did not solve its cipher, so much of the output may be wrong.")
+
     def protect(self, flag: str) -> None:
         """Makes the run an input of this command, which then cannot overwrite it."""
         for name in run_files.owned(self.path):

@@ -2,11 +2,16 @@
 
 from fm_gan_tf import modes
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.messages import UserError
 from fm_gan_tf.modes import Mode, Room
 from fm_gan_tf.runs.recipe import Recipe
 from fm_gan_tf.settings import Options
-from fm_gan_tf.translation.settings import Answers, Multi30k, TranslateConfig, TwoTexts
+from fm_gan_tf.translation.settings import (
+    Answers,
+    Multi30k,
+    TranslateConfig,
+    TwoTexts,
+    check_direction,
+)
 
 RECIPE = Recipe("fm_gan_tf.translation.recipes.translate")
 
@@ -36,8 +41,7 @@ def _train(options: Options) -> TranslateConfig:
 
 def _reader(options: Options) -> TextReader:
     options.accept("direction")
-    if options.given.get("direction", "decipher") != "decipher":
-        raise UserError("A translate run goes one way. Train another, with the files swapped.")
+    check_direction(options.given.get("direction", "decipher"))
     return options.take(TextReader())
 
 

@@ -4,6 +4,7 @@ import dataclasses
 from typing import TYPE_CHECKING, Literal
 
 from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.runs.config import TrainConfig
 from fm_gan_tf.settings import Settings
 
@@ -29,6 +30,12 @@ class TwoTexts(Settings):
     tokenizer: str = "words"
     lowercase: bool = True
 
+    def check(self) -> None:
+        if bool(self.plain_file) != bool(self.cipher_file):
+            raise UserError("--plain_file and --cipher_file are needed together.")
+        if bool(self.test_plain_file) != bool(self.test_cipher_file):
+            raise UserError("--test_plain_file and --test_cipher_file are needed together.")
+
 
 class Answers(Settings):
     """Scoring a learned dictionary"""
@@ -42,3 +49,8 @@ class TranslateConfig(TrainConfig):
     source: Multi30k | TwoTexts
     answers: Answers
     reader: TextReader
+
+
+def check_direction(direction: str) -> None:
+    if direction != "decipher":
+        raise UserError("A translate run goes one way. Train another, with the files swapped.")

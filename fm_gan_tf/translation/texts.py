@@ -2,33 +2,43 @@
 
 import dataclasses
 import html
-import re
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fm_gan_tf.data.corpus_loading import load_corpus
-from fm_gan_tf.data.rows import Rows, tokenised
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.sentences import Sentences, fingerprint
-from fm_gan_tf.data.tokenizer import Tokenizer
-from fm_gan_tf.data.unpaired import Alphabets, Unpaired
-from fm_gan_tf.data.vocabulary import END, FIRST_WORD, SPECIAL, UNKNOWN, Vocabulary
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.data.tokenizer import Tokenizer, is_unspaced
+from fm_gan_tf.data.unpaired import Unpaired
+from fm_gan_tf.data.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
 from fm_gan_tf.language_modeling.trigram_model import TrigramModel
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
-from fm_gan_tf.translation.settings import TranslateConfig, TwoTexts
+from fm_gan_tf.translation import names, word_lists
+from fm_gan_tf.translation.languages import Languages
+from fm_gan_tf.translation.settings import Multi30k, TranslateConfig, TwoTexts
+from fm_gan_tf.translation.splitting import Splitter
 
-MODEL_FILE, ANSWERS_FILE = "trigrams.npz", "answers.json"
+MODEL_FILE = "trigrams.npz"
+ANSWERS_FILE = "answers.json"
 _FEWEST_WORDS = 10
+
+
+class AnswerKey(NamedTuple):
+    sources: Rows  # test sentences, with their tokens as they were typed
+    references: Rows  # their translations, line for line
+    dictionary: list[list[str]]  # pairs of a source word and one of its translations
 
 
 @dataclasses.dataclass(frozen=True)
 class Texts:
     """A run keeps the target language's trigram counts, and none of the training text."""
 
-    alphabets: Alphabets
+    languages: Languages
     training: Unpaired | None
-    answers: dict[str, Any]  # `sources` and `references`, line for line, and `dictionary`
+    answers: AnswerKey
     fingerprint: str
 
     @property
@@ -41,80 +51,103 @@ class Texts:
 
     @classmethod
     def load(cls, run: RunFolder) -> Self:
-        alphabets = Alphabets.from_json(run.read_json(VOCABULARY_FILE))
-        return cls(alphabets, None, run.read_json(ANSWERS_FILE), run.config["data_hash"])
+        answers = AnswerKey(**run.read_json(ANSWERS_FILE))
+        return cls(Languages.of_run(run), None, answers, run.config["data_hash"])
 
     def save(self, run: RunFolder) -> None:
-        run.write_json(VOCABULARY_FILE, self.alphabets.to_json())
-        run.write_json(ANSWERS_FILE, self.answers)
+        run.write_json(VOCABULARY_FILE, self.languages.to_json())
+        run.write_json(ANSWERS_FILE, self.answers._asdict())
         if self.training:
-            text = self.training.plain.ending_with(END)
-            windows = Sentences(
-                np.insert(text.ids, np.repeat(text.starts, 2), END), text.lengths + 2
-            )
-            run.write_arrays(MODEL_FILE, vars(TrigramModel.fit(windows, len(self.alphabets.plain))))
+            model = TrigramModel.fit(framed(self.training.plain), len(self.languages.target))
+            run.write_arrays(MODEL_FILE, vars(model))
 
 
-def _multi30k(config: TranslateConfig, language: str, data_dir: str | None) -> list[Rows]:
-    """The files match line for line, so each language trains on every other line."""
-    splits = load_corpus("multi30k", data_dir, config.reader)
-    parts = [splits["train_en"][1::2], splits[f"train_{language}"][::2]]
-    parts += [splits["test_en"], splits[f"test_{language}"]]
-    return [[html.unescape(line).split() for line in lines] for lines in parts]
+def framed(text: Sentences) -> Sentences:
+    """Each sentence with two END tokens before it, as its first word's context, and one after."""
+    text = text.ending_with(END)
+    return Sentences(np.insert(text.ids, np.repeat(text.starts, 2), END), text.lengths + 2)
 
 
-def _own(config: TranslateConfig, files: TwoTexts, tokenizer: Tokenizer) -> list[Rows]:
-    for pair in (("plain_file", "cipher_file"), ("test_plain_file", "test_cipher_file")):
-        if len({bool(getattr(files, flag)) for flag in pair}) > 1:
-            raise UserError("--{} and --{} are needed together.".format(*pair))
-    reader, paths = config.reader, vars(files)
-    texts = [
-        tokenised(reader.sentences(paths[x], x), tokenizer) for x in ("plain_file", "cipher_file")
-    ]
-    for flag in ("test_plain_file", "test_cipher_file"):
-        texts.append(list(map(tokenizer, reader.lines(paths[flag], flag) if paths[flag] else [])))
-    if len(texts[2]) != len(texts[3]):
-        raise UserError("--test_plain_file and --test_cipher_file must match line for line.")
-    return texts
+class _Side(NamedTuple):
+    """One language's training text, with its tokens as they were typed."""
+
+    rows: Rows
+    splitter: Splitter
 
 
-def _dictionary(config: TranslateConfig, alphabets: Alphabets) -> list[list[str]]:
-    """Pairs of a source word and its translation, whichever way round the file has them."""
-    if not (path := config.answers.dictionary_file):
-        return []
-    lines = config.reader.raw_lines(path, "dictionary_file")
-    rows = (
-        re.split(r"[\s,;]+", x.lower().strip() if alphabets.tokenizer.lowercase else x.strip())
-        for x in lines
+def _languages(source: _Side, target: _Side, vocab_size: int) -> tuple[Languages, Unpaired]:
+    source_rows = source.splitter.fold_rows(source.rows)
+    target_rows = target.splitter.fold_rows(target.rows)
+    source_words = Vocabulary.from_text(source_rows, SPECIAL, vocab_size)
+    target_words = Vocabulary.from_text(target_rows, SPECIAL, vocab_size)
+    if min(len(source_words.index), len(target_words.index)) < _FEWEST_WORDS:
+        raise UserError(f"Each text needs at least {_FEWEST_WORDS} different words.")
+    openers = names.find_openers(source.rows, source.splitter.fold, source_words)
+    languages = Languages(source_words, target_words, source.splitter, target.splitter, openers)
+    training = Unpaired(
+        plain=target_words.encode(target_rows, UNKNOWN),
+        cipher=source_words.encode(source_rows, UNKNOWN),
     )
-    pairs = [[word.strip('"') for word in row] for row in rows if len(row) == 2]
-    source, target = alphabets.cipher.index, alphabets.plain.index
-    ways = (pairs, [pair[::-1] for pair in pairs])
-    pairs = max(ways, key=lambda way: sum(a in source and b in target for a, b in way))
-    if not (pairs := [pair for pair in pairs if pair[0] in source]):
-        raise UserError(
-            f"--dictionary_file: no line of {path} is a word of the text and its translation."
-        )
-    return pairs
+    return languages, training
+
+
+def _multi30k(named: Multi30k, reader: TextReader) -> tuple[_Side, _Side, Rows, Rows]:
+    """The source and the target, and the test sentences of each. All come tokenised."""
+    splits = load_corpus("multi30k", named.data_dir, reader)
+
+    def rows_of(lines: list[str]) -> Rows:
+        return [html.unescape(line).split() for line in lines]
+
+    # The files match line for line, so each language trains on every other line.
+    splitter = Splitter(Tokenizer("words", lowercase=True))
+    source = _Side(rows_of(splits[f"train_{named.language}"][::2]), splitter)
+    target = _Side(rows_of(splits["train_en"][1::2]), splitter)
+    return source, target, rows_of(splits[f"test_{named.language}"]), rows_of(splits["test_en"])
+
+
+def _own(files: TwoTexts, reader: TextReader) -> list[_Side]:
+    """The source and the target. Each is split in its own way."""
+    assert files.plain_file and files.cipher_file
+    target = reader.training_text(files.plain_file, "plain_file")
+    source = reader.training_text(files.cipher_file, "cipher_file")
+    may_be_unspaced = files.tokenizer != "whitespace"
+    unspaced = [may_be_unspaced and is_unspaced(lines) for lines in (source, target)]
+    rule = files.tokenizer
+    if rule == "characters" and any(unspaced):
+        rule = "words"  # The characters were asked for on account of the text without spaces.
+    sides = []
+    for lines, has_no_spaces in zip((source, target), unspaced, strict=True):
+        splitter = Splitter(Tokenizer(rule, files.lowercase), has_no_spaces)
+        sides.append(_Side(list(map(splitter.split, lines)), splitter))
+    return sides
+
+
+def _own_test(files: TwoTexts, reader: TextReader, languages: Languages) -> tuple[Rows, Rows]:
+    """The sources are split as `predict` splits them, and so are their translations."""
+    if not (files.test_plain_file and files.test_cipher_file):
+        return [], []
+    references, sources = reader.aligned(
+        {"test_plain_file": files.test_plain_file, "test_cipher_file": files.test_cipher_file}
+    )
+    return list(map(languages.split_source, sources)), list(map(languages.split_target, references))
 
 
 def read(config: TranslateConfig) -> Texts:
-    if isinstance(source := config.source, TwoTexts):
-        tokenizer = Tokenizer(source.tokenizer, source.lowercase)
-        plain, cipher, references, sources = _own(config, source, tokenizer)
+    reader = config.reader
+    vocab_size = config.settings.vocab_size
+    if isinstance(config.source, TwoTexts):
+        source, target = _own(config.source, reader)
+        languages, training = _languages(source, target, vocab_size)
+        sources, references = _own_test(config.source, reader, languages)
     else:
-        tokenizer = Tokenizer("words", lowercase=True)
-        plain, cipher, references, sources = _multi30k(config, source.language, source.data_dir)
-    size = config.settings.vocab_size
-    target, origin = (Vocabulary.from_text(rows, SPECIAL, size) for rows in (plain, cipher))
-    if min(len(target), len(origin)) < FIRST_WORD + _FEWEST_WORDS:
-        raise UserError(f"Each text needs at least {_FEWEST_WORDS} different words.")
-    alphabets = Alphabets(target, origin, tokenizer)
-    training = Unpaired(target.encode(plain, UNKNOWN), origin.encode(cipher, UNKNOWN))
-    answers = {
-        "sources": sources,
-        "references": references,
-        "dictionary": _dictionary(config, alphabets),
-    }
-    digest = fingerprint([training.plain, training.cipher], target.tokens + origin.tokens)
-    return Texts(alphabets, training, answers, digest)
+        source, target, sources, references = _multi30k(config.source, reader)
+        languages, training = _languages(source, target, vocab_size)
+
+    pairs = []
+    path = config.answers.dictionary_file
+    if path:
+        rows = reader.cells(path, "dictionary_file")
+        pairs = word_lists.read_pairs(rows, languages, f"--dictionary_file: {path}")
+    tokens = languages.target.tokens + languages.source.tokens
+    digest = fingerprint([training.plain, training.cipher], tokens)
+    return Texts(languages, training, AnswerKey(sources, references, pairs), digest)

@@ -8,6 +8,8 @@ import fm_gan_tf
 from fm_gan_tf.data import demo
 from fm_gan_tf.data.corpora import CORPORA
 
+UNSPELLED = {"method": "translate", "shared_spelling": False, "output_dir": "run"}
+
 
 def test_french_is_read_and_sentences_beat_words(cli, real_data, tags_of):
     dictionary = real_data / "multi30k" / "dictionary.fr"
@@ -19,25 +21,50 @@ def test_french_is_read_and_sentences_beat_words(cli, real_data, tags_of):
     assert {"fmd", "precision_500", "dictionary"} <= tags_of("run")
     rows = list(csv.reader(Path("run/dictionary.tsv").read_text().splitlines(), delimiter="\t"))
     assert next(row for row in rows if row[0] == "chien")[1] == "dog"
-    Path("lines").write_text("Un chien noir.\n\nZoë court.\n")
-    dog, blank, named = cli("--mode=predict --output_dir=run --input_file=lines").out.splitlines()
-    assert dog == "a black dog ." and not blank and named.startswith("zoë run")
+    Path("lines").write_text("Un chien noir.\n\nZoë court.\nPierre court en 2012.\n")
+    output = cli("--mode=predict --output_dir=run --input_file=lines").out
+    dog, blank, unknown_name, known_name = output.splitlines()
+    assert (dog, blank) == ("a black dog .", "")
+    assert unknown_name.startswith("Zoë run")
+    assert known_name.startswith("Pierre run") and "2012" in known_name
+
+
+def test_text_with_no_order_is_not_called_solved_and_python_says_so(capsys):
+    lines = demo.sentences(2000, None, 0)
+    words = np.random.default_rng(0).permutation(" ".join(lines[1000:]).split())
+    shuffled = [" ".join(line) for line in np.array_split(np.char.add(words, "x"), 1000)]
+    run = fm_gan_tf.train("decipher", plain_text=lines[:1000], cipher_text=shuffled, **UNSPELLED)
+    assert not run.metrics["solved"]
+    assert "did not solve" in capsys.readouterr().err
+    run.predict(shuffled[:1])
+    assert "did not solve" in capsys.readouterr().err
+    assert "Not solved" in repr(run)
+
+
+def test_a_language_without_spaces_is_learned_as_if_it_had_them(cli, capfd, texts_of):
+    lines = demo.sentences(2000, None, 0)
+    words = sorted(set(" ".join(lines).split()))
+    characters = {word: chr(0x4E00 + number) for number, word in enumerate(words)}
+    unspaced = ["".join(characters[word] for word in line.split()) for line in lines]
+    run = fm_gan_tf.train(
+        "decipher",
+        plain_text=lines[:1000],
+        cipher_text=unspaced[1000:],
+        test_plain_text=lines[:50],
+        test_cipher_text=unspaced[:50],
+        **UNSPELLED,
+    )
+    assert run.metrics["solved"]
+    # The grammar's words of one class cannot be told apart, so no dictionary gets much more.
+    assert run.metrics["bleu"] > 10
+    without = texts_of(unspaced[1000:], lines[:1000]).training.cipher
+    assert list(without) == list(texts_of(lines[1000:], lines[:1000]).training.cipher)
+    run.predict(unspaced[:1])
+    assert "Warning" not in capfd.readouterr().err
+    scores = run.metrics
     cli("--output_dir=run")
     assert fm_gan_tf.Run("run").metrics == scores
-
-
-def test_text_with_no_order_is_not_called_solved(cli):
-    rng, lines = np.random.default_rng(0), demo.sentences(2000, None, 0)
-    words = np.array(" ".join(lines[1000:]).split())
-    shuffled = [" ".join(x) for x in np.array_split(np.char.add(rng.permutation(words), "x"), 1000)]
-    texts = {"method": "translate", "plain_text": lines[:1000], "shared_spelling": False}
-    assert not fm_gan_tf.train("decipher", cipher_text=shuffled, output_dir="a", **texts).metrics[
-        "solved"
-    ]
-    assert fm_gan_tf.train("decipher", cipher_text=lines[1000:], output_dir="b", **texts).metrics[
-        "solved"
-    ]
-    assert "no network" in cli.error("--mode=export --output_dir=b --export_dir=out")
+    assert "no network" in cli.error("--mode=export --output_dir=run --export_dir=out")
 
 
 @pytest.mark.parametrize(
@@ -45,8 +72,6 @@ def test_text_with_no_order_is_not_called_solved(cli):
     [
         ("--plain_file=text", "needed together"),
         ("--plain_file=text --cipher_file=short", "10 different words"),
-        ("--plain_file=text --cipher_file=text --dictionary_file=text", "--dictionary_file"),
-        ("--plain_file=text --cipher_file=text --period=3", "--period has no effect"),
     ],
 )
 def test_mistakes_get_one_message(cli, flags, message):
