@@ -1,4 +1,4 @@
-"""Tells names from words. `Pierre` is carried over, where `pierre` means a stone.
+"""Finds a line's sentences and names. `Pierre` is carried over, where `pierre` means a stone.
 
 Within a sentence, a capital marks a name. At a sentence's start it says nothing, so there a word
 is a name unless the training text opens sentences with it too.
@@ -14,8 +14,8 @@ from fm_gan_tf.data.vocabulary import Vocabulary
 
 _CAPITALISED = regex.compile(r"\p{Lu}(?:'?\p{L})")  # so not I, L' or T-shirt
 _CLITIC = regex.compile(r"\p{L}{1,2}'\p{Ll}*")  # as in Qu' and I'm
-_INITIAL = regex.compile(r"\p{Lu}")
 _TITLE = regex.compile(r"\p{Lu}|Mme|Mlle|Mrs?|Ms|Dr|Pr|Prof|Ste?|Sra?|Hr|Fr")
+_STOP = regex.compile(r"[.!?。\uff01\uff1f]")
 _BEFORE_A_SENTENCE = regex.compile(r"[.!?:…。\uff01\uff1f\"«»„“\u2013—]+")
 _COMMONEST = 50  # So many words may open a sentence, even if none of the training text's does.
 _FEWEST_IN_A_HEADLINE = 3  # words
@@ -23,6 +23,12 @@ _FEWEST_IN_A_HEADLINE = 3  # words
 _GERMAN_WORDS = ("der", "und")
 _GERMAN_TITLES = ("Herr", "Herrn", "Dr.", "Prof.")
 _GERMAN_ENDINGS = ("e", "er", "en")  # of the articles and adjectives that go before `Frau`
+
+
+def _ends_a_title(tokens: Sequence[str], place: int) -> bool:
+    """Whether that token is the full stop of `M. Petit`. One that ends the line is not."""
+    is_inner_stop = tokens[place] == "." and 0 < place < len(tokens) - 1
+    return is_inner_stop and bool(_TITLE.fullmatch(tokens[place - 1]))
 
 
 def _opens_sentence(tokens: Sequence[str]) -> list[bool]:
@@ -34,9 +40,18 @@ def _opens_sentence(tokens: Sequence[str]) -> list[bool]:
         if any(map(str.isalnum, token)):
             at_start = False
         elif _BEFORE_A_SENTENCE.fullmatch(token):
-            ends_a_title = token == "." and place > 0 and _TITLE.fullmatch(tokens[place - 1])
-            at_start = not ends_a_title
+            at_start = not _ends_a_title(tokens, place)
     return opens
+
+
+def sentence_starts(tokens: Sequence[str]) -> list[int]:
+    """The places at which a line's sentences begin."""
+    starts = [0]
+    for place in range(1, len(tokens)):
+        follows_a_stop = _STOP.fullmatch(tokens[place - 1]) and not _ends_a_title(tokens, place - 1)
+        if follows_a_stop and tokens[place][0].isalnum():
+            starts.append(place)
+    return starts
 
 
 def _has_capital(token: str) -> bool:
@@ -85,12 +100,12 @@ def find_names(
     if is_shouted or is_headline:
         return [False] * len(tokens)
 
-    names = []
+    names: list[bool] = []
     for place, opens in enumerate(_opens_sentence(tokens)):
         token = tokens[place]
-        if _INITIAL.fullmatch(token):
-            # It is an initial if a full stop follows that does not end the line.
-            names.append(place + 2 < len(tokens) and tokens[place + 1] == ".")
+        if _ends_a_title(tokens, place):
+            names[-1] = True
+            names.append(True)
         elif opens and fold(token) in openers:
             names.append(False)
         else:

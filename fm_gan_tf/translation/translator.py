@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
@@ -16,6 +17,7 @@ from fm_gan_tf.messages import UserError, note, progress
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.translation.decoding import DROPPED, Candidates, Decoder
 from fm_gan_tf.translation.dictionary import CHOICES, Dictionary, Entry
+from fm_gan_tf.translation.names import sentence_starts
 from fm_gan_tf.translation.settings import check_direction
 from fm_gan_tf.translation.texts import MODEL_FILE
 
@@ -60,16 +62,17 @@ class Translator:
         join = languages.target_splitter.join if detokenize else " ".join
         # An item may hold line breaks. Each of its lines is translated by itself.
         items = [item.split("\n") for item in lines]
-        rows = self._look_up([languages.split_source(line) for item in items for line in item])
-        unknown = sum(token.is_unknown for row in rows for token in row)
+        rows = [languages.split_source(line) for item in items for line in item]
+        choices = self._look_up(rows)
+        unknown = sum(token.is_unknown for row in choices for token in row)
         if unknown:
             note(f"Unknown words, carried over unchanged: {unknown:,}.")
-        translated = iter(self._choose(rows))
+        translated = iter(self._by_sentence(rows, choices))
         return ["\n".join(join(next(translated)) for _ in item) for item in items]
 
     def translate(self, rows: Rows) -> Rows:
         """`rows` holds tokens as they were typed."""
-        return self._choose(self._look_up(rows))
+        return self._by_sentence(rows, self._look_up(rows))
 
     def word_by_word(self, rows: Rows) -> Rows:
         return [[token.words[0] for token in row] for row in self._look_up(rows)]
@@ -106,6 +109,19 @@ class Translator:
         chances += [0.0] * missing
         ids = [self.dictionary.languages.target.index.get(word, UNKNOWN) for word in words]
         return _Choices(words, ids, chances, importance, is_fixed)
+
+    def _by_sentence(self, rows: Rows, choices: list[list[_Choices]]) -> Rows:
+        """A model of single sentences would drop a full stop in a line, and the word after it."""
+        sentences = []
+        line_of_sentence = []
+        for line, row in enumerate(rows):
+            for start, end in itertools.pairwise([*sentence_starts(row), len(row)]):
+                sentences.append(choices[line][start:end])
+                line_of_sentence.append(line)
+        outputs: Rows = [[] for _ in rows]
+        for line, words in zip(line_of_sentence, self._choose(sentences), strict=True):
+            outputs[line] += words
+        return outputs
 
     def _choose(self, rows: list[list[_Choices]]) -> Rows:
         outputs: Rows = [[] for _ in rows]

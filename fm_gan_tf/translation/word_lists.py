@@ -115,7 +115,7 @@ def read_pairs(rows: Sequence[list[str]], languages: Languages, source: str) -> 
     else:
         target_columns = _run_on(table, target_column, languages.target.index)
 
-    pairs = []
+    pairs: list[list[str]] = []
     unused_rows = []
     for row in table:
         words = _single_words(row, source_columns)

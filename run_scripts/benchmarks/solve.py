@@ -30,12 +30,17 @@ def main() -> None:
     zodiac = made_ciphers.famous(options.data, "zodiac408")
     fm_gan_tf.solve(zodiac.cipher, symbols="tokens")  # neither side is timed loading its tables
     random.seed(0)
-    text, rng = made_ciphers.sentences(options.data, "news/test.txt"), np.random.default_rng(1)
-    rows = [["Letters", *(f"{x}: {y}" for x in solvers for y in ("right", "s")), "Times as fast"]]
+    text = made_ciphers.sentences(options.data, "news/test.txt")
+    rng = np.random.default_rng(1)
+    headings = ["Letters"]
+    for name in solvers:
+        headings += [f"{name}: right", f"{name}: s"]
+    rows = [[*headings, "Times as fast"]]
     for letters in (64, 128, 256):
         passages = [made_ciphers.passage(text, letters, rng) for _ in range(options.count)]
         cases = [made_ciphers.encipher(x, "substitution", rng, spaced=False) for x in passages]
-        cells, seconds = [], []
+        cells = []
+        seconds = []
         for solver in solvers.values():
             started = time.perf_counter()
             readings = [solver(case.cipher) for case in cases]

@@ -30,17 +30,29 @@ def sentences(data: Path, source: str) -> list[str]:
     if source == "brown":
         import nltk
 
-        lines = map(" ".join, nltk.corpus.brown.sents())
+        lines = [" ".join(words) for words in nltk.corpus.brown.sents()]
     else:
-        lines = (re.sub(" ?' ", "'", x) for x in (data / source).read_text().splitlines())
-    cleaned = (" ".join(re.findall("[a-z]+", x.lower().replace("'", ""))) for x in lines)
-    return [line for line in cleaned if line]
+        lines = [re.sub(" ?' ", "'", line) for line in (data / source).read_text().splitlines()]
+    cleaned = []
+    for line in lines:
+        words = re.findall("[a-z]+", line.lower().replace("'", ""))
+        if words:
+            cleaned.append(" ".join(words))
+    return cleaned
 
 
 def passage(text: list[str], letters: int, rng: np.random.Generator) -> str:
     """That many letters, with their spaces, from the start of a random sentence."""
     start = rng.integers(len(text) - letters)
     return re.match(f"( ?[a-z]){{{letters}}}", " ".join(text[start : start + letters]))[0]
+
+
+def _homophonic(ids: np.ndarray, symbols: int, rng: np.random.Generator) -> str:
+    """Each letter gets one symbol, and the others go to letters by their frequency."""
+    used, counts = np.unique(ids, return_counts=True)
+    others = rng.choice(used, max(symbols - len(used), 0), p=counts / len(ids))
+    key = rng.permutation(np.append(used, others))
+    return " ".join(str(rng.choice(np.flatnonzero(key == letter))) for letter in ids)
 
 
 def encipher(plain: str, kind: str, rng: np.random.Generator, spaced: bool, size: int = 1) -> Case:
@@ -52,12 +64,7 @@ def encipher(plain: str, kind: str, rng: np.random.Generator, spaced: bool, size
     ids = np.searchsorted(ALPHABET, list(truth))
     phases = np.arange(len(ids)) % size
     if kind == "homophonic":
-        used, counts = np.unique(ids, return_counts=True)
-        key = np.append(used, rng.choice(used, max(size - len(used), 0), p=counts / len(ids)))
-        key = rng.permutation(key)
-        return Case(
-            " ".join(str(rng.choice(np.flatnonzero(key == i))) for i in ids), truth, "tokens"
-        )
+        return Case(_homophonic(ids, size, rng), truth, "tokens")
     keyword = rng.integers(1, 26, size)
     alphabets = np.array([rng.permutation(26) for _ in range(size)])
     columns = np.concatenate([np.arange(x, len(ids), size) for x in rng.permutation(size)])
@@ -76,29 +83,39 @@ def encipher(plain: str, kind: str, rng: np.random.Generator, spaced: bool, size
 
 def damaged(text: list[str], name: str, letters: int, rng: np.random.Generator) -> Case:
     """Two parts, which `name` says how to join."""
-    spaced, kind = rng.random() < 0.5, "substitution" if "substitution" in name else "vigenere"
-    size, seed = 1 if kind == "substitution" else int(rng.integers(3, 9)), rng.integers(2**32)
+    spaced = rng.random() < 0.5
+    if "substitution" in name:
+        kind = "substitution"
+        period = 1
+    else:
+        kind = "vigenere"
+        period = int(rng.integers(3, 9))
+    first_key = rng.integers(2**32)
     share = rng.uniform(0.15, 0.85)
-    first, second = (passage(text, int(letters * x), rng) for x in (share, 1 - share))
+    first = passage(text, int(letters * share), rng)
+    second = passage(text, int(letters * (1 - share)), rng)
 
     def under(plain: str, key: int) -> Case:
-        return encipher(plain, kind, np.random.default_rng(key), spaced, size)
+        return encipher(plain, kind, np.random.default_rng(key), spaced, period)
 
     if name == "lost letter":
-        whole = under(f"{first} x{second}", seed)
-        at, lost = len(first.replace(" ", "")), len(first) + 1
-        place = lost if spaced else at
+        # An x is enciphered between the parts, and then taken out.
+        whole = under(f"{first} x{second}", first_key)
+        in_truth = len(first.replace(" ", ""))
+        in_cipher = len(first) + 1 if spaced else in_truth
         return Case(
-            whole.cipher[:place] + whole.cipher[place + 1 :],
-            whole.truth[:at] + whole.truth[at + 1 :],
+            whole.cipher[:in_cipher] + whole.cipher[in_cipher + 1 :],
+            whole.truth[:in_truth] + whole.truth[in_truth + 1 :],
         )
-    other = under(second, seed + (name != "restarted key"))
     if name == "noise at the end":
-        other = encipher(second, "random", rng, spaced)
-    return Case(
-        under(first, seed).cipher + " " * spaced + other.cipher,
-        under(first, seed).truth + other.truth,
-    )
+        ending = encipher(second, "random", rng, spaced)
+    elif name == "restarted key":
+        ending = under(second, first_key)
+    else:
+        ending = under(second, first_key + 1)
+    opening = under(first, first_key)
+    gap = " " if spaced else ""
+    return Case(opening.cipher + gap + ending.cipher, opening.truth + ending.truth)
 
 
 def mixed(text: list[str], count: int, rng: np.random.Generator) -> list[tuple[str, Case]]:
@@ -125,14 +142,15 @@ def mixed(text: list[str], count: int, rng: np.random.Generator) -> list[tuple[s
             cases.append((name, damaged(text, name, letters, rng)))
             continue
         plain = passage(text, letters, rng)
-        cases.append(
-            (name, encipher(plain, kind, rng, rng.random() < 0.5, rng.integers(least, most + 1)))
-        )
+        spaced = rng.random() < 0.5
+        size = rng.integers(least, most + 1)
+        cases.append((name, encipher(plain, kind, rng, spaced, size)))
     return cases
 
 
 def famous(data: Path, name: str) -> Case:
-    cipher, truth = ((data / "ciphers" / f"{name}.{x}").read_text() for x in ("cipher", "truth"))
+    cipher = (data / "ciphers" / f"{name}.cipher").read_text()
+    truth = (data / "ciphers" / f"{name}.truth").read_text()
     return Case(cipher, truth.strip(), "letters" if name.startswith("kryptos") else "tokens")
 
 

@@ -10,8 +10,17 @@ from pathlib import Path
 import fm_gan_tf
 from run_scripts.experiments import arguments, print_table
 
-SCORES = {"precision_500": ".1%", "precision": ".1%", "bleu": ".1f", "word_by_word_bleu": ".1f"}
-SCORES |= {"copy_bleu": ".1f", "word_match": ".2f", "solved": "", "seconds": ".0f"}
+# Each score that the table shows, with its format.
+SCORES = {
+    "precision_500": ".1%",
+    "precision": ".1%",
+    "bleu": ".1f",
+    "word_by_word_bleu": ".1f",
+    "copy_bleu": ".1f",
+    "word_match": ".2f",
+    "solved": "",
+    "seconds": ".0f",
+}
 
 
 def lines(path: Path) -> list[str]:
@@ -23,7 +32,10 @@ def row(name: str, **settings: object) -> list[str]:
     if not (folder / "metrics.json").exists():
         fm_gan_tf.train("decipher", method="translate", output_dir=folder, **settings)
     scores = fm_gan_tf.Run(folder).metrics
-    return [name, *(format(scores[x], style) if x in scores else "" for x, style in SCORES.items())]
+    cells = [name]
+    for score, style in SCORES.items():
+        cells.append(format(scores[score], style) if score in scores else "")
+    return cells
 
 
 def texts(language: str) -> dict[str, object]:
@@ -50,8 +62,12 @@ def languages() -> list[list[str]]:
 
 def failures() -> list[list[str]]:
     """Pairs of texts that cannot match, to try the verdict."""
-    french, rng = texts("fr") | {"shared_spelling": False, "vocab_size": 500}, random.Random(0)
-    shuffled = [" ".join(rng.sample(x.split(), len(x.split()))) for x in french["cipher_text"]]
+    french = texts("fr") | {"shared_spelling": False, "vocab_size": 500}
+    rng = random.Random(0)
+    shuffled = []
+    for line in french["cipher_text"]:
+        words = line.split()
+        shuffled.append(" ".join(rng.sample(words, len(words))))
     changes = {
         "other-subject": {"plain_text": lines(options.data / "news" / "train.txt")},
         "few-lines": {"cipher_text": french["cipher_text"][:300]},

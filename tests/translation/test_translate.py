@@ -1,4 +1,5 @@
 import csv
+import json
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,15 @@ def test_french_is_read_and_sentences_beat_words(cli, real_data, tags_of):
     assert {"fmd", "precision_500", "dictionary"} <= tags_of("run")
     rows = list(csv.reader(Path("run/dictionary.tsv").read_text().splitlines(), delimiter="\t"))
     assert next(row for row in rows if row[0] == "chien")[1] == "dog"
-    Path("lines").write_text("Un chien noir.\n\nZoë court.\nPierre court en 2012.\n")
+    Path("lines").write_text(
+        "Un chien noir.\n\nZoë court.\nPierre court en 2012. Deux femmes voient M. Blanc.\n"
+    )
     output = cli("--mode=predict --output_dir=run --input_file=lines").out
     dog, blank, unknown_name, known_name = output.splitlines()
     assert (dog, blank) == ("a black dog .", "")
     assert unknown_name.startswith("Zoë run")
-    assert known_name.startswith("Pierre run") and "2012" in known_name
+    assert known_name.startswith("Pierre run") and "2012 . two women" in known_name
+    assert "M . Blanc" in known_name
 
 
 def test_text_with_no_order_is_not_called_solved_and_python_says_so(capsys):
@@ -84,3 +88,12 @@ def test_multi30k_pins_match_the_real_files(real_data):
     corpus = CORPORA["multi30k"]
     for split, file in corpus.files.items():
         assert corpus.sources[split].matches((real_data / "multi30k" / file).read_bytes()), file
+
+
+def test_an_unsolved_cipher_says_so_from_python_too(stored, capsys):
+    arguments = stored("decipher")["arguments"]
+    run = fm_gan_tf.load("decipher")
+    Path("decipher/metrics.json").write_text(json.dumps(run.metrics | {"solved": False}))
+    capsys.readouterr()
+    run.predict(**arguments)
+    assert "did not solve" in capsys.readouterr().err
