@@ -24,7 +24,7 @@ from fm_gan_tf.decipher.evaluation.monitor import HeldOutMonitor
 from fm_gan_tf.decipher.networks.residual import Cuts, ResidualGenerators
 from fm_gan_tf.decipher.networks.sizes import ResidualSizes
 from fm_gan_tf.decipher.settings import Direction
-from fm_gan_tf.messages import Report, UserError, note
+from fm_gan_tf.messages import Report, UserError
 from fm_gan_tf.runs.checkpoints import Checkpoint, save_checkpoint
 from fm_gan_tf.runs.config import ExportSettings, PredictFiles
 from fm_gan_tf.runs.export import export_model, write_export
@@ -163,8 +163,7 @@ def predict(
 ) -> None:
     if isinstance(model, RunFolder):
         decipherer = load(model)
-        if model.has_current_scores and model.metrics.get("solved") is False:
-            note("Warning: this run did not solve its cipher, so much of the output may be wrong.")
+        model.note_if_unsolved()
     else:
         alphabets = load_alphabets(model.source, model.reader, model.run.seed)
         decipherer = _of_checkpoint(model, alphabets, model.problem.period)

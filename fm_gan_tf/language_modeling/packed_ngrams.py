@@ -7,7 +7,6 @@ import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import END
-from fm_gan_tf.smoothing import places as places
 
 BITS = 15  # of a word's id, so four words fit in a key
 Arrays = dict[str, np.ndarray]

@@ -22,6 +22,9 @@ from fm_gan_tf.translation.settings import check_direction
 from fm_gan_tf.translation.texts import MODEL_FILE
 
 _LINES_AT_ONCE = 500
+# The trigram model knows nothing of what follows a name, and would drop the verb in `Pierre
+# sourit`. So that word is this many times as important.
+_AFTER_A_NAME = 2
 
 
 class _Choices(NamedTuple):
@@ -79,8 +82,16 @@ class Translator:
 
     def _look_up(self, rows: Rows) -> list[list[_Choices]]:
         choices_of = functools.cache(functools.partial(self._choices_of, self.read_edits()))
-        find_names = self.dictionary.languages.find_names
-        return [list(map(choices_of, row, find_names(row))) for row in rows]
+        looked_up = []
+        for row in rows:
+            is_name = self.dictionary.languages.find_names(row)
+            choices = list(map(choices_of, row, is_name))
+            for place in range(1, len(row)):
+                if is_name[place - 1]:
+                    importance = _AFTER_A_NAME * choices[place].importance
+                    choices[place] = choices[place]._replace(importance=importance)
+            looked_up.append(choices)
+        return looked_up
 
     def _choices_of(self, edits: Mapping[str, Entry], token: str, is_name: bool) -> _Choices:
         languages = self.dictionary.languages

@@ -50,10 +50,17 @@ def famous(options: argparse.Namespace) -> None:
     seeds = {"goldbug": 10, "zodiac408": 10, "zodiac340": 10, "beale2": 10}
     for name, count in (seeds | {"kryptos1": 1, "kryptos2": 1}).items():
         case = made_ciphers.famous(options.data, name)
-        scores, solutions = zip(*(attack(case, 10, seed) for seed in range(count)), strict=True)
-        solved = f"{sum(x.solved for x in solutions)} of {count}"
-        seconds = (f"{f([x.seconds for x in solutions]):.1f}" for f in (np.median, max))
-        rows.append([name, percent(scores), percent([min(scores)]), solved, *seconds])
+        scores = []
+        solved = 0
+        seconds = []
+        for seed in range(count):
+            accuracy, solution = attack(case, 10, seed)
+            scores.append(accuracy)
+            solved += solution.solved
+            seconds.append(solution.seconds)
+        accuracies = [percent(scores), percent([min(scores)])]
+        times = [f"{np.median(seconds):.1f}", f"{max(seconds):.1f}"]
+        rows.append([name, *accuracies, f"{solved} of {count}", *times])
     print_table(rows)
 
 
@@ -68,7 +75,8 @@ def made(options: argparse.Namespace) -> None:
     for name, (kind, letters, spaced, period) in recipes.items():
         rows.append([name])
         for source in TEXTS.values():
-            text, rng = made_ciphers.sentences(options.data, source), np.random.default_rng(0)
+            text = made_ciphers.sentences(options.data, source)
+            rng = np.random.default_rng(0)
             passages = [made_ciphers.passage(text, letters, rng) for _ in range(50)]
             cases = (made_ciphers.encipher(x, kind, rng, spaced, period) for x in passages)
             rows[-1].append(percent([attack(case, 3)[0] for case in cases]))
@@ -90,7 +98,8 @@ def print_verdicts(verdicts: Verdicts) -> None:
 
 
 def mixed(options: argparse.Namespace) -> None:
-    verdicts, rng = collections.defaultdict(list), np.random.default_rng(0)
+    verdicts = collections.defaultdict(list)
+    rng = np.random.default_rng(0)
     for source in TEXTS.values():
         text = made_ciphers.sentences(options.data, source)
         for name, case in made_ciphers.mixed(text, 100, rng):
@@ -100,7 +109,8 @@ def mixed(options: argparse.Namespace) -> None:
 
 
 def azdecrypt(options: argparse.Namespace) -> None:
-    edges, bands = [0, 0.1, 0.2, 0.3, 0.4, 0.6], collections.defaultdict(list)
+    edges = [0, 0.1, 0.2, 0.3, 0.4, 0.6]
+    bands = collections.defaultdict(list)
     for case in made_ciphers.azdecrypt(options.data, digit=0):
         accuracy, solution = attack(case, 4)
         band = np.digitize(len(set(case.cipher.split())) / len(case.truth), edges)
@@ -120,9 +130,11 @@ def trained(options: argparse.Namespace) -> None:
         "200 words": plaintext.embedded_brown_w200(),
         "Letters": plaintext.index_corpus(brown, 26, char_level=True),
     }
-    verdicts, rng = collections.defaultdict(list), np.random.default_rng(0)
+    verdicts = collections.defaultdict(list)
+    rng = np.random.default_rng(0)
     for name, (text, vocabulary) in texts.items():
-        order, size = rng.permutation(len(text)), len(vocabulary)
+        order = rng.permutation(len(text))
+        size = len(vocabulary)
         plain = text.take(order[:8000])
         parts = counts_to_judge_by(plain, plain, 1)
         judge = FluencyJudge(*(parts[x] for x in PLAIN_COUNTS), size)

@@ -4,6 +4,7 @@ import dataclasses
 import io
 import itertools
 import json
+import random
 import re
 import string
 import subprocess
@@ -219,9 +220,13 @@ def test_the_search_ends_when_its_clock_passes_the_limit():
     assert len(solution.text.split()) == 300
 
 
-def test_a_seed_gives_the_same_reading():
+def test_a_seed_gives_the_same_reading_and_leaves_the_callers_generators_alone():
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()
     first, second = (fm_gan_tf.solve("Qzv xwpk bn rqzv tmma", seed=5) for _ in range(2))
     assert dataclasses.replace(first, seconds=0) == dataclasses.replace(second, seconds=0)
+    assert random.getstate() == python_state
+    np.testing.assert_equal(np.random.get_state(), numpy_state)
 
 
 def test_stdin_to_a_file(cli, monkeypatch):
