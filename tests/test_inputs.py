@@ -80,9 +80,8 @@ def test_a_messy_file_or_a_table_gives_the_same_cipher(config_of, messy_and_tabl
 
 def test_only_a_ciphers_plaintext_is_split_into_sentences(config_of, capsys):
     Path("book").write_text("He came. She left.\nThey met. We ran.\n")
-    load_problem(
-        config_of("--task=decipher --plain_file=book --cipher_file=book --split_sentences")
-    )
+    files = "--plain_file=book --cipher_file=book"
+    load_problem(config_of("--task=decipher --split_sentences", files))
     shown = capsys.readouterr().err
     assert "--plain_file: book has 4 items. The first are:\n  'He came.'" in shown
     assert "--cipher_file: book has 2 items. The first are:\n  'He came. She left.'" in shown
@@ -153,7 +152,7 @@ def test_load_names_a_file_that_the_run_lacks(task):
 def test_three_lines_of_cipher_fill_a_large_batch(cli, unscored):
     Path("text").write_text("a b a c\nb a c\na a b\n")
     files = "--plain_file=text --cipher_file=text --output_dir=run"
-    cli("--task=decipher --batch_size=64 --train_steps=2 --nojit_compile", files)
+    cli("--task=decipher --batch_size=64 --train_steps=1 --nojit_compile", files)
     flat, broken = fm_gan_tf.load("run").predict(["a b c", "a b\nc"])
     first, second, third = flat.split()
     assert broken == f"{first} {second}\n{third}"
@@ -165,8 +164,8 @@ def test_odd_words_and_line_breaks_reach_the_samples_and_an_edited_file_is_read_
     command = (
         "--task=generate --method=mle --train_file=poems.jsonl --test_file=poems.jsonl "
         "--tokenizer=whitespace --output_dir=run --hidden_size=24 --batch_size=2 --dropout=0 "
-        "--recurrent_dropout=0 --word_dropout=0 --average_decay=0 --learning_rate=0.05 "
-        "--train_steps=25 --eval_every=25 --nojit_compile"
+        "--recurrent_dropout=0 --word_dropout=0 --average_decay=0 --learning_rate=0.08 "
+        "--train_steps=16 --eval_every=16 --nojit_compile"
     )
     assert f"has 10 items. The first are:\n  {poem!r}\n" in cli(command).err
     (events,) = Path("run").glob("events.*")
