@@ -78,6 +78,15 @@ def test_a_messy_file_or_a_table_gives_the_same_cipher(config_of, messy_and_tabl
         problem("table.csv.gz")
 
 
+@pytest.mark.parametrize("files", ["--plain_file=han --cipher_file=han", "--corpus_file=han"])
+def test_a_cipher_without_spaces_is_refused_as_words(config_of, files):
+    Path("han").write_text("今天天气很好\n我们一起去公园\n他在家里看书\n", "utf-8")
+    with pytest.raises(ValueError, match=r"without spaces.*--char_level"):
+        load_problem(config_of("--task=decipher", files))
+    data = load_problem(config_of("--task=decipher --char_level", files))
+    assert "天" in data.alphabets.plain.index
+
+
 def test_only_a_ciphers_plaintext_is_split_into_sentences(config_of, capsys):
     Path("book").write_text("He came. She left.\nThey met. We ran.\n")
     files = "--plain_file=book --cipher_file=book"

@@ -18,12 +18,18 @@ Rows = list[list[str]]
 def tokenised(lines: Iterable[str], tokenizer: Tokenizer) -> Rows:
     """A corpus, without its blank lines."""
     lines = list(lines)
-    if tokenizer.rule in ("words", "nltk") and is_unspaced(lines):
-        raise UserError(
-            "The text is written without spaces, so whole phrases would be read as words. Give "
-            "--tokenizer=characters, or --tokenizer=whitespace if that is what you mean."
-        )
+    if tokenizer.rule in ("words", "nltk"):
+        check_is_spaced(lines, "--tokenizer=characters, or --tokenizer=whitespace to keep them")
     return list(filter(None, map(tokenizer, lines)))
+
+
+def check_is_spaced(lines: Sequence[str], flags: str) -> None:
+    """`flags` are those that read text without spaces."""
+    if is_unspaced(lines):
+        raise UserError(
+            "The text is written without spaces, so whole phrases would be read as words. "
+            f"Give {flags}."
+        )
 
 
 def to_text(rows: Iterable[Sequence[str]]) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records, ciphers, plaintext
+from fm_gan_tf.data.rows import check_is_spaced
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.spelling import normalise
 from fm_gan_tf.data.text_files import TextReader, show_first
@@ -47,8 +48,9 @@ def _text_corpus(made: MadeCipher, reader: TextReader) -> tuple[Sentences, Vocab
     if made.corpus_file:
         lines = reader.lines(made.corpus_file, "corpus_file")
         show_first(lines, made.corpus_file, "corpus_file")
-        if made.char_level:  # Text without spaces then needs no warning.
+        if made.char_level:
             return plaintext.index_corpus((normalise(line).split() for line in lines), *choices)
+        check_is_spaced(lines, "--char_level")
         return plaintext.index_corpus(map(Tokenizer(), lines), *choices)
     if made.is_embedded:
         text, vocabulary = plaintext.embedded_brown_w200()

@@ -10,7 +10,7 @@ from fm_gan_tf import storage
 from fm_gan_tf.data import ciphergan_records
 from fm_gan_tf.data.period import realigned, running_period
 from fm_gan_tf.data.plaintext import UNKNOWN
-from fm_gan_tf.data.rows import tokenised
+from fm_gan_tf.data.rows import check_is_spaced, tokenised
 from fm_gan_tf.data.sentences import Sentences, split_off
 from fm_gan_tf.data.text_files import TextReader, show_first
 from fm_gan_tf.data.tokenizer import Tokenizer
@@ -99,6 +99,8 @@ def _from_files(files: OwnFiles, reader: TextReader) -> CipherText:
             lines = reader.but(split_sentences=False).lines(path, flag)
         if flag in ("plain_file", "cipher_file"):
             show_first(lines, path, flag)
+        if not files.char_level:
+            check_is_spaced(lines, "--char_level")
         return tokenised(lines, tokenizer)
 
     def limit(rows: list[list[str]]) -> list[list[str]]:

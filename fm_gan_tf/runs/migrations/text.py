@@ -15,4 +15,9 @@ def to_format_2(config: dict[str, Any]) -> None:
 
 
 def to_format_3(config: dict[str, Any]) -> None:
-    pass
+    """Books were split unasked then, and curly apostrophes kept. Neither needs converting.
+
+    A run resumes on its own copy of its text, and looks a word up as typed before straightening it.
+    """
+    if "encoding" in config["settings"]:
+        config["settings"].setdefault("split_sentences", False)
