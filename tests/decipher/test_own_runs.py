@@ -111,8 +111,8 @@ def test_a_plan_in_blocks_reads_a_cipher_whose_table_is_too_large(cli, monkeypat
     assert metrics()["accuracy"] > 0.98 and metrics()["frequency_accuracy"] < 0.8
 
 
-def test_a_corpus_without_spaces_needs_no_warning_at_character_level(cli):
+def test_a_corpus_without_spaces_needs_the_character_level(cli):
     corpus = Path(__file__).parents[1] / "fixtures" / "inputs" / "chinese.txt"
     command = ("--task=decipher --mode=prepare_data", [f"--corpus_file={corpus}"])
-    assert "one token" in cli(*command, "--output_dir=words").err
+    assert "--char_level" in cli.error(*command, "--output_dir=words")
     assert "one token" not in cli(*command, "--output_dir=characters --char_level").err
