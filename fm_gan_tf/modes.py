@@ -13,7 +13,7 @@ from fm_gan_tf.runs.recipe import Recipe
 from fm_gan_tf.runs.run_files import checkpoint_steps
 from fm_gan_tf.runs.run_folder import RunFolder, check_outside_runs
 from fm_gan_tf.settings import Options, Settings
-from fm_gan_tf.training.settings import DeviceSettings, RunSettings
+from fm_gan_tf.training.settings import RunSettings
 
 DEFAULT_METHOD = "fm_gan"  # Of every task.
 MODES = {
@@ -150,14 +150,8 @@ def training_fields(options: Options, default_method: str = DEFAULT_METHOD) -> d
 
 def describe_training(config: TrainConfig) -> str:
     """Completes the sentence "This flag has no effect with"."""
-    if config.recipe is None:  # TEMPORARY
-        return f"--method={config.method} on this data"
+    assert config.recipe
     return f"--method={config.method} on this data, whose recipe is {config.recipe.name}"
-
-
-def with_devices(options: Options, defaults: Settings, presets: Any = None) -> dict[str, Any]:
-    """TEMPORARY"""
-    return {"settings": options.take(defaults, presets), "devices": options.take(DeviceSettings())}
 
 
 def open_run(options: Options) -> RunFolder:

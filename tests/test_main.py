@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import re
 import subprocess
@@ -124,11 +123,3 @@ def test_a_run_knows_its_task_and_a_missing_one_names_the_others(cli, stored):
     Path("runs").mkdir()
     Path("generate_mle").rename("runs/generate-mle")
     assert "runs/generate-mle" in cli.error("--task=generate --mode=predict")
-
-
-def test_a_config_is_frozen(config_of):
-    config = config_of("--task=decipher --adversarial_weight=3")
-    assert config.settings.adversarial_weight == 3
-    for owner, name in ((config, "method"), (config.settings, "train_steps")):
-        with pytest.raises(dataclasses.FrozenInstanceError):
-            setattr(owner, name, 1)

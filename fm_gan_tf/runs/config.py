@@ -1,25 +1,12 @@
 """What the modes that every task has are given."""
 
 import dataclasses
-import pkgutil
 from typing import Any
 
 from fm_gan_tf.runs.recipe import Recipe
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.settings import Settings
 from fm_gan_tf.training.settings import DeviceSettings, RunSettings
-
-
-@dataclasses.dataclass(frozen=True)
-class Method:
-    """TEMPORARY"""
-
-    settings: Settings
-    implementation: str
-    description: str = ""
-
-    def load(self) -> Any:
-        return pkgutil.resolve_name(self.implementation)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -63,8 +50,7 @@ class TrainConfig:
     @property
     def headline(self) -> str:
         """The first line that a training command prints."""
-        if self.recipe is None:
-            return ""
+        assert self.recipe
         return f"Recipe: {self.recipe.name} ({self.recipe.file}). {self.recipe.summary}"
 
 

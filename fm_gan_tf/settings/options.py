@@ -19,20 +19,17 @@ class Options:
 
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.given = dict(given)
-        self.implied: dict[str, Any] = {}  # TEMPORARY
         self.stored: dict[str, Any] = {}  # The settings of the run that the command goes on with.
         self.resolved: dict[str, Any] = {}  # Every value that has been taken.
         self.kept: dict[str, Any] = {}  # The stored values that took the place of defaults.
         self._taken: set[str] = set()
 
-    def take(self, defaults: Group, presets: Mapping[str, Any] | None = None) -> Group:
-        values = defaults.values | dict(presets or {})  # TEMPORARY
+    def take(self, defaults: Group) -> Group:
+        values = defaults.values
         flags = defaults.flags
         for name, default in list(values.items()):
             if name in flags and name in self.given:
                 values[name] = self.given[name]
-            elif name in self.implied:  # TEMPORARY
-                values[name] = self.implied[name]
             elif name in self.stored and (name not in flags or FLAGS[name].lasts):
                 values[name] = self.stored[name]
                 if name in flags and self.stored[name] != default:

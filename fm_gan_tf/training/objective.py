@@ -11,7 +11,7 @@ from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.training.averaging import WeightAverage
 from fm_gan_tf.training.clock import Clock
 from fm_gan_tf.training.log import Log
-from fm_gan_tf.training.settings import CriticSettings, OptimizerSettings
+from fm_gan_tf.training.settings import OptimizerSettings
 
 Tensors = dict[str, tf.Tensor]
 Schedule = Callable[[Clock], Any]
@@ -40,12 +40,6 @@ class Player:
         if callable(self.learning_rate):
             return tf.cast(self.learning_rate(clock), tf.float32)
         return tf.constant(self.learning_rate, tf.float32)
-
-
-def critic_optimizer(adam: OptimizerSettings, critic: CriticSettings) -> OptimizerSettings:
-    """TEMPORARY"""
-    rate = critic.critic_learning_rate or adam.learning_rate
-    return adam.but(learning_rate=rate, weight_decay=critic.critic_weight_decay)
 
 
 # An update takes one replica's share of a batch. It returns a loss for each player that moves,

@@ -1,10 +1,9 @@
 """The settings that every trained recipe has. A recipe's own class restates those that it tunes."""
 
 import re
-from typing import Literal
 
 from fm_gan_tf.messages import UserError
-from fm_gan_tf.settings import Settings, constant
+from fm_gan_tf.settings import Settings
 
 
 class RunSettings(Settings):
@@ -61,33 +60,3 @@ class OptimizerSettings(Settings):
 
 class TrainingSettings(OptimizerSettings, LoopSettings):
     """Training by gradient descent"""
-
-
-# TEMPORARY: everything below goes once the recipes are flat.
-class CriticSettings(Settings):
-    """Training a critic"""
-
-    critic_learning_rate: float | None = 1e-3
-    critic_weight_decay: float = 0.1
-    critic_steps: int = 1
-
-
-class CnnSettings(Settings):
-    """The feature extractor, which reads real and soft-argmax words"""
-
-    filters: int = 64
-    relaxation_temperature: float = 0.1
-    features: Literal["gated", "relu", "tanh"] = "relu"
-    critic: str | None = None
-
-
-class IpotSettings(Settings):
-    """The transport solver"""
-
-    ipot_beta: float = 0.1
-    ipot_iterations: int = 50
-    ipot_inner_iterations: int = constant(1)  # K in Algorithm 1
-
-    @property
-    def arguments(self) -> tuple[float, int, int, None]:
-        return self.ipot_beta, self.ipot_iterations, self.ipot_inner_iterations, None
