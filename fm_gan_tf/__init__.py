@@ -1,6 +1,6 @@
 """FM-GAN: text GANs trained with the feature-mover's distance, and their baselines."""
 
-from fm_gan_tf.api.calls import compare, load, score, search, solve, train
+from fm_gan_tf.api.calls import choose, compare, load, score, search, solve, train
 from fm_gan_tf.api.decipher import DecipherRun
 from fm_gan_tf.api.generate import GenerateRun
 from fm_gan_tf.api.run import Run
@@ -15,6 +15,7 @@ __all__ = [
     "Run",
     "StyleTransferRun",
     "__version__",
+    "choose",
     "compare",
     "load",
     "score",

@@ -12,6 +12,8 @@ from fm_gan_tf.api.generate import GenerateRun
 from fm_gan_tf.api.run import Folder, Run
 from fm_gan_tf.api.style_transfer import StyleTransferRun
 from fm_gan_tf.commands import Command
+from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.generate.evaluation.config import choose_settings
 from fm_gan_tf.messages import Report, UserError, import_code, note
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.settings import Given
@@ -91,6 +93,30 @@ def score(
     # BLEU draws nothing, so it need not hold back the generators that other threads may be using.
     with storage.protecting_inputs():
         return Command.of(options_of(settings, **fixed)).run()
+
+
+@checks_arguments
+def choose(
+    samples: Iterable[str], references: Iterable[str], num_samples: int, **settings: Any
+) -> list[str]:
+    """The `num_samples` different samples that together are most like the references, by FMD.
+
+    They are returned as they were given, and in their order.
+
+    >>> choose(pool, real, 2000)
+    """
+    options = options_of(
+        settings,
+        input_file=as_file(samples, "samples"),
+        reference_file=as_file(references, "references"),
+        num_samples=num_samples,
+    )
+    options.refuse(["output_file"], "choose, which returns the lines")
+    chosen = choose_settings(options)
+    reader = options.take(TextReader())
+    options.refuse_rest("choose")
+    with using_models():
+        return import_code("fm_gan_tf.generate.evaluation.choosing:chosen_lines")(chosen, reader)
 
 
 @checks_arguments

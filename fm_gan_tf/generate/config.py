@@ -206,7 +206,7 @@ ROOM = Room(
         ],
         "Writing sentences": [
             (PredictSampling(), "prompt num_samples temperature top_k top_p sample_seed"),
-            (PredictSampling(), "min_length max_length interpolate"),
+            (PredictSampling(), "draws min_length max_length interpolate"),
             (PredictFiles(), "output_file detokenize"),
         ],
         "Scoring": evaluation.EVERYDAY,

@@ -5,6 +5,7 @@ from typing import Literal
 from fm_gan_tf.data.rows import TextLimits
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.language_modeling.settings import LengthLimits, Sampling
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.settings import Settings
 
 
@@ -36,4 +37,9 @@ class PredictSampling(Sampling):
     num_samples: int = 10
     prompt: str | None = None
     interpolate: bool = False
+    draws: int = 1
     limits: LengthLimits = LengthLimits()
+
+    def check(self) -> None:
+        if self.interpolate and self.draws > 1:
+            raise UserError("--draws would leave gaps in the path of --interpolate.")

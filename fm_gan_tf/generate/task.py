@@ -5,30 +5,26 @@ import functools
 import tensorflow as tf
 
 from fm_gan_tf import storage
-from fm_gan_tf.data.rows import to_text, unseen
+from fm_gan_tf.data.rows import to_text
 from fm_gan_tf.data.text_files import write_items
 from fm_gan_tf.generate.adversarial import rate_factor
 from fm_gan_tf.generate.config import PRETRAINED, GenerateConfig
-from fm_gan_tf.generate.evaluation.config import REAL
-from fm_gan_tf.generate.evaluation.display import score_table
-from fm_gan_tf.generate.evaluation.judging import Judge
+from fm_gan_tf.generate.evaluation.choosing import like_training_text
+from fm_gan_tf.generate.evaluation.evaluating import evaluate
 from fm_gan_tf.generate.pretraining import (
     corpus_for_start,
     pretraining_stages,
     started_from,
 )
-from fm_gan_tf.generate.settings import Source
+from fm_gan_tf.generate.settings import PredictSampling, Source
 from fm_gan_tf.generate.sources import load_text
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.generator import Generator
-from fm_gan_tf.language_modeling.monitor import has_collapsed
 from fm_gan_tf.language_modeling.serving import FOLDER, USAGE, sampler_files
-from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.messages import Report
-from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.config import ExportSettings, PredictFiles
 from fm_gan_tf.runs.export import export_model
-from fm_gan_tf.runs.run_folder import METRICS_FILE, RunFolder
+from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.runs.running import note_a_rising_rate, train_run
 from fm_gan_tf.runs.stages import Stage, train_stages
 from fm_gan_tf.training.objective import Objective
@@ -63,32 +59,14 @@ def _stages(config: GenerateConfig, corpus: Corpus, run: RunFolder) -> list[Stag
     return [*pretraining_stages(config, corpus), adversarial]
 
 
-def evaluate(run: RunFolder, sampling: Sampling) -> Report:
-    judge = Judge(run)
-    sampling = sampling.but(temperature=(temperature := judge.generator.temperature(sampling)))
-    samples = judge.generator.sample(sampling)
-    real, real_scores = judge.real(sampling.num_samples)
-    metrics = judge(samples).summary() | judge.test_likelihoods([temperature]).get(temperature, {})
-    rows = {run.config["method"]: dict(metrics)}
-    if run.has(f"{PRETRAINED}/"):
-        start = load(RunFolder.open(str(run.path / PRETRAINED)))
-        rows["its start"] = judge(start.sample(sampling)).summary()
-        metrics |= {f"start_{name}": value for name, value in rows["its start"].items()}
-    lines = [score_table(rows | {REAL: real_scores.summary()}, "system"), "", to_text(samples[:5])]
-    if collapsed := has_collapsed(samples, real):
-        lines.append("These samples have collapsed: most of them repeat one another.")
-    lines.append("One temperature says little; --mode=sweep draws the curve.")
-    metrics |= judge.validation_scores(samples, run.config["method"] == "mle")
-    metrics |= sampling.values | Checkpoint.latest(run).progress | {"collapsed": collapsed}
-    test = judge.corpus.test
-    metrics["test_in_training"] = 1 - len(unseen(test, judge.corpus.train)) / len(test)
-    run.write("samples.txt", to_text(samples))
-    run.write_json(METRICS_FILE, metrics)
-    return Report("\n".join(lines))
-
-
-def predict(run: RunFolder, files: PredictFiles, sampling: Sampling) -> None:
-    lines = load(run).predict(detokenize=files.detokenize, **sampling.values)
+def predict(run: RunFolder, files: PredictFiles, sampling: PredictSampling) -> None:
+    values = sampling.values
+    draws = values.pop("draws")
+    values["num_samples"] *= draws
+    generator = load(run)
+    lines = generator.predict(detokenize=files.detokenize, **values)
+    if draws > 1:
+        lines = like_training_text(lines, sampling.num_samples, generator, run)
     write_items(files.output_file, lines)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.metrics.hashing import mix
 
 _BLANK = -1  # An id that no token has.
 
@@ -20,11 +21,8 @@ class _Hashes(NamedTuple):
 
 
 def _token_hashes(ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Packs each token with its position, and mixes the bits by SplitMix64's finaliser."""
-    bits = (((ids + 2) << 32) | (positions + 1)).astype(np.uint64)
-    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> 31)
+    """Of each token at its position."""
+    return mix((((ids + 2) << 32) | (positions + 1)).astype(np.uint64))
 
 
 def _hashes(text: Sentences) -> _Hashes:

@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,6 +46,20 @@ class Estimate(NamedTuple):
         """The first draw is the value as measured, and the others are the bootstrap's."""
         low, high = np.percentile(draws[1:], _INTERVAL)
         return cls(float(draws[0]), float(low), float(high))
+
+    @classmethod
+    def among(cls, scores: Mapping[str, float], name: str) -> Self:
+        """As `named` stored it."""
+        return cls(scores[name], scores[f"{name}_low"], scores[f"{name}_high"])
+
+    def named(self, name: str) -> dict[str, float]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """For independent estimates. It goes by their upper ends, as a lower one may stop at 0."""
+        gap = self.value - other.value
+        margin = math.hypot(self.high - self.value, other.high - other.value)
+        return Estimate(gap, gap - margin, gap + margin)
 
 
 def _resampled(scores: Scores, metric: str, seed: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from fm_gan_tf.data.text_column import PACKED
 from fm_gan_tf.data.text_files import split_paths
 from fm_gan_tf.messages import Report, UserError, format_table, import_code
 from fm_gan_tf.runs.run_files import checkpoint_steps
-from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.runs.run_folder import METRICS_FILE, RunFolder
 from fm_gan_tf.settings import Given, Options, Settings
 
 
@@ -20,16 +20,18 @@ class CompareSettings(Settings):
     inputs: str | None = None
     output_dir: str | None = "runs/comparison"
 
-    def finish(self, report: Report, runs: Mapping[str, RunFolder]) -> Report:
+    def finish(self, report: Report, runs: Mapping[str, RunFolder], verdict: str = "") -> Report:
         """Adds the settings in which the runs differ, and writes the report's files."""
         differences = _differences(runs)
         if differences:
             report.text += "\n\n" + format_table([["setting", *runs], *differences])
-        report.files["compare.txt"] = report.text + "\n"
+        ending = f"\n\n{verdict}" if verdict else ""
+        report.files["compare.txt"] = report.text + ending + "\n"
         if self.output_dir:
             storage.write_report(self.output_dir, report.files)
             storage.remove_outdated_reports(self.output_dir, "compare", report.files)
             report.text += f"\n\nThe plots and compare.csv are in {self.output_dir}."
+        report.text += ending
         return report
 
 
@@ -98,7 +100,10 @@ def run_at(path: str, task: str) -> RunFolder | None:
 
 def check_scores(run: RunFolder) -> None:
     """Refuses a run whose scores, and the text behind them, are not of its present weights."""
-    check_measured_at(run.metrics["step"], run, "evaluate")
+    step = storage.json_in(run.path / METRICS_FILE).get("step")
+    if step is None:
+        raise UserError(f"{run.root} has no scores yet. Run --mode=evaluate on it.")
+    check_measured_at(step, run, "evaluate")
 
 
 def check_measured_at(step: int, run: RunFolder, mode: str) -> None:

@@ -1,10 +1,15 @@
 import json
+import random
+import types
 from pathlib import Path
 
 import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
+from fm_gan_tf.generate.evaluation.start import Start
+from fm_gan_tf.language_modeling.settings import Sampling
+from fm_gan_tf.metrics.text_scores import TextScorer
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 REFERENCES = demo.sentences(100, None, 0)
@@ -72,3 +77,68 @@ def test_a_comparison_leaves_no_plot_of_an_earlier_one(cli):
     cli(command, "--bleu_order=2")
     cli(command, "--bleu_order=3")
     assert [path.name for path in Path("out").glob("*.png")] == ["compare_bleu_3.png"]
+
+
+def test_sample_files_get_a_verdict_with_no_flag():
+    lines = demo.sentences(100, None, 1)
+    muddled = [" ".join(line.split()[::-1]) for line in lines[:20]] * 5
+    systems = {"good": lines, "bad": muddled, "twin": lines}
+    verdict = str(fm_gan_tf.compare(systems, reference_text=REFERENCES)).split("\nVerdict\n")[1]
+    assert "good beats bad." in verdict
+    assert "no winner among good and twin" in verdict
+
+
+def test_fmd_says_what_a_system_lacks_and_overproduces():
+    def with_news(lines, topic):
+        return lines + [f"{topic} match {n} was played in town {n % 9} ." for n in range(50)]
+
+    references = with_news(demo.sentences(150, None, 0), "football")
+    systems = {
+        "whole": with_news(demo.sentences(150, None, 1), "football"),
+        "narrow": demo.sentences(160, None, 2) + ["buy now !"] * 40,
+    }
+    report = fm_gan_tf.compare(systems, reference_text=references, fmd=True)
+    lacks, overproduces = str(report).split("\nnarrow\n")[1].split("Samples that it overproduces:")
+    assert "Words that it overuses: now, buy\n" in lacks
+    assert "football" in lacks.splitlines()[0]
+    assert lacks.count("    football match") == 3
+    assert overproduces.startswith("\n    buy now !\n")
+    assert "whole\n  Words that it lacks: none clearly" in str(report)
+    assert "clearly ahead of narrow.\n  FMD cannot tell whole from real text." in str(report)
+    assert "compare_map.png" in report.files
+
+
+class Cooling:
+    """A generator that repeats itself more as it cools. Its mistakes come from `noise`."""
+
+    model = types.SimpleNamespace(latent_size=0)
+
+    def __init__(self, noise):
+        self.noise = noise
+
+    def sample(self, sampling):
+        rng = random.Random(0)
+        lines = demo.sentences(int(200 * sampling.temperature), None, 1)
+        rows = [line.split() for line in lines]
+        rows = [row[::-1] if rng.random() < self.noise else row for row in rows]
+        return [rows[n % len(rows)] for n in range(sampling.num_samples)]
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(0, "better"), (0.3, "unclear"), (0.7, "worse")])
+def test_a_gan_is_set_against_its_start_at_equal_diversity(noise, verdict):
+    judge = TextScorer([line.split() for line in REFERENCES])
+    judge.corpus = types.SimpleNamespace(test=REFERENCES)
+    start = Start(Cooling(0.3), judge, Sampling(200, temperature=1))
+    samples = Cooling(noise).sample(Sampling(200, temperature=0.7))
+    found = start.verdict(samples, judge(samples))
+    assert found["verdict"] == verdict
+    assert 0.5 < found["matching_start_temperature"] < 0.9
+
+
+def test_a_gans_report_and_its_printed_run_end_with_the_verdict(stored):
+    stored("generate_cooled", version=2)
+    run = fm_gan_tf.load("generate_cooled")
+    last_line = str(run.evaluate(num_samples=100)).splitlines()[-1]
+    assert last_line.startswith("Verdict: at equal diversity, it is not clearly better")
+    assert str(run).endswith(last_line)
+    assert run.metrics["verdict"] == "unclear"

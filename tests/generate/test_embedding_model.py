@@ -43,7 +43,10 @@ def made_encoder():
 
 @pytest.mark.slow
 def test_score_sweep_and_compare_take_a_folder(cli, stored, made_encoder):
-    scores = json.loads(cli(SCORE, made_encoder).out)
+    scores = json.loads(cli(SCORE, made_encoder, "--fmd").out)
+    assert (scores["fmd"], scores["fmd_features"]) == (0, "encoder")
+    choose = "--task=generate --mode=choose --input_file=text --reference_file=text"
+    assert len(cli(choose, "--num_samples=5", made_encoder).out.splitlines()) == 5
     assert scores["frechet_distance"] < 1e-6 and scores["mauve"] > 0.999
     stored("generate")
     cli("--mode=sweep --output_dir=generate --temperatures=0,1 --num_samples=50", made_encoder)

@@ -87,9 +87,10 @@ def test_sweep_trades_quality_for_diversity_and_compare_ranks_it(cli, run, tags_
 
 
 def test_top_p_is_a_second_curve(cli, run):
-    cli(SWEEP, "--temperatures=0.5,1 --top_ps=0.3,1")
+    cli(SWEEP, "--temperatures=0.5,1 --top_ps=0.3,1 --fmd")
     curves = read_json("run/sweep/sweep.json")["curves"]
     narrow, whole = curves["top_p"]
+    assert narrow["fmd_low"] > whole["fmd_high"]
     assert narrow["self_bleu_4"] > whole["self_bleu_4"] == curves["temperature"][1]["self_bleu_4"]
     assert "run, top-p at 1" in cli("--task=generate --mode=compare --inputs=run").out
 

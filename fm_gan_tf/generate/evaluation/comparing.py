@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from fm_gan_tf import storage
+from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tables import records_to_csv
 from fm_gan_tf.data.text_files import TextReader
-from fm_gan_tf.generate.evaluation import display, findings
+from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.generate.evaluation import display, explaining, findings, maps, verdict
 from fm_gan_tf.generate.evaluation.config import REAL, BleuOrder, Judges, ReferenceSettings
 from fm_gan_tf.generate.evaluation.rescoring import Rescorer
 from fm_gan_tf.generate.evaluation.systems import System, system_in_file, systems_of_run
@@ -43,6 +45,7 @@ def compare(
     leading = {}
     for name, index in usual.items():
         leading[display.at_its_knob(name, points[name][index])] = points[name][index]
+    verdicts = verdict.by_fmd(leading)
     best = findings.best_points(points)
     real = rescorer.real_text()
     if real:
@@ -57,14 +60,34 @@ def compare(
         curves = _curves(scores, plane)
         if curves:
             sections.append(findings.in_plane(curves, plane))
+            verdicts += verdict.in_plane(curves, plane)
             outputs[f"compare_{title}.png"] = display.plot(points, plane)
+
+    samples = {}
+    for name, index in usual.items():
+        if systems[name].samples:
+            title = display.at_its_knob(name, points[name][index])
+            samples[title] = rescorer.samples(systems[name], index)
+    for title, rows in samples.items():
+        sections.append(_explanation(title, rows, rescorer, files.split.tokenizer))
+    if samples and rescorer.models.features:
+        outputs["compare_map.png"] = maps.draw_map(samples, rescorer.models.features)
+    elif samples:
+        sections.append("--fmd adds the sentences that each lacks and overproduces, and a map.")
 
     records = []
     for name, each_point in points.items():
         records += [{"system": name, **point} for point in each_point]
     outputs["compare.csv"] = records_to_csv(records).encode()
     report = Report("\n\n".join(filter(None, sections)), records, outputs)
-    return settings.finish(report, runs)
+    return settings.finish(report, runs, verdict="\n  ".join(["Verdict", *verdicts]))
+
+
+def _explanation(title: str, samples: Rows, rescorer: Rescorer, tokenizer: Tokenizer) -> str:
+    lines = [title, *explaining.word_gaps(samples, rescorer.references, tokenizer)]
+    if rescorer.models.features:
+        lines += explaining.sentence_gaps(samples, rescorer.models.features, tokenizer)
+    return "\n".join(lines)
 
 
 def _read(

@@ -10,7 +10,7 @@ from fm_gan_tf.messages import UserError
 from fm_gan_tf.modes import Mode
 from fm_gan_tf.reports.rating import SheetSettings
 from fm_gan_tf.reports.systems import CompareSettings, named_systems
-from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.runs.run_folder import RunFolder, check_outside_runs
 from fm_gan_tf.settings import Options, Settings
 
 REAL = "real text"  # The name of its row in every table.
@@ -54,8 +54,9 @@ class ReferenceSettings(Settings):
 
 
 class Judges(Settings):
-    """Scores that need a model, in --mode=score, sweep and compare"""
+    """Scores beside BLEU, in --mode=score, sweep and compare"""
 
+    fmd: bool = False
     lm: LmScoreSettings = LmScoreSettings()
     embedding_model: str | None = None
 
@@ -70,6 +71,30 @@ class BleuOrder(Settings):
     """--mode=compare"""
 
     bleu_order: int = 4
+
+
+class ChooseSettings(Settings):
+    """--mode=choose"""
+
+    input_file: str = "-"
+    reference_file: str | None = None
+    num_samples: int | None = None
+    output_file: str = "-"
+    embedding_model: str | None = None
+    tokenizer: str | None = None
+    lowercase: bool | None = None
+    sample_seed: int = 0
+
+
+def choose_settings(options: Options) -> ChooseSettings:
+    settings = options.take(ChooseSettings())
+    if not settings.reference_file:
+        raise UserError("--reference_file is needed: the text that the choice should be like.")
+    if not settings.num_samples:
+        raise UserError("--num_samples is needed: how many lines to choose.")
+    if settings.output_file != "-":
+        check_outside_runs(settings.output_file, "output_file")
+    return settings
 
 
 def _judges(options: Options) -> Judges:
@@ -90,6 +115,7 @@ _SCORING = (ReferenceSettings(), TextReader(), _judges)
 _SYSTEMS = functools.partial(named_systems, reserved=REAL)
 MODES = {
     "score": Mode("evaluation.scoring:score", ScoreFile(), *_SCORING),
+    "choose": Mode("evaluation.choosing:choose", choose_settings, TextReader()),
     "sweep": Mode("evaluation.sweeping:sweep", _swept_run, SweepSettings(), _judges),
     "compare": Mode(
         "evaluation.comparing:compare", CompareSettings(), BleuOrder(), *_SCORING, _SYSTEMS
@@ -99,11 +125,12 @@ MODES = {
     ),
     "rating_summary": modes.RATING_SUMMARY,
 }
-OTHER_GROUPS = (Judges(),)  # For --helpfull: the groups that the functions above take.
+# For --helpfull: the groups that the functions above take.
+OTHER_GROUPS = (Judges(), ChooseSettings())
 EVERYDAY = [  # What --help shows under "Scoring".
     (ScoreFile(), "input_file"),
     (ReferenceSettings(), "reference_file"),
     (SweepSettings(), "temperatures top_ps"),
     (CompareSettings(), "inputs"),
-    (Judges(), "lm_scores embedding_model"),
+    (Judges(), "fmd lm_scores embedding_model"),
 ]

@@ -15,6 +15,7 @@ _COLUMNS = {
     "self_bleu_4": ".3f",
     "lm_score": ".3f",
     "reverse_lm_score": ".3f",
+    "fmd": ".4f",
     "frechet_distance": ".4f",
     "mauve": ".3f",
     "nll_oracle": ".3f",
@@ -28,6 +29,7 @@ _LABELS = {
     "lm_score": "LM score",
     "reverse_lm_score": "Reverse LM score",
     "frechet_distance": "Fréchet distance",
+    "fmd": "FMD",
     "mauve": "MAUVE",
     "nll_oracle": "NLL under the oracle",
     "nll_test": "NLL of test text",
@@ -74,9 +76,17 @@ def score_table(rows: Mapping[str, Point], heading: str) -> str:
     shown = [name for name in _COLUMNS if any(name in row for row in rows.values())]
     table = [[heading, *(name.removeprefix("num_") for name in shown)]]
     for system, row in rows.items():
-        cells = [format(row[name], _COLUMNS[name]) if name in row else "" for name in shown]
+        cells = [_cell(row, name) for name in shown]
         table.append([system, *cells])
     return format_table(table)
+
+
+def _cell(row: Point, name: str) -> str:
+    if name not in row:
+        return ""
+    if f"{name}_low" in row:
+        return interval(Estimate.among(row, name), _COLUMNS[name])
+    return format(row[name], _COLUMNS[name])
 
 
 def plot(systems: Mapping[str, Sequence[Point]], plane: Plane) -> bytes:

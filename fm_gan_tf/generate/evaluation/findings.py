@@ -10,12 +10,12 @@ from fm_gan_tf.metrics import curves
 from fm_gan_tf.metrics.curves import Curve, Estimate, Plane
 
 # Each of these weighs quality and diversity together, so a curve has a best point.
-_CHOOSE_BEST = {"frechet_distance": min, "mauve": max}
+_CHOOSE_BEST = {"fmd": min, "frechet_distance": min, "mauve": max}
 
 
 def best_points(systems: Mapping[str, Sequence[display.Point]]) -> str:
-    """A table of each system at its best, or nothing if no such metric was measured."""
-    measured = {name: points for name, points in systems.items() if points}
+    """A table of each curve at its best, or nothing if no such metric was measured."""
+    measured = {name: points for name, points in systems.items() if len(points) > 1}
     metrics = []
     for metric in _CHOOSE_BEST:
         if any(metric in points[0] for points in measured.values()):

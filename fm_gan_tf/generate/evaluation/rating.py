@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from fm_gan_tf.data.text_files import TextReader
 from fm_gan_tf.data.tokenizer import Tokenizer, chunks_of, spaced
+from fm_gan_tf.generate.evaluation.systems import evaluated_samples
 from fm_gan_tf.generate.evaluation.texts import readable
 from fm_gan_tf.messages import Report
 from fm_gan_tf.reports.rating import SAMPLE_CRITERIA, Item, SheetSettings, write_sheet
@@ -19,7 +20,7 @@ def rating_sheet(settings: SheetSettings, reader: TextReader, systems: Mapping[s
         run = run_at(path, "generate")
         if run:
             tokenizer = Tokenizer(run.settings.get("tokenizer", "words"))
-            lines = readable(run.read_rows("samples.txt"), tokenizer)
+            lines = readable(evaluated_samples(run), tokenizer)
         else:
             lines = [spaced(chunks_of(item)) for item in reader.sentences(path, "inputs")]
         chosen = rng.sample(lines, min(settings.num_samples, len(lines)))

@@ -62,8 +62,8 @@ class Rescorer:
         if len(rows) < 2:
             return None
         scores = TextScorer(self.references)(rows)
-        if self.models.embedding:  # LM scores are left out, since their model learned these rows.
-            self.models.embedding.add_to(scores, rows)
+        # LM scores are left out, since their model has learned these very sentences.
+        self.models.add_distances(scores, rows)
         return scores
 
     def _has_other_references(self, system: System) -> bool:

@@ -14,26 +14,24 @@ from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.messages import UserError, import_code, note
 from fm_gan_tf.metrics.embedding_scores import frechet_distance, mauve
 from fm_gan_tf.metrics.encoders import SentenceEncoder
+from fm_gan_tf.metrics.features import Features
 from fm_gan_tf.metrics.text_scores import Scores, TextScorer
 
 
-class EmbeddingScorer:
-    """Scores sets of samples against the same references."""
+class Embedder:
+    """Embeds rows by --embedding_model. Several scores need the same ones, so it keeps them."""
 
-    def __init__(self, name: str, references: Rows, tokenizer: Tokenizer) -> None:
-        if len(references) < 2:
-            raise UserError("--embedding_model needs at least two references (--reference_file).")
+    def __init__(self, name: str, tokenizer: Tokenizer) -> None:
         self._encoder = SentenceEncoder(name)
         self._tokenizer = tokenizer
-        self._references = self.embed(references)
+        self._vectors: dict[str, np.ndarray] = {}
 
-    def embed(self, rows: Rows) -> np.ndarray:
-        return self._encoder(readable(rows, self._tokenizer))
-
-    def add_to(self, scores: Scores, samples: Rows) -> None:
-        embedded = self.embed(samples)
-        scores.overall["frechet_distance"] = frechet_distance(embedded, self._references)
-        scores.overall["mauve"] = mauve(embedded, self._references)
+    def __call__(self, rows: Rows) -> np.ndarray:
+        lines = readable(rows, self._tokenizer)
+        new = [line for line in lines if line not in self._vectors]
+        if new:
+            self._vectors.update(zip(new, self._encoder(new), strict=True))
+        return np.stack([self._vectors[line] for line in lines])
 
 
 class ModelScorer:
@@ -47,10 +45,19 @@ class ModelScorer:
         corpus: Callable[[], Corpus],
     ) -> None:
         self.names: dict[str, str] = {}  # Scores can be compared only where these agree.
-        self.embedding = None
+        self._references = list(references) if judges.embedding_model or judges.fmd else []
+        self._embed = None
         if judges.embedding_model:
-            self.embedding = EmbeddingScorer(judges.embedding_model, list(references), tokenizer)
+            if len(self._references) < 2:
+                raise UserError("--embedding_model needs a --reference_file of two lines or more.")
+            self._embed = Embedder(judges.embedding_model, tokenizer)
             self.names["embedding_model"] = judges.embedding_model
+        self.features = None
+        if judges.fmd:
+            if not self._references:
+                raise UserError("--fmd needs --reference_file.")
+            self.features = Features(self._references, self._embed)
+            self.names["fmd_features"] = judges.embedding_model or "words"
         self.lm = None
         if judges.lm.lm_scores:
             make_scorer = import_code("fm_gan_tf.language_modeling.scoring:LmScorer")
@@ -58,12 +65,27 @@ class ModelScorer:
             self.names["scoring_model"] = self.lm.identity
 
     def add_to(self, scores: Scores, samples: Rows) -> Scores:
-        if self.names and len(samples) < 2:
-            raise UserError("--lm_scores and --embedding_model need at least two samples.")
-        for scorer in (self.embedding, self.lm):
-            if scorer:
-                scorer.add_to(scores, samples)
+        self.add_distances(scores, samples)
+        if self.lm:
+            if len(samples) < 2:
+                raise UserError("--lm_scores needs at least two samples.")
+            self.lm.add_to(scores, samples)
         return scores
+
+    def add_distances(self, scores: Scores, samples: Rows) -> None:
+        """Those between the samples and the references."""
+        if self._embed:
+            if len(samples) < 2:
+                raise UserError("--embedding_model needs at least two samples.")
+            embedded = self._embed(samples)
+            real = self._embed(self._references)
+            scores.overall["frechet_distance"] = frechet_distance(embedded, real)
+            scores.overall["mauve"] = mauve(embedded, real)
+        if self.features:
+            fmd = import_code("fm_gan_tf.metrics.fmd")
+            scores.overall |= fmd.of_samples(samples, self.features).named("fmd")
+            shorter = min(len(samples), len(self._references))
+            scores.overall["fmd_block_size"] = fmd.block_size(shorter)
 
 
 def score(

@@ -44,7 +44,7 @@ def systems_of_run(name: str, run: RunFolder) -> dict[str, System]:
         check_scores(run)
         note(f"{run.root} has no sweep, so it is a single point. --mode=sweep gives it a curve.")
         given = _only(run.metrics, "temperature", "latent_scale", *_LIKELIHOODS)
-        return {name: System([run.read_rows("samples.txt")], [given], corpus)}
+        return {name: System([evaluated_samples(run)], [given], corpus)}
 
     results = run.read_json(sweep_files.RESULTS)
     check_measured_at(results["step"], run, "sweep")
@@ -58,6 +58,11 @@ def systems_of_run(name: str, run: RunFolder) -> dict[str, System]:
             trained_for.get(knob, 1.0),
         )
     return systems
+
+
+def evaluated_samples(run: RunFolder) -> Rows:
+    """Those of its last evaluation, which leaves samples.txt alone if the user has edited it."""
+    return run.read_rows("samples.new.txt" if run.metrics.get("kept_edits") else "samples.txt")
 
 
 def _only(scores: Mapping[str, float], *names: str) -> dict[str, float]:

@@ -22,7 +22,7 @@ FLAGS = [
     Flag(
         "num_samples",
         int,
-        "Sentences to draw, or to rate. Self-BLEU rises with their number.",
+        "Sentences to draw, choose or rate. Self-BLEU rises with their number.",
         at_least=1,
         at_most=10_000_000,
         may_change=True,
@@ -113,7 +113,16 @@ FLAGS = [
     Flag(
         "embedding_model",
         str,
-        "Adds Fréchet distance and MAUVE, by e.g. sentence-transformers/all-MiniLM-L6-v2.",
+        "A sentence encoder, such as sentence-transformers/all-MiniLM-L6-v2. It adds Fréchet "
+        "distance and MAUVE, and FMD is measured on it.",
+    ),
+    Flag("fmd", bool, "Adds the feature-mover's distance, on words or on --embedding_model."),
+    Flag(
+        "draws",
+        int,
+        "Draw this many times --num_samples, and keep those that are most like the training text.",
+        at_least=1,
+        at_most=1000,
     ),
     Flag("bleu_order", int, "The n of the BLEU that is compared.", at_least=2, at_most=5),
 ]
