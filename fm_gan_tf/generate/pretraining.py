@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from fm_gan_tf.data.vocabulary import Vocabulary
+from fm_gan_tf.generate import compiling
 from fm_gan_tf.generate.config import PRETRAINED, GenerateConfig, recipe_named, shape_of_run
 from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.objective import LanguageObjective
@@ -81,6 +82,9 @@ def pretraining_stages(config: GenerateConfig, corpus: Corpus) -> list[Stage]:
         values["train_steps"] = values["pretrain_steps"]
         values["learning_rate"] = values["pretrain_learning_rate"]
     settings = recipe.Settings.pick(values)
+    # The run's time limit bears on whether to compile, but is not this stage's own.
+    limited = settings.but(train_minutes=config.settings.train_minutes)
+    settings = settings.but(jit_compile=compiling.for_likelihood(limited, corpus).jit_compile)
 
     def build() -> LanguageObjective:
         return started_from(config.start, recipe.Training(corpus, settings, config.run.seed))

@@ -7,6 +7,7 @@ import tensorflow as tf
 from fm_gan_tf import storage
 from fm_gan_tf.data.rows import to_text
 from fm_gan_tf.data.text_files import write_items
+from fm_gan_tf.generate import compiling
 from fm_gan_tf.generate.adversarial import rate_factor
 from fm_gan_tf.generate.config import PRETRAINED, GenerateConfig
 from fm_gan_tf.generate.evaluation.choosing import like_training_text
@@ -49,13 +50,14 @@ def _stages(config: GenerateConfig, corpus: Corpus, run: RunFolder) -> list[Stag
     settings = config.settings
     build = functools.partial(config.recipe.load().Training, corpus, settings, config.run.seed)
     if not config.is_gan:
+        settings = compiling.for_likelihood(settings, corpus)
         return [Stage(lambda: started_from(config.start, build()), settings)]
 
     def build_gan() -> Objective:
         return build(RunFolder.open(str(run.path / PRETRAINED)))
 
     note_a_rising_rate(config, rate_factor)
-    adversarial = Stage(build_gan, settings, "Training adversarially")
+    adversarial = Stage(build_gan, compiling.for_a_gan(settings), "Training adversarially")
     return [*pretraining_stages(config, corpus), adversarial]
 
 

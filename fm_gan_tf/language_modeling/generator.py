@@ -20,6 +20,7 @@ from fm_gan_tf.models.hierarchical_model import HierarchicalModel
 from fm_gan_tf.models.language_model import LanguageModel, LstmModel
 from fm_gan_tf.models.leaked_model import LeakedModel
 from fm_gan_tf.nn import reinforce, sampler
+from fm_gan_tf.nn.layers import with_start
 from fm_gan_tf.nn.likelihood import predicted, surprisal
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.runs.checkpoints import Checkpoint
@@ -186,7 +187,8 @@ class Generator:
     ) -> Rows:
         """The samples that end within the limits by themselves, and so are whole sentences.
 
-        Where there are too few of those, the likeliest of the forced ones make up the number.
+        Where there are too few of those, forced ones make up the number: those that the model
+        is readiest to end where they do.
         """
         # One token past the limit shows whether a sample would have gone on.
         longest = None if limits.max_length is None else limits.max_length + 1
@@ -195,10 +197,22 @@ class Generator:
         missing = math.ceil(len(free) / _MOST_DRAWS_FOR_A_SAMPLE) - len(rows)
         if missing > 0:
             forced = self._forced_to_fit(noise, sampling, prompt, limits)
-            found = self.likelihood([[*prompt, *row] for row in forced])
-            ranking = np.argsort(found.nats[0] / np.maximum(found.known, 1), kind="stable")
+            chances = self._chances_of_ending([[*prompt, *row] for row in forced], noise.latent)
+            ranking = np.argsort(-chances, kind="stable")
             rows += [forced[index] for index in ranking[:missing]]
         return rows
+
+    def _chances_of_ending(self, rows: Rows, latent: tf.Tensor | None) -> np.ndarray:
+        text = self.vocabulary.encode(rows, UNKNOWN)
+        ids = with_start(text.padded(max(text.lengths.max(), 1)))
+        memory = self.model.begin(len(rows), latent)
+        chances = np.zeros(len(rows))
+        for length in range(ids.shape[1]):
+            logits, memory = self.model.step(ids[:, length], memory)
+            ends_here = text.lengths == length
+            if ends_here.any():
+                chances[ends_here] = tf.nn.softmax(logits)[:, END].numpy()[ends_here]
+        return chances
 
     def _forced_to_fit(
         self, noise: Noise, sampling: Sampling, prompt: Sequence[str], limits: LengthLimits

@@ -153,7 +153,7 @@ def _train(
             callbacks,
             minutes=minutes,
             seed=run.settings["seed"],
-            jit_compile=settings.jit_compile,
+            jit_compile=bool(settings.jit_compile),
             mixed_precision=settings.mixed_precision,
             steps_per_call=settings.steps_per_call,
         )

@@ -72,5 +72,9 @@ class WeightAverage(Generic[Parts]):
             _copy(self._average, self._kept)
 
     @property
+    def best_score(self) -> float:
+        return float(self._best.numpy())
+
+    @property
     def evaluations_since_best(self) -> int:
         return int(self._misses.numpy())

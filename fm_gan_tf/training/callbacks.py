@@ -25,6 +25,7 @@ class Evaluate(Callback):
     def __init__(self, every: int = 200, finest: int = 20) -> None:
         self._every = every
         self._finest = finest
+        self._validate_every: int | None = None
         self._has_compiled = False
         self._last_step = 0
         self._last_progress = 0.0
@@ -32,15 +33,20 @@ class Evaluate(Callback):
     def on_start(self, trainer: Trainer) -> None:
         self._last_step = trainer.step
         self._last_progress = trainer.budget.progress
+        self._validate_every = trainer.objective.validate_every
         if trainer.objective.evaluates_ends and not trainer.resumed:
             self._evaluate(trainer)
 
     def next_pause(self, step: int) -> int:
-        return min(next_multiple(step, self._every), next_multiple(step, self._finest))
+        periods = (self._every, self._finest, self._validate_every)
+        return min(next_multiple(step, period) for period in periods if period)
 
     def after_steps(self, trainer: Trainer) -> None:
         if trainer.step % self._every == 0 or self._curve_has_a_gap(trainer):
             self._evaluate(trainer)
+        elif self._validate_every and trainer.is_chief:
+            if trainer.step % self._validate_every == 0 or trainer.why_over():
+                trainer.scores = trainer.objective.validate(trainer.step, trainer.log)
 
     def on_stop(self, trainer: Trainer) -> None:
         is_new = trainer.step != self._last_step

@@ -106,7 +106,7 @@ class Trainer:
                 strategy,
                 settings.train_steps,
                 seed,
-                settings.jit_compile,
+                bool(settings.jit_compile),
                 settings.mixed_precision,
             )
         self.objective.static_shapes = is_tpu(strategy)

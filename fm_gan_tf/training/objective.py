@@ -67,6 +67,8 @@ class Objective(abc.ABC):
     average: WeightAverage | None = None  # The loop moves it after each step.
     evaluates_ends = False  # Whether it is also evaluated before the first step and after the last.
     phase = 0  # The loop sets this to the key of `later_phases` that its last step belonged to.
+    # If it is set, `validate` runs this often between evaluations, and after the last step.
+    validate_every: int | None = None
     static_shapes = False  # The loop sets this where all batches must have one shape.
 
     @abc.abstractmethod
@@ -78,6 +80,10 @@ class Objective(abc.ABC):
 
     def evaluate(self, step: int, log: Log) -> dict[str, float]:
         """Scores the model during training. The result is shown beside the progress bar."""
+        return {}
+
+    def validate(self, step: int, log: Log) -> dict[str, float]:
+        """The quick part of `evaluate` that decides which weights are kept."""
         return {}
 
     def before_checkpoint(self) -> None:  # noqa: B027

@@ -27,7 +27,7 @@ class LoopSettings(Settings):
 
     train_steps: int = 1000
     train_minutes: float | None = None
-    jit_compile: bool = True
+    jit_compile: bool | None = True  # A recipe that gives None decides before its stage begins.
     mixed_precision: bool = False
     steps_per_call: int | None = None
     profile_steps: str | None = None

@@ -35,8 +35,10 @@ class Settings(TrainingSettings):
     beta1: float = 0.9
     beta2: float = 0.999
     clip_norm: float = 1.0
+    jit_compile: bool | None = None  # None compiles if training is long enough to gain by it.
 
     # The run keeps the moving average of the weights that had the lowest validation loss.
+    # On a small corpus that loss is also taken between evaluations, every two epochs.
     average_decay: float = 0.997
     eval_every: int = 200
     patience: int = 3

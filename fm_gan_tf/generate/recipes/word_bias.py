@@ -47,6 +47,7 @@ class Settings(TrainingSettings):
     beta1: float = 0.5
     beta2: float = 0.999
     clip_norm: float = 0.0
+    jit_compile: bool | None = None  # None compiles if training is long enough to gain by it.
     average_decay: float = 0.8
     eval_every: int = 200
     select: str = "last"

@@ -62,7 +62,8 @@ FLAGS = [
     Flag(
         "jit_compile",
         bool,
-        "Compile the step with XLA: slower to start, faster to run.",
+        "Compile the step with XLA: slower to start, faster to run. To generate, the default is to "
+        "compile if training is long enough to gain by it.",
         may_change=True,
     ),
     Flag(
