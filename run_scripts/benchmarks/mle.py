@@ -26,7 +26,8 @@ from fm_gan_tf.language_modeling.corpus import Corpus
 from run_scripts.experiments import print_table
 
 SETTINGS = GeneratorSettings()
-SIZE, BATCH = SETTINGS.model.hidden_size, SETTINGS.optimizer.batch_size
+SIZE = SETTINGS.hidden_size
+BATCH = SETTINGS.batch_size
 Pass = tuple[Callable[[], object], int]  # trains on some batches, which hold so many real tokens
 
 
@@ -41,15 +42,24 @@ def padded_batches(corpus: Corpus, count: int) -> tuple[list[np.ndarray], int]:
 def ours(corpus: Corpus) -> Pass:
     import tensorflow as tf
 
-    from fm_gan_tf.language_modeling.mle import Mle
+    from fm_gan_tf.generate.recipes import mle
     from fm_gan_tf.training.step import TrainingStep
 
-    objective, strategy = Mle(corpus, SETTINGS, 0), tf.distribute.OneDeviceStrategy("/cpu:0")
-    step = TrainingStep(objective, strategy, 0, SETTINGS.loop)
+    settings = mle.Settings()
+    objective = mle.Training(corpus, settings, seed=0)
+    strategy = tf.distribute.OneDeviceStrategy("/cpu:0")
+    step = TrainingStep(
+        objective, strategy, settings.train_steps, seed=0, jit_compile=True, in_bfloat16=False
+    )
     epoch = objective.batches(0).take(min(len(corpus.train) // BATCH, 150))
-    batches, count = iter(epoch.repeat()), sum(1 for _ in epoch)
-    tokens = sum(map(np.count_nonzero, epoch))
-    return lambda: [step.run(batches, tf.constant(i)) for i in range(count)], tokens
+    batches = iter(epoch.repeat())
+    count = sum(1 for _ in epoch)
+
+    def train() -> None:
+        for number in range(count):
+            step.run(batches, tf.constant(number), tf.constant(0.0), 0)
+
+    return train, sum(map(np.count_nonzero, epoch))
 
 
 def keras_fit(corpus: Corpus) -> Pass:

@@ -1,216 +1,201 @@
+"""What each recipe's update learns. These call `fit` directly, on a grammar of eight sentences."""
+
 import itertools
-import json
 import re
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
-import fm_gan_tf
-from fm_gan_tf.language_modeling.mle import SampleMonitor
+from fm_gan_tf.data.rows import TextLimits
+from fm_gan_tf.data.vocabulary import SPECIAL
+from fm_gan_tf.generate.config import recipe_named
+from fm_gan_tf.language_modeling.corpus import Corpus
+from fm_gan_tf.language_modeling.monitor import SampleMonitor
+from fm_gan_tf.language_modeling.settings import Sampling
+from fm_gan_tf.models import Critic
+from fm_gan_tf.nn.critic_losses import zero_sum
+from fm_gan_tf.runs.callbacks import Checkpoints
+from fm_gan_tf.runs.checkpoints import Checkpoint
+from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.settings import Given
+from fm_gan_tf.storage import path_of
+from fm_gan_tf.training.callbacks import Evaluate
+from fm_gan_tf.training.loop import fit
 
-# Each has a few steps of pretraining and then no likelihood loss, so only the critic can teach it.
-# With no pretraining at all, some seeds get stuck at short sentences.
-BY_THE_CRITIC = (
-    "--task=generate --train_file=text --test_file=text --hidden_size=16 --output_dir=run "
-    "--pretrain_steps=16 --pretrain_learning_rate=0.01 --likelihood_weight=0 --batch_size=32 "
-    "--learning_rate=0.005 --critic_learning_rate=0.01 --critic_warmup_steps=20 "
-    "--average_decay=0.9 --num_samples=200 --train_steps=250 --eval_every=250 --nojit_compile"
-)
-FEATURES = "--filters=8 --critic_learning_rate=0.001"
-TINY = "--task=generate --train_file=text --test_file=text --num_samples=50 --nojit_compile"
-GRAMMAR = [
-    f"{who} {does} {how}"
-    for who in ("cats", "dogs")
-    for does in ("eat", "run")
-    for how in ("here", "now")
-]
-
-
-@pytest.fixture(autouse=True)
-def text():
-    Path("text").write_text("\n".join(GRAMMAR * 20))
+GRAMMAR = [list(x) for x in itertools.product(("cats", "dogs"), ("eat", "run"), ("here", "now"))]
+VOCABULARY = TextLimits().vocabulary(GRAMMAR, SPECIAL, "the grammar")
+CORPUS = Corpus(GRAMMAR * 20, GRAMMAR, GRAMMAR, VOCABULARY)
 
 
-def share_in_grammar(folder):
-    return np.isin(fm_gan_tf.load(folder).predict(300), GRAMMAR).mean()
+def train(name, steps, start=None, corpus=CORPUS, callbacks=(), minutes=None, **values):
+    recipe = recipe_named(name).load()
+    settings = recipe.Settings().but(**{"hidden_size": 16, "train_steps": steps} | values)
+    starts = [start] if start else []
+
+    def build():
+        return recipe.Training(corpus, settings, 0, *starts)
+
+    return fit(build, steps, callbacks=callbacks, minutes=minutes, jit_compile=False)
 
 
-FREE = "--train_temperature=1 --start_weight=0"
-FM_GAN = f"--method=fm_gan {FEATURES} --ipot_iterations=5"
-CRITICS = {
-    "reinforce": f"--method=fm_gan {FEATURES} {FREE}",
-    "sinkhorn": f"{FM_GAN} --solver=sinkhorn --relaxation=soft --relaxation_temperature=0.5",
-    "textgan": f"--method=textgan {FEATURES}",
-    "gsgan": "--method=gsgan --filters=8",
-    "rl_gan": "--method=rl_gan",
-    "leak": "--method=rl_gan --leak --learning_rate=0.004",
-    "seqgan": "--method=seqgan --critic_steps=1 --filters=8",
-    "maligan": "--method=maligan --filters=8",
-    "rankgan": "--method=rankgan --filters=8",
-    "leakgan": "--method=leakgan",
-    "irl": "--method=irl",
-    "cot": "--method=cot",
+def pretrain(name, steps, folder, **values):
+    trainer = train(name, steps, callbacks=[Checkpoints(folder)], **values)
+    return trainer, RunFolder(path_of(folder), {})
+
+
+def samples(trainer, count=300, temperature=None):
+    objective = trainer.objective
+    objective.averaged.length = max(objective.averaged.length, 8)  # So that no sample is cut off.
+    if temperature is None:
+        temperature = objective.shape.own_temperature
+    return objective.averaged.sample(Sampling(count, temperature=temperature))
+
+
+def share_in_grammar(rows):
+    return np.mean([row in GRAMMAR for row in rows])
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """It has had too few steps to know the grammar."""
+    trainer, run = pretrain("mle", 16, tmp_path_factory.mktemp("start"), learning_rate=0.01)
+    assert share_in_grammar(samples(trainer)) < 0.15
+    return run
+
+
+# There is no likelihood loss, so only the critic can teach.
+BY_THE_CRITIC = {
+    "likelihood_weight": 0,
+    "batch_size": 32,
+    "learning_rate": 0.005,
+    "critic_learning_rate": 0.01,
+    "critic_warmup_steps": 20,
+    "average_decay": 0.9,
 }
-WATCHED = {f"validation/{name}" for name in ("bleu_4", "self_bleu_4", "entropy", "collapsed")}
-WATCHED |= {"samples", "gradient_norm/generator", "gradient_norm/critic"}
-QUICK = ("reinforce", "rl_gan")  # test_policy_losses.py checks the others' losses
+CNN = {"filters": 8, "critic_learning_rate": 0.001}
+SOFT = CNN | {"ipot_iterations": 5, "relaxation_temperature": 0.5}
+CRITICS = {
+    "fm_gan_cooled_cnn": CNN | {"train_temperature": 1, "start_weight": 0},
+    "rl_gan": {},
+}
+# test_policy_losses.py checks the losses of these on every run.
+SLOW_CRITICS = {
+    "fm_gan_paper": SOFT | {"solver": "sinkhorn"},
+    "textgan": CNN,
+    "gsgan": {"filters": 8},
+    "rl_gan with a leak": {"leak": True, "learning_rate": 0.004},
+    "seqgan": {"critic_steps": 1, "filters": 8},
+    "maligan": {"filters": 8},
+    "rankgan": {"filters": 8},
+    "leakgan": {},
+    "irl": {},
+    "cot": {},
+}
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n not in QUICK)) for n in CRITICS]
+    "case", [*CRITICS, *(pytest.param(case, marks=pytest.mark.slow) for case in SLOW_CRITICS)]
 )
-def test_the_critic_alone_teaches_a_small_grammar(cli, tags_of, name):
-    assert "its start" in cli(BY_THE_CRITIC, CRITICS[name]).out
-    assert share_in_grammar("run/pretrained") < 0.15
-    assert share_in_grammar("run") > 0.5
-    assert tags_of("run") >= WATCHED
+def test_the_critic_alone_teaches_a_small_grammar(start, case):
+    values = BY_THE_CRITIC | (CRITICS | SLOW_CRITICS)[case]
+    assert share_in_grammar(samples(train(case.split()[0], 250, start, **values))) > 0.5
 
 
-def test_the_critic_alone_teaches_the_papers_generator_word_order(cli, tags_of):
-    """Soft-argmax passes no gradient to a sentence's length, so the start knows that much."""
-    words = sorted({word for line in GRAMMAR for word in line.split()})
-    Path("jumbled").write_text("\n".join(map(" ".join, itertools.product(words, repeat=3))))
-    cli(
-        TINY,
-        "--train_file=jumbled --method=vae --hidden_size=16 --latent_size=4 --learning_rate=0.02",
-        "--dropout=0 --kl_weight=0.1 --average_decay=0.9 --train_steps=150 --eval_every=150",
-        "--output_dir=start",
+def test_soft_argmax_alone_teaches_the_papers_generator_word_order_and_length():
+    """The start has read random words, one to six at a time.
+
+    The end token is a soft word like any other, so the critic can move it. That takes a tau at
+    which the softmax is not saturated: at 0.1, some starts keep their wrong lengths.
+    """
+    rng = np.random.default_rng(0)
+    words = sorted(VOCABULARY.index)
+    jumbled = [rng.choice(words, length).tolist() for length in (1, 2, 3, 4, 5, 6) * 40]
+    corpus = Corpus(jumbled, jumbled, jumbled, VOCABULARY)
+    of_vae = {"learning_rate": 0.02, "dropout": 0, "kl_weight": 0.1, "average_decay": 0.9}
+    vae, start = pretrain("vae", 150, "start", corpus=corpus, latent_size=4, **of_vae)
+    before = samples(vae)
+    assert share_in_grammar(before) < 0.15
+    assert np.mean([len(row) == 3 for row in before]) < 0.6
+    values = BY_THE_CRITIC | SOFT | {"latent_size": 4, "decoding": "argmax"}
+    assert share_in_grammar(samples(train("fm_gan_paper", 250, start, **values))) > 0.9
+
+
+def test_the_default_and_the_bias_restore_a_topic_that_cooling_loses():
+    rows = [[who, x, y] for who in ["cats"] * 4 + ["dogs"] for x in "abcde" for y in "fghij"]
+    corpus = Corpus(rows, rows, rows, TextLimits().vocabulary(rows, SPECIAL, "the topics"))
+    mle, start = pretrain("mle", 100, "start", corpus=corpus, learning_rate=0.03)
+
+    def dogs(trainer):
+        return np.mean(["dogs" in row for row in samples(trainer, 1000, 0.4)])
+
+    assert dogs(mle) < 0.07
+    cooled = {"corpus": corpus, "train_temperature": 0.4}
+    gan = train("fm_gan_cooled", 100, start, batch_size=32, learning_rate=0.003, **cooled)
+    assert dogs(gan) == pytest.approx(0.2, abs=0.06)
+    assert dogs(train("word_bias", 100, start, **cooled)) == pytest.approx(0.2, abs=0.06)
+
+
+def moments(trainer, player):
+    pattern = f"adam/{player}/.*/m"
+    return {n: x.numpy() for n, x in trainer.variables.items() if re.fullmatch(pattern, n)}
+
+
+@pytest.mark.usefixtures("few_steps")
+class TestFewSteps:
+    def test_straight_through_alone_moves_every_weight_of_the_generator(self, start):
+        """It says nothing of where a sentence should end, so it cannot teach the grammar."""
+        values = BY_THE_CRITIC | SOFT | {"relaxation": "straight_through"}
+        found = moments(train("fm_gan_paper", 1, start, **values), "generator")
+        assert len(found) == 5 and all(np.abs(x).max() > 1e-6 for x in found.values())
+
+    def test_tau_changes_the_adversarial_loss_and_leaves_the_likelihood_alone(self, start):
+        cold = train("gsgan", 1, start, filters=2, relaxation_temperature=0.01).losses
+        hot = train("gsgan", 1, start, filters=2, relaxation_temperature=2).losses
+        assert cold["loss/generator/likelihood"] == hot["loss/generator/likelihood"] > 0
+        assert abs(cold["loss/generator/adversarial"] - hot["loss/generator/adversarial"]) > 1e-3
+
+    def test_cot_trains_a_mediator_that_is_wider_than_its_generator(self, start):
+        trainer = train("cot", 1, start, mediator_scale=2)
+        assert moments(trainer, "generator")["adam/generator/words/embedding/m"].shape[1] == 16
+        of_mediator = moments(trainer, "critic")["adam/critic/mediator/embedding/m"]
+        assert of_mediator.shape[1] == 32 and of_mediator.any()
+
+    @pytest.mark.parametrize(("steps", "minutes"), [(4, None), (100_000, 1e-6)])
+    @pytest.mark.parametrize("name", ["fm_gan_cooled_cnn", "rankgan"])
+    def test_the_generator_moves_however_short_the_budget(self, start, name, steps, minutes):
+        """Each has a warm-up of 50 steps or more. RankGAN's is a phase of its own."""
+
+        class MeanCritic(Critic):
+            def compare(self, real, fake):
+                return zero_sum(tf.norm(tf.reduce_mean(real - fake, 0))), {}
+
+            def sample_costs(self, real, fake):
+                return tf.linalg.matvec(fake, tf.reduce_mean(fake - real, 0)), {}
+
+        values = {"filters": 2, "batch_size": 4}
+        if name == "fm_gan_cooled_cnn":
+            values["critic"] = Given.of(MeanCritic, "MeanCritic")
+        trainer = train(name, steps, start, minutes=minutes, **values)
+        before = Checkpoint.latest(start)["kept/lstm0/kernel"]
+        assert not np.array_equal(trainer.variables["generator/lstm0/kernel"], before)
+        assert trainer.step < 10
+
+    @pytest.mark.parametrize(
+        ("select", "step"), [("last", 4), ("quality", 2), ("quality_and_diversity", 3)]
     )
-    flags = "--decoding=argmax --relaxation=soft --init_checkpoint=start --pretrain_steps=0"
-    assert "its start" in cli(BY_THE_CRITIC, FM_GAN, flags).out
-    assert share_in_grammar("run/pretrained") < 0.15
-    assert share_in_grammar("run") > 0.9
-    assert tags_of("run") >= WATCHED
+    def test_select_keeps_the_best_weights_after_the_warm_up(
+        self, start, monkeypatch, weights_of, select, step
+    ):
+        scores = {1: (0.99, 0.0), 2: (0.9, 0.9), 3: (0.7, 0.2), 4: (0.1, 0.1)}
+        averages = {}
 
+        def monitor(self, now, _):
+            averages[now] = self._generator.model.words.bias.numpy()
+            return dict(zip(("bleu_4", "self_bleu_4"), scores[now], strict=True))
 
-def test_the_default_and_the_bias_restore_a_topic_that_cooling_loses(cli):
-    lines = [f"{who} {x} {y}" for who in ["cats"] * 4 + ["dogs"] for x in "abcde" for y in "fghij"]
-    Path("text").write_text("\n".join(lines))
-    cli(
-        TINY,
-        "--method=mle --hidden_size=16 --learning_rate=0.03 --train_steps=100 --output_dir=mle",
-    )
-
-    def dogs(folder, temperature=None):
-        return np.mean(["dogs" in x for x in fm_gan_tf.load(folder).predict(1000, temperature)])
-
-    assert dogs("mle", 0.4) < 0.07
-    for method, more in (("fm_gan", "--batch_size=32 --learning_rate=0.003"), ("word_bias", "")):
-        flags = f"--method={method} --train_temperature=0.4 --output_dir={method} --train_steps=100"
-        cli(TINY, "--init_checkpoint=mle", flags, more)
-        assert dogs(method) == dogs(method, 0.4) == pytest.approx(0.2, abs=0.06)
-
-
-@pytest.mark.usefixtures("few_steps")
-def test_straight_through_alone_moves_every_weight_of_the_generator(cli, weights_of):
-    """It says nothing of where a sentence should end, so it cannot teach the grammar reliably."""
-    cli(BY_THE_CRITIC, FM_GAN, "--relaxation=straight_through --pretrain_steps=0 --train_steps=1")
-    moments = [
-        x for name, x in weights_of("run").items() if re.fullmatch("adam:generator:.*:m", name)
-    ]
-    assert len(moments) == 5 and all(np.abs(x).max() > 1e-6 for x in moments)
-
-
-@pytest.mark.usefixtures("few_steps")
-def test_tau_changes_the_adversarial_loss_and_leaves_the_likelihood_alone(cli, scalars_of):
-    flags = f"--method=gsgan --hidden_size=8 --filters=2 --pretrain_steps=0 --train_steps=1 {TINY}"
-    for tau in ("0.01", "2"):
-        cli(flags, f"--relaxation_temperature={tau} --output_dir={tau}")
-    cold, hot = scalars_of("0.01"), scalars_of("2")
-    assert cold["loss/generator/likelihood"] == hot["loss/generator/likelihood"] > 0
-    assert abs(cold["loss/generator/adversarial"] - hot["loss/generator/adversarial"]) > 1e-3
-
-
-def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
-    flags = "--hidden_size=16 --latent_size=4 --learning_rate=0.02 --dropout=0 --kl_weight=0.3"
-    cli(TINY, flags, "--method=vae --train_steps=500 --output_dir=run")
-    assert share_in_grammar("run") > 0.8
-    assert len(set(fm_gan_tf.load("run").predict(300))) >= 6
-    assert (
-        "collapsed"
-        in cli(
-            "--task=generate --mode=evaluate --output_dir=run --latent_scale=0 --num_samples=50"
-        ).out
-    )
-    cli(
-        "--task=generate --mode=sweep --output_dir=run --num_samples=50",
-        "--latent_scales=0,1 --temperatures=1,2",
-    )
-    narrow, wide = json.loads(Path("run/sweep/sweep.json").read_text())["curves"]["latent_scale"]
-    assert narrow["distinct_3"] < wide["distinct_3"]
-    assert "run, scale of z at 1" in cli("--task=generate --mode=compare --inputs=run").out
-    draws = fm_gan_tf.load("run").predict(600)
-    path = cli("--mode=predict --output_dir=run --interpolate --num_samples=600").out.splitlines()
-    assert [path[0], path[-1]] == draws[:2]
-    assert np.not_equal(path[1:], path[:-1]).sum() < 20 < np.not_equal(draws[1:], draws[:-1]).sum()
-
-
-@pytest.mark.parametrize(("relaxation", "warned"), [("reinforce", True), ("soft", False)])
-def test_a_tau_that_would_be_ignored_gets_a_warning(capsys, config_of, relaxation, warned):
-    config_of(TINY, f"--relaxation={relaxation} --relaxation_temperature=0.3")
-    assert ("--relaxation_temperature has no effect" in capsys.readouterr().err) == warned
-
-
-@pytest.mark.usefixtures("few_steps")
-def test_resumes_exactly_from_a_reused_run_that_is_then_deleted(cli, weights_of):
-    cli(TINY, "--method=vae --hidden_size=8 --latent_size=2 --train_steps=3 --output_dir=vae")
-    gan = f"{TINY} --filters=2 --critic_warmup_steps=1 --init_checkpoint=vae"
-    assert "latent_size 2" in cli.error(TINY, "--init_checkpoint=vae --method=rl_gan")
-    for folder, steps in (("broken", 2), ("broken", 4), ("whole", 4)):
-        cli(gan, f"--output_dir={folder} --train_steps={steps}")
-    np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
-    assert weights_of("whole")["adam:generator:words:from_latent:v"].any()
-    samples = fm_gan_tf.load("vae").predict(temperature=1)
-    shutil.rmtree("vae")
-    assert fm_gan_tf.load("whole/pretrained").predict(temperature=1) == samples
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("method", ["maligan", "rankgan", "leakgan", "irl", "cot"])
-@pytest.mark.usefixtures("few_steps")
-def test_a_demo_resumes_exactly_and_is_swept(cli, weights_of, method):
-    demo = f"--flagfile=generate_demo_{method} --pretrain_steps=2 --critic_warmup_steps=1"
-    for folder, steps in (("broken", 2), ("broken", 4), ("whole", 4)):
-        cli(demo, f"--output_dir={folder} --train_steps={steps} --num_samples=20")
-    np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
-    cli("--mode=sweep --output_dir=whole --num_samples=20 --temperatures=0.5,1")
-    cold, warm = json.loads(Path("whole/sweep/sweep.json").read_text())["curves"]["temperature"]
-    assert cold["nll_test"] != warm["nll_test"]
-
-
-@pytest.mark.parametrize(
-    ("select", "step"), [("last", 4), ("quality", 2), ("quality_and_diversity", 3)]
-)
-@pytest.mark.usefixtures("few_steps")
-def test_select_keeps_the_best_weights_after_the_warm_up(
-    cli, monkeypatch, weights_of, select, step
-):
-    scores = {1: (0.99, 0.0), 2: (0.9, 0.9), 3: (0.7, 0.2), 4: (0.1, 0.1)}
-    averages = {}
-
-    def monitor(self, now, _):
-        averages[now] = self._generator.model.words.bias.numpy()
-        return dict(zip(("bleu_4", "self_bleu_4"), scores[now], strict=True))
-
-    monkeypatch.setattr(SampleMonitor, "__call__", monitor)
-    flags = (
-        "--method=maligan --hidden_size=4 --filters=1 --pretrain_steps=0 --critic_warmup_steps=1"
-    )
-    cli(TINY, flags, f"--select={select} --train_steps=4 --eval_every=1 --output_dir=run")
-    kept = weights_of("run")["kept:words:bias"]
-    assert [now for now, bias in averages.items() if np.array_equal(bias, kept)] == [step]
-
-
-@pytest.mark.usefixtures("few_steps")
-def test_cot_trains_a_mediator_that_is_wider_than_its_generator(cli, weights_of):
-    flags = "--method=cot --hidden_size=4 --pretrain_steps=0 --train_steps=1 --output_dir=run"
-    cli(TINY, flags, "--mediator_scale=2")
-    moments = {
-        name.split(":")[1]: x
-        for name, x in weights_of("run").items()
-        if re.fullmatch("adam:.*:embedding:m", name)
-    }
-    assert {name: x.shape[1] for name, x in moments.items()} == {"generator": 4, "critic": 8}
-    assert moments["critic"].any()
+        monkeypatch.setattr(SampleMonitor, "__call__", monitor)
+        values = {"filters": 1, "batch_size": 8, "critic_warmup_steps": 1, "select": select}
+        train("maligan", 4, start, callbacks=[Evaluate(1), Checkpoints("run")], **values)
+        kept = weights_of("run")["kept:words:bias"]
+        assert [now for now, bias in averages.items() if np.array_equal(bias, kept)] == [step]

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import shutil
 import textwrap
@@ -12,6 +13,8 @@ import fm_gan_tf
 from fm_gan_tf.data import demo
 from fm_gan_tf.data.vocabulary import END
 from fm_gan_tf.generate import oracle
+from fm_gan_tf.language_modeling.mle import LikelihoodObjective
+from fm_gan_tf.language_modeling.monitor import SampleMonitor
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.main import main
 
@@ -25,6 +28,12 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     assert main([*MLE.split(), "--flagfile=generate_demo_mle", f"--output_dir={folder}"]) == 0
     return folder
+
+
+@pytest.fixture(scope="module")
+def loaded(trained):
+    """Tests share it, so that its sampler is traced once."""
+    return fm_gan_tf.load(trained)
 
 
 @pytest.fixture
@@ -43,20 +52,19 @@ def test_mle_learns_the_demo_grammar(run, tags_of):
     )
 
 
-def test_predict_is_seeded_and_greedy_at_zero(cli, run):
+def test_predict_is_seeded_and_greedy_at_zero(cli, run, loaded):
     predict = "--task=generate --mode=predict --output_dir=run"
     lines = cli(predict, "--num_samples=7 --temperature=0.8 --top_k=5").out.splitlines()
-    assert lines == fm_gan_tf.load(run).predict(900, 0.8, top_k=5)[:7]
-    assert lines != fm_gan_tf.load(run).predict(7, 0.8, top_k=5, sample_seed=1)
-    loaded = fm_gan_tf.load(run)
+    assert lines == loaded.predict(900, 0.8, top_k=5, sample_seed=0)[:7]
+    assert lines != loaded.predict(7, 0.8, top_k=5, sample_seed=1)
     assert loaded.predict(7) != loaded.predict(7)
     assert len(set(cli(predict, "--temperature=0 --detokenize").out.splitlines())) == 1
     assert "no z" in cli.error(predict, "--interpolate")
 
 
-def test_samples_are_as_frequent_as_their_likelihood_says(run):
-    generator = fm_gan_tf.load(run).predictor
-    lines, counts = np.unique(generator.predict(4000, 0.2), return_counts=True)
+def test_samples_are_as_frequent_as_their_likelihood_says(loaded):
+    generator = loaded.predictor
+    lines, counts = np.unique(generator.predict(4000, 0.2, sample_seed=0), return_counts=True)
     commonest = np.argsort(-counts)[:5]
     nats = generator.likelihood([line.split() for line in lines[commonest]], [0.2]).nats[0]
     assert counts[commonest].sum() / 4000 == pytest.approx(np.exp(-nats).sum(), rel=0.25)
@@ -112,15 +120,78 @@ def test_lm_scores_tell_collapse_from_noise(cli, run):
     assert f"{plain['lm_score']:.3f}" in streams.out
 
 
-def test_early_stopping_keeps_the_best_model(cli):
-    Path("text").write_text("\n".join(demo.sentences(40, None, 0)))
-    flags = "--learning_rate=0.03 --dropout=0 --average_decay=0 --eval_every=20 --patience=2"
-    command = f"{MLE} --train_file=text --hidden_size=32 {flags}"
-    cli(command, "--output_dir=run")
-    stopped = read_json("run/metrics.json")
-    assert stopped["step"] == stopped["best_step"] + 40
-    cli(command, f"--output_dir=short --train_steps={stopped['best_step']}")
-    assert read_json("short/metrics.json")["nll_test"] == stopped["nll_test"]
+def test_a_small_corpus_keeps_its_best_weights_and_stops_soon_after(cli, weights_of):
+    """Its words are random, so all that is left to learn after their frequencies is its lines."""
+    words = np.random.default_rng(0).choice([f"w{number}" for number in range(40)], (100, 6))
+    Path("text").write_text("\n".join(map(" ".join, words)))
+    cli(MLE, "--train_file=text --hidden_size=64 --learning_rate=0.03 --dropout=0 --output_dir=run")
+    metrics = read_json("run/metrics.json")
+    assert metrics["best_step"] < metrics["step"] < 200
+    assert metrics["copied"] == 0
+    # The weights that were kept are the ones that had the best loss.
+    generator = fm_gan_tf.load("run").predictor
+    validation = [line.split() for line in Path("run/data/validation.txt").read_text().splitlines()]
+    loss = generator.likelihood(validation).per_known_token()
+    assert loss == pytest.approx(float(weights_of("run")["best_score"]), rel=1e-5)
+
+
+@pytest.mark.usefixtures("few_steps", "unscored")
+def test_patience_counts_evaluations_and_the_last_step_is_validated_too(cli, monkeypatch):
+    monkeypatch.setattr(SampleMonitor, "__call__", lambda *_: {})
+
+    def progress(losses, flags):
+        monkeypatch.setattr(LikelihoodObjective, "validation_loss", lambda _: losses.pop(0))
+        cli(TINY, "--dataset=demo --batch_size=2 --overwrite_output", flags)
+        metrics = read_json("run/metrics.json")
+        return metrics["step"], metrics["best_step"]
+
+    assert progress([2, 1, 1.01, 1.01], "--eval_every=1 --patience=2 --train_steps=9") == (4, 2)
+    assert progress([2, 1], "--eval_every=2 --train_steps=3") == (3, 3)
+
+
+def test_vae_puts_the_sentence_in_z_and_is_swept_over_its_scale(cli):
+    words = (("cats", "dogs"), ("eat", "run"), ("here", "now"))
+    grammar = [" ".join(row) for row in itertools.product(*words)]
+    Path("text").write_text("\n".join(grammar * 20))
+    cli(
+        "--task=generate --method=vae --train_file=text --test_file=text --num_samples=50",
+        "--hidden_size=16 --latent_size=4 --learning_rate=0.02 --dropout=0 --kl_weight=0.3",
+        "--train_steps=500 --output_dir=run",
+    )
+    run = fm_gan_tf.load("run")
+    draws = run.predict(600)
+    assert np.isin(draws, grammar).mean() > 0.8 and len(set(draws)) >= 6
+    assert "collapsed" in cli("--mode=evaluate --output_dir=run --latent_scale=0").out
+    cli(SWEEP, "--num_samples=50 --latent_scales=0,1 --temperatures=1,2")
+    narrow, wide = read_json("run/sweep/sweep.json")["curves"]["latent_scale"]
+    assert narrow["distinct_3"] < wide["distinct_3"]
+    assert "run, scale of z at 1" in cli("--task=generate --mode=compare --inputs=run").out
+    path = run.predict(600, interpolate=True, sample_seed=0)
+    assert [path[0], path[-1]] == draws[:2]
+    assert np.not_equal(path[1:], path[:-1]).sum() < 20 < np.not_equal(draws[1:], draws[:-1]).sum()
+    assert {len(line.split()) for line in run.predict(9, interpolate=True, max_length=2)} == {2}
+
+
+@pytest.mark.parametrize(
+    "decoding", [{}, {"temperature": 0}, {"top_k": 2, "top_p": 0.8}, {"prompt": "this cafe"}]
+)
+def test_samples_keep_to_any_limits_on_their_length(loaded, decoding):
+    for least, most in ((6, 7), (2, 2), (30, 30)):
+        lines = loaded.predict(5, min_length=least, max_length=most, **decoding)
+        assert len(lines) == 5 and all(least <= len(line.split()) <= most for line in lines)
+
+
+def test_limits_choose_among_whole_sentences_where_they_can(cli, run, loaded):
+    free = loaded.predict(400, sample_seed=0)
+    usual = int(np.median([len(line.split()) for line in free]))
+    short = [line for line in free if len(line.split()) < usual]
+    long = [line for line in free if len(line.split()) > usual]
+    assert loaded.predict(10, max_length=usual - 1, sample_seed=0) == short[:10]
+    predict = "--mode=predict --output_dir=run"
+    assert cli(predict, f"--min_length={usual + 1}").out.splitlines() == long[:10]
+    assert "must not be above" in cli.error(predict, "--min_length=5 --max_length=4")
+    with pytest.raises(ValueError, match="counts the prompt"):
+        loaded.predict(prompt="this cafe is", max_length=2)
 
 
 @pytest.mark.usefixtures("few_steps")
@@ -134,7 +205,7 @@ def test_three_sentences_train_and_test_words_stay_out_of_the_vocabulary(cli):
     assert scores["num_unknown_test_tokens"] == 1 and scores["nll_test"] > np.log(1e6) / 3
 
 
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "unscored")
 def test_characters_come_out_as_words(cli):
     Path("text").write_text("Golden Honey\nHoney Chip\nChip Swirl\nMaple Swirl\n")
     cli(TINY, "--train_file=text --tokenizer=characters")
@@ -142,8 +213,8 @@ def test_characters_come_out_as_words(cli):
     assert all(line.startswith("Honey C") for line in lines) and "▁" not in "".join(lines)
 
 
-def test_an_unknown_word_never_beats_a_known_one(run):
-    loaded, line = fm_gan_tf.load(run), "we found the {} lovely today ."
+def test_an_unknown_word_never_beats_a_known_one(loaded):
+    line = "we found the {} lovely today ."
     *known, unknown = loaded.score(map(line.format, [*loaded.predictor.vocabulary.index, "xqzzy"]))
     assert unknown > max(known)
 
@@ -175,7 +246,7 @@ def test_mistakes_get_one_message_and_leave_no_run(cli, flags, message):
     assert not Path("run").exists()
 
 
-@pytest.mark.usefixtures("few_steps")
+@pytest.mark.usefixtures("few_steps", "unscored")
 def test_prepared_data_trains_as_its_source_does(cli, run):
     cli("--task=generate --mode=prepare_data --dataset=demo --output_dir=data")
     cli(TINY, "--train_file=data/train.txt --test_file=data/test.txt --output_dir=again")
@@ -230,6 +301,7 @@ def test_score_reads_raw_lines_as_the_run_does_and_charges_unknown_words(run):
 @pytest.mark.parametrize(
     "method", ["mle --train_steps=40", "fm_gan --pretrain_steps=40 --train_steps=0"]
 )
+@pytest.mark.usefixtures("unscored")
 def test_fine_tuning_learns_new_words_and_keeps_the_old_ones(cli, run, method):
     Path("new").write_text("\n".join(demo.sentences(300, None, 7)).replace("hotel", "hostel"))
     command = f"{MLE} --init_checkpoint=run --train_file=new --output_dir=tuned --method={method}"

@@ -96,7 +96,8 @@ def test_leaked_model_samples_as_it_scores():
 
 def test_fmd_teaches_a_sentence_through_straight_through_tokens():
     model, real = LstmModel(8, 16, ends=False), tf.constant([[5, 3, 7]] * 16)
-    critic, optimizer = FeatureCritic(keras.layers.Flatten()), keras.optimizers.Adam(0.005)
+    critic = FeatureCritic(keras.layers.Flatten(), IPOT(iterations=50, tolerance=None))
+    optimizer = keras.optimizers.Adam(0.005)
     layers = model.lstms[0].weights  # the embedding stays, so that words keep their meaning
 
     def draw(step):
