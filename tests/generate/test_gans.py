@@ -103,20 +103,21 @@ def test_the_critic_alone_teaches_a_small_grammar(start, case):
 
 
 def test_soft_argmax_alone_teaches_the_papers_generator_word_order_and_length():
-    """The start has read random words, one to six at a time.
+    """The start has read random words, four to six at a time, where the grammar has three.
 
-    The end token is a soft word like any other, so the critic can move it. That takes a tau at
-    which the softmax is not saturated: at 0.1, some starts keep their wrong lengths.
+    The end token is a soft word like any other, so the critic can put it in a word's place. The
+    other way has no gradient, since the critic sees nothing after an end. That is why this start
+    errs on the long side.
     """
     rng = np.random.default_rng(0)
     words = sorted(VOCABULARY.index)
-    jumbled = [rng.choice(words, length).tolist() for length in (1, 2, 3, 4, 5, 6) * 40]
+    jumbled = [rng.choice(words, length).tolist() for length in (4, 5, 6) * 80]
     corpus = Corpus(jumbled, jumbled, jumbled, VOCABULARY)
     of_vae = {"learning_rate": 0.02, "dropout": 0, "kl_weight": 0.1, "average_decay": 0.9}
     vae, start = pretrain("vae", 150, "start", corpus=corpus, latent_size=4, **of_vae)
     before = samples(vae)
     assert share_in_grammar(before) < 0.15
-    assert np.mean([len(row) == 3 for row in before]) < 0.6
+    assert np.mean([len(row) == 3 for row in before]) < 0.3
     values = BY_THE_CRITIC | SOFT | {"latent_size": 4, "decoding": "argmax"}
     assert share_in_grammar(samples(train("fm_gan_paper", 250, start, **values))) > 0.9
 
