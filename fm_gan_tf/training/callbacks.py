@@ -44,14 +44,18 @@ class Evaluate(Callback):
     def after_steps(self, trainer: Trainer) -> None:
         if trainer.step % self._every == 0 or self._curve_has_a_gap(trainer):
             self._evaluate(trainer)
-        elif self._validate_every and trainer.is_chief:
-            if trainer.step % self._validate_every == 0 or trainer.why_over():
-                trainer.scores = trainer.objective.validate(trainer.step, trainer.log)
+        elif self._validation_is_due(trainer):
+            trainer.scores = trainer.objective.validate(trainer.step, trainer.log)
 
     def on_stop(self, trainer: Trainer) -> None:
         is_new = trainer.step != self._last_step
         if trainer.objective.evaluates_ends and is_new and not trainer.interrupted:
             self._evaluate(trainer)
+
+    def _validation_is_due(self, trainer: Trainer) -> bool:
+        if not self._validate_every or not trainer.is_chief:
+            return False
+        return trainer.step % self._validate_every == 0 or trainer.why_over() is not None
 
     def _curve_has_a_gap(self, trainer: Trainer) -> bool:
         if not trainer.objective.evaluates_ends or trainer.step % self._finest:

@@ -49,7 +49,8 @@ class Settings(TrainingSettings):
     step_rewards: bool = constant(True)  # Every token is rewarded, not only whole sentences.
     discount: float = 0.9
     rollouts: int = 0
-    learned_baseline: bool = constant(True)
+    subtracts_baseline: bool = constant(True)
+    learned_baseline: bool = constant(True)  # Otherwise it is the batch's mean at each place.
     entropy_bonus: float = 0.01
     likelihood_weight: float = 0.5
 
@@ -100,7 +101,7 @@ class Training(PolicyGan):
         else:
             values = self.discriminator.returns_from(logits, fake)
         if not self.settings.learned_baseline:
-            baselines = batch_baseline(values, fake)
+            baselines = batch_baseline(values, fake) if self.settings.subtracts_baseline else 0.0
         return Episode(real, fake, values, baselines)
 
     def update_generator(self, episode: Episode, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:

@@ -13,6 +13,7 @@ from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.settings import constant
 from fm_gan_tf.training.clock import Clock
 from fm_gan_tf.training.objective import Drawn, Tensors
 from fm_gan_tf.training.settings import TrainingSettings
@@ -46,6 +47,7 @@ class Settings(TrainingSettings):
 
     # The generator's loss.
     rollouts: int = 2
+    subtracts_baseline: bool = constant(True)  # The mean value at each place in the batch.
     entropy_bonus: float = 0.0
     likelihood_weight: float = 0.0
 
@@ -92,7 +94,8 @@ class Training(PolicyGan):
         """Samples, and the value Q of each of their words by Monte Carlo rollouts."""
         fake = self.generate(rng, real.shape[0])
         values = self.rolled_out(fake, self.discriminator.returns, self.settings.rollouts, rng)
-        return Episode(real, fake, values, batch_baseline(values, fake))
+        baselines = batch_baseline(values, fake) if self.settings.subtracts_baseline else 0.0
+        return Episode(real, fake, values, baselines)
 
     def update_generator(self, episode: Episode, rng: Rng, clock: Clock) -> tuple[Tensors, Tensors]:
         loss = self.policy_loss(episode, self.settings.entropy_bonus)

@@ -7,7 +7,10 @@ _SWITCHES_OF_RL_GAN = ("step_rewards", "learned_baseline", "critic_from_generato
 
 
 def to_format_2(config: dict[str, Any]) -> None:
-    config["settings"].setdefault("generator", "lstm")
+    settings = config["settings"]
+    settings.setdefault("generator", "lstm")
+    if "learned_baseline" in settings:  # A baseline was either learned or left out.
+        settings["subtracts_baseline"] = settings["learned_baseline"]
 
 
 def to_format_3(config: dict[str, Any]) -> None:
