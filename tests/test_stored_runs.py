@@ -11,6 +11,7 @@ import pytest
 import fm_gan_tf
 import fm_gan_tf.models
 from fm_gan_tf.runs.migrations import FORMAT_VERSION
+from fm_gan_tf.runs.tags import describe
 
 pytestmark = pytest.mark.usefixtures("few_steps")
 
@@ -36,7 +37,7 @@ def judge_dir(tmp_path_factory):
 
 @pytest.mark.parametrize(("version", "name"), list(every_run()))
 def test_a_stored_run_predicts_as_it_did_and_trains_on(
-    cli, stored, scalars_of, judge_dir, request, version, name
+    cli, stored, scalars_of, tags_of, judge_dir, request, version, name
 ):
     if name.endswith("bst") and not os.environ.get("FM_GAN_TEST_HUB"):
         pytest.skip("FM_GAN_TEST_HUB is not set")
@@ -58,6 +59,7 @@ def test_a_stored_run_predicts_as_it_did_and_trains_on(
     logged = scalars_of(name)
     expected = run.get("next_step", {})
     assert {tag: logged[tag] for tag in expected} == pytest.approx(expected, rel=2e-3, abs=1e-5)
+    assert [tag for tag in tags_of(name) if not (describe(tag) or "_hparams_" in tag)] == []
 
 
 def test_a_bst_run_opens_without_its_translator(stored, weights_of):
