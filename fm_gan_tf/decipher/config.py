@@ -16,7 +16,13 @@ from fm_gan_tf.decipher.data.settings import (
     RecordNames,
     Source,
 )
-from fm_gan_tf.decipher.settings import ARCHITECTURES, Architecture, Direction, NetworkChoice
+from fm_gan_tf.decipher.settings import (
+    ARCHITECTURES,
+    Architecture,
+    Direction,
+    NetworkChoice,
+    PlanChoice,
+)
 from fm_gan_tf.messages import UserError, import_code, note
 from fm_gan_tf.modes import Mode, Room
 from fm_gan_tf.reports.systems import CompareSettings, named_systems
@@ -75,6 +81,8 @@ def choose_recipe(method: str, networks: NetworkChoice | None, options: Options)
         name = "sentences"
     if method == "ciphergan":
         name += "_least_squares"
+    elif name == "grid" and options.take(PlanChoice()).plan == "exact":
+        name = "grid_exact"
     return Recipe(f"{_RECIPES}.{name}")
 
 
@@ -207,6 +215,7 @@ ROOM = Room(
         OriginalSettings(),
         NetworkChoice(),
         Architecture(),
+        PlanChoice(),
     ),
     validation_scores={"validation_pair_match": True},
     test_scores=("accuracy", "fluency"),
@@ -231,7 +240,11 @@ ROOM = Room(
         ],
         "Training (the defaults are those of CipherGAN's generator on windows)": [
             (NetworkChoice("ciphergan"), "generator critic"),
-            (Recipe(f"{_RECIPES}.grid"), "train_steps batch_size learning_rate cycle_weight"),
+            (PlanChoice(), "plan"),
+            (
+                Recipe(f"{_RECIPES}.grid_exact"),
+                "train_steps batch_size learning_rate cycle_weight",
+            ),
         ],
         "Deciphering a file": [
             (PredictFiles(), "input_file output_file detokenize"),

@@ -26,7 +26,6 @@ from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 
 UNREAD = "<?>"
-_WORTH_CHECKING = 0.8  # The accuracy from which a reading is proofread.
 _KEY_LOGIT = np.float32(20)  # Of the symbol that a key gives. The others have 0.
 
 
@@ -47,8 +46,8 @@ class Decipherer:
     @classmethod
     def of_run(cls, run: RunFolder) -> "Decipherer":
         scores = run.metrics if run.has_current_scores else {}
-        reads_well = scores.get("solved") or scores.get("accuracy", 0) > _WORTH_CHECKING
-        data = CipherData.load(run) if reads_well else None
+        # Only a good reading can be proofread. This verdict, unlike accuracy, needs no answers.
+        data = CipherData.load(run) if scores.get("solved") else None
         return dataclasses.replace(
             cls._of_weights(run),
             runs_on=run.config["facts"].get("runs_on"),

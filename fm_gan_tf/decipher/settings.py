@@ -18,6 +18,12 @@ class NetworkChoice(Settings):
     critic: Literal["windows", "ciphergan"] = "windows"
 
 
+class PlanChoice(Settings):
+    """--method=fm_gan, for CipherGAN's generator on windows"""
+
+    plan: str = "exact"
+
+
 class Architecture(Settings):
     """A shorthand"""
 

@@ -184,19 +184,18 @@ class CipherGanGenerator(Serializable, keras.Model):
 
     def logits(self, distributions: tf.Tensor) -> tf.Tensor:
         """For distributions over symbols, [batch, length, symbols]."""
-        return self._from_vectors(tf.tensordot(distributions, self.symbol_vectors(), 1), True)
+        return self._from_vectors(tf.tensordot(distributions, self.symbol_vectors(), 1))
 
-    def logits_of_ids(self, ids: tf.Tensor, deep: bool = True) -> tf.Tensor:
-        """For ids [batch, length]. Unless `deep`, the residual blocks are skipped."""
-        return self._from_vectors(tf.gather(self.symbol_vectors(), ids), deep)
+    def logits_of_ids(self, ids: tf.Tensor) -> tf.Tensor:
+        """For ids [batch, length]."""
+        return self._from_vectors(tf.gather(self.symbol_vectors(), ids))
 
-    def _from_vectors(self, by_symbol: tf.Tensor, deep: bool) -> tf.Tensor:
+    def _from_vectors(self, by_symbol: tf.Tensor) -> tf.Tensor:
         x = tf.nn.relu(self.first.finish(by_symbol + self.position_vectors()))
         for layer in self.widening:
             x = tf.nn.relu(layer(x))
-        if deep:
-            for inner, outer in self.blocks:
-                x = tf.nn.relu(x + outer(tf.nn.relu(inner(x))))
+        for inner, outer in self.blocks:
+            x = tf.nn.relu(x + outer(tf.nn.relu(inner(x))))
         return tf.nn.relu(self.last(x))
 
     def grid_logits(

@@ -1,20 +1,34 @@
 """Reproduces the decipher tables of docs/results.md."""
 
 import argparse
-import os
+import resource
 import statistics
+import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 
-from fm_gan_tf.reports.figures import plot_scalar
-from run_scripts.experiments import arguments, print_table, train_all
+from fm_gan_tf.reports.figures import new_figure, plot_scalar, to_png
+from run_scripts.experiments import arguments, command, print_table, train_all
 
-TASK, TABLE = "--task=decipher", "--generator=table"
+TASK = "--task=decipher"
+TABLE = "--generator=table"
 NETWORK = ["--generator=ciphergan", "--critic=windows"]
+EXACT = "--flagfile=decipher_exact"
+SMOOTH = "--plan=smooth"
 TEXTS = {"W10": ["--vocab_size=10"], "W200": [], "C": ["--char_level"]}
 CIPHERS = [(cipher, text) for cipher in ("shift", "vigenere") for text in TEXTS]
-SEEDS = (0, 1, 2)  # settings were tuned on seeds 11 and 12, and never on key 345
+SEEDS = (0, 1, 2)  # Settings were tuned on seeds 11 and 12, and never on key 345.
 # Gomez et al. (2018), for shift and then Vigenère.
 PUBLISHED = {"W10": ("100", "99.7"), "W200": ("98.7", "75.7"), "C": ("99.8", "99.0")}
+# Beta and iterations. IPOT's plan is about as sharp as Sinkhorn's with an epsilon of their ratio.
+PLANS = ((0.3, 1), (0.1, 3), (0.1, 50))
+# For each line of the plot of sharpness: what its IPOT flags begin with, and its other flags.
+SWEEPS = {
+    "generator, bags of 32": ("", []),
+    "generator, single windows": ("", ["--bag_size=1"]),
+    "extractor, single windows": ("critic_", []),
+    "extractor, bags of 8": ("critic_", ["--critic_bag_size=8"]),
+}
 
 
 def percent(metrics: Mapping[str, float], name: str = "accuracy") -> str:
@@ -23,9 +37,14 @@ def percent(metrics: Mapping[str, float], name: str = "accuracy") -> str:
 
 def over_seeds(
     cases: Mapping[str, list[str]], options: argparse.Namespace, numbers: Sequence[int] = SEEDS
-) -> None:
-    runs = {f"{n}-{s}": [TASK, *cases[n], f"--seed={s}"] for n in cases for s in numbers}
+) -> dict[str, float]:
+    """Prints a row for each case, and returns its mean accuracy."""
+    runs = {}
+    for name, flags in cases.items():
+        for seed in numbers:
+            runs[f"{name}-{seed}"] = [TASK, *flags, f"--seed={seed}"]
     results = train_all(runs, options)
+    accuracies = {}
     rows = [["Run", "Mean accuracy", "By seed", "Without `<unk>`", "Key recovered", "F"]]
     for name in cases:
         seeds = [results[f"{name}-{seed}"] for seed in numbers]
@@ -33,63 +52,115 @@ def over_seeds(
         others = [percent(mean, metric) for metric in ("accuracy_without_unk", "key_recovered")]
         back = percent(mean, "encipher_accuracy") if "encipher_accuracy" in mean else ""
         rows.append([name, percent(mean), ", ".join(map(percent, seeds)), *others, back])
+        accuracies[name] = mean["accuracy"]
+    print_table(rows)
+    return accuracies
+
+
+def exact(options: argparse.Namespace) -> None:
+    """The number of cores changes the rounding. To choose it, start this script under taskset."""
+    over_seeds({"exact": [EXACT]}, options, range(8))
+
+
+def smooth(options: argparse.Namespace) -> None:
+    over_seeds({"smooth": [SMOOTH]}, options, range(8))
+
+
+def cpu_time(options: argparse.Namespace) -> None:
+    """Of whole commands, so it keeps no run."""
+    rows = [["Command", "CPU seconds"]]
+    for flag in (EXACT, SMOOTH):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        with tempfile.TemporaryDirectory() as folder:
+            command(TASK, flag, f"--output_dir={folder}", stdout=sys.stderr)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        rows.append([f"`{flag}`", f"{seconds:.0f}"])
     print_table(rows)
 
 
-def network(options: argparse.Namespace) -> None:
-    """The number of cores changes the rounding. To choose it, start this script under taskset."""
-    over_seeds({f"network-{len(os.sched_getaffinity(0))}-cores": []}, options, range(8))
+def sharpness(options: argparse.Namespace) -> None:
+    """Changes one player's plan at a time. The other keeps the recipe's own."""
+    figure = new_figure(6.5, 3.6)
+    axes = figure.subplots()
+    for title, (prefix, others) in SWEEPS.items():
+        stem = title.replace(",", "").replace(" ", "-")
+        cases = {}
+        for beta, iterations in PLANS:
+            plan = [f"--{prefix}ipot_beta={beta}", f"--{prefix}ipot_iterations={iterations}"]
+            cases[f"{stem}-{beta}x{iterations}"] = [EXACT, *others, *plan]
+        accuracies = [100 * accuracy for accuracy in over_seeds(cases, options).values()]
+        axes.plot([iterations / beta for beta, iterations in PLANS], accuracies, "o-", label=title)
+    axes.set(xscale="log", xlabel="sharpness of the plan: iterations / beta", ylabel="accuracy, %")
+    axes.legend()
+    (options.runs / "decipher_sharpness.png").write_bytes(to_png(figure))
 
 
 def network_period_7(options: argparse.Namespace) -> None:
-    over_seeds({"network-period-7": ["--cipher=substitution", "--key_period=7"]}, options)
+    cipher = ["--cipher=substitution", "--key_period=7"]
+    over_seeds({"exact-period-7": [EXACT, *cipher], "smooth-period-7": [SMOOTH, *cipher]}, options)
 
 
 def one_seed(cases: Mapping[str, list[str]], options: argparse.Namespace) -> None:
     runs = {f"network-{name}-0": [TASK, *NETWORK, *flags] for name, flags in cases.items()}
     rows = [["Run", "G", "F", "Steps", "Seconds"]]
-    for name, m in train_all(runs, options, ["network-no-frequency-0"]).items():
-        cells = [percent(m), percent(m, "encipher_accuracy"), f"{m['step']:,}"]
-        rows.append([name, *cells, f"{m['seconds']:.0f}"])
+    for name, metrics in train_all(runs, options, ["network-no-frequency-0"]).items():
+        cells = [percent(metrics), percent(metrics, "encipher_accuracy"), f"{metrics['step']:,}"]
+        rows.append([name, *cells, f"{metrics['seconds']:.0f}"])
     print_table(rows)
 
 
 def network_ablations(options: argparse.Namespace) -> None:
     cases = {
-        "no-fmd": ["--adversarial_weight=0"],
-        "no-frequency": ["--frequency_weight=0"],
-        "blocks": ["--train_blocks"],
-        "converged": ["--ipot_beta=0.1", "--ipot_iterations=50"],
+        "no-fmd": [EXACT, "--adversarial_weight=0"],
+        "no-frequency": [EXACT, "--frequency_weight=0"],
+        "blocks": [EXACT, "--train_blocks"],
+        "converged": [SMOOTH, "--ipot_beta=0.1", "--ipot_iterations=50"],
         "least-squares": ["--method=ciphergan"],
     }
     one_seed(cases, options)
 
 
 def toward_the_paper(options: argparse.Namespace) -> None:
-    """Fewer steps than the default. The windows' rarity falls with their length."""
-    trunk = ["--critic=ciphergan", "--critic_width=3", "--dropout=0", "--frequency_weight=0.02"]
-    trunk += ["--critic_learning_rate=0.003"]
+    """With the smooth plan, and fewer steps. The windows' rarity falls with their length."""
     cases = {
-        "windows-of-5": ["--window_length=5", "--rarity=0.15"],
-        "windows-of-8": ["--window_length=8", "--rarity=0.1"],
-        "soft": ["--nohard_samples", "--frequency_weight=0.04"],
+        "windows-of-5": [SMOOTH, "--window_length=5", "--rarity=0.15"],
+        "windows-of-8": [SMOOTH, "--window_length=8", "--rarity=0.1"],
+        "soft": [SMOOTH, "--nohard_samples", "--frequency_weight=0.04"],
         "sentences": [
-            *trunk,
-            "--window_length=32",
+            "--critic=ciphergan",
+            "--critic_width=3",
             "--critic_layers=3",
             "--critic_filters=16",
+            "--critic_learning_rate=0.003",
+            "--dropout=0",
+            "--frequency_weight=0.02",
+            "--window_length=32",
             "--rarity=0",
+            "--nohard_samples",
+            "--batch_size=128",
+            "--train_steps=500",
         ],
     }
-    cases["sentences"] += ["--nohard_samples", "--batch_size=128", "--train_steps=500"]
     for name in ("windows-of-8", "soft", "sentences"):
         cases[f"{name}-debiased"] = [*cases[name], "--debiased"]
     one_seed({name: ["--train_steps=2000", *flags] for name, flags in cases.items()}, options)
 
 
+def exact_toward_the_paper(options: argparse.Namespace) -> None:
+    cases = {
+        "exact-soft": [EXACT, "--nohard_samples", "--frequency_weight=0.04"],
+        "exact-windows-of-5": [EXACT, "--window_length=5", "--rarity=0.15"],
+    }
+    one_seed(cases, options)
+
+
 def network_table(options: argparse.Namespace) -> None:
-    others = (pair for pair in CIPHERS if pair != ("vigenere", "W200"))
-    one_seed({f"{c}-{t}": [f"--cipher={c}", *TEXTS[t]] for c, t in others}, options)
+    cases = {}
+    for cipher, text in CIPHERS:
+        if (cipher, text) != ("vigenere", "W200"):
+            cases[f"{cipher}-{text}"] = [f"--cipher={cipher}", *TEXTS[text]]
+    one_seed(cases, options)
 
 
 def seeds(options: argparse.Namespace) -> None:
@@ -112,22 +183,17 @@ def losses(options: argparse.Namespace) -> None:
 
 
 def table(options: argparse.Namespace) -> None:
-    runs = {
-        f"{cipher}-{text}-{method}-0": [
-            TASK,
-            f"--cipher={cipher}",
-            f"--method={method}",
-            *TEXTS[text],
-            *([] if method == "mle" else [TABLE]),
-        ]
-        for cipher, text in CIPHERS
-        for method in ("fm_gan", "ciphergan", "mle")
-    }
+    methods = {"fm_gan": [TABLE], "ciphergan": [TABLE], "mle": []}
+    runs = {}
+    for cipher, text in CIPHERS:
+        for method, generator in methods.items():
+            flags = [TASK, f"--cipher={cipher}", f"--method={method}", *TEXTS[text], *generator]
+            runs[f"{cipher}-{text}-{method}-0"] = flags
     results = train_all(runs, options)
     rows = [["Method", *(f"{cipher} {text}" for cipher, text in CIPHERS)]]
-    for method in ("fm_gan", "ciphergan", "mle"):
+    for method in methods:
         rows.append([method, *(percent(results[f"{c}-{t}-{method}-0"]) for c, t in CIPHERS)])
-    for baseline in ("word_fmd", "frequency", "constant"):  # every run scores these too
+    for baseline in ("word_fmd", "frequency", "constant"):  # Every run scores these too.
         scores = (percent(results[f"{c}-{t}-mle-0"], f"{baseline}_accuracy") for c, t in CIPHERS)
         rows.append([baseline, *scores])
     rows.append(["CipherGAN (published)", *(PUBLISHED[t][c == "vigenere"] for c, t in CIPHERS)])
@@ -141,7 +207,9 @@ def corpora(options: argparse.Namespace) -> None:
     periods = {"news/train.txt": 7, "coco/train.txt": 2, "yelp/sentiment.train.1": 4}
     runs = {
         f"{file.split('/')[0]}-period-{period}": [
-            *(TASK, "--cipher=substitution", f"--key_period={period}"),
+            TASK,
+            "--cipher=substitution",
+            f"--key_period={period}",
             f"--corpus_file={options.data / file}",
         ]
         for file, period in periods.items()
@@ -187,11 +255,24 @@ def narrow(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    of_the_network = (network, network_period_7, network_ablations, toward_the_paper, network_table)
-    parts = {
-        part.__name__: part
-        for part in (*of_the_network, seeds, losses, table, corpora, solvers, narrow)
-    }
+    every_part = (
+        exact,
+        smooth,
+        cpu_time,
+        sharpness,
+        network_period_7,
+        network_ablations,
+        toward_the_paper,
+        exact_toward_the_paper,
+        network_table,
+        seeds,
+        losses,
+        table,
+        corpora,
+        solvers,
+        narrow,
+    )
+    parts = {part.__name__: part for part in every_part}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:
         parts[part](chosen)

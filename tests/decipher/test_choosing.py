@@ -10,7 +10,8 @@ from fm_gan_tf.training.clock import Clock
 from fm_gan_tf.training.settings import LoopSettings, OptimizerSettings
 
 CHOICES = {
-    "grid": "",
+    "grid_exact": "",
+    "grid": "--plan=smooth",
     "grid_least_squares": "--method=ciphergan",
     "grid_discriminator": "--critic=ciphergan --window_length=8",
     "grid_discriminator_least_squares": "--critic=ciphergan --window_length=8 --model=cycle_gan",
@@ -74,7 +75,13 @@ def test_the_tables_start_changes_no_other_setting(config_of):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--init=uniform", "--keep_padding", "--method=ciphergan --pool_size=2"]
+    "flags",
+    [
+        "--init=uniform",
+        "--keep_padding",
+        "--plan=smooth --bag_size=2",
+        "--method=ciphergan --pool_size=2",
+    ],
 )
 def test_a_flag_that_the_grid_lacks_is_refused(cli, flags):
     message = cli.error("--task=decipher", flags)

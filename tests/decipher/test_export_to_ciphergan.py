@@ -46,6 +46,7 @@ def test_the_numpy_port_gives_the_originals_outputs(real_data):
         np.testing.assert_allclose(ported, expected[name][0], atol=1e-5)
 
 
+@pytest.mark.usefixtures("unscored")
 def test_the_default_model_is_exported_with_the_originals_498_tensors(cli, real_data):
     cli("--task=decipher --train_steps=0 --percentage_training=0.999 --output_dir=run")
     cli("--mode=export --output_dir=run --export_dir=out --export_format=ciphergan")

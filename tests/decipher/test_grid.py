@@ -15,6 +15,7 @@ from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.decipher.data.positions import PositionCounts
 from fm_gan_tf.decipher.decipherer import Decipherer
 from fm_gan_tf.decipher.evaluation.pictures import Readings
+from fm_gan_tf.decipher.networks.reading import Reader
 from fm_gan_tf.main import main
 from fm_gan_tf.models.ciphergan import CipherGanGenerator
 from fm_gan_tf.reports.figures import read_scalar
@@ -39,7 +40,7 @@ def metrics(folder):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("grid") / "run"
-    flags = f"{W10} {LEARN} --sample_length=12 --train_steps=1200 --output_dir={folder}"
+    flags = f"{W10} {LEARN} --sample_length=12 --train_steps=600 --output_dir={folder}"
     assert main(flags.split()) == 0
     return folder
 
@@ -52,9 +53,25 @@ def test_both_generators_learn_the_key_and_tensorboard_shows_it(trained, tags_of
         trained
     )
     curve = read_scalar(trained, "accuracy/decipher")
-    assert list(curve) == [0, 300, 600, 900, 1200] and curve[0] < 0.8
+    assert list(curve) == [0, 160, 320, 480, 600] and curve[0] < 0.8
     assert min(tag for tag in tags_of(trained) if not tag.startswith("_")) == "accuracy/decipher"
-    assert read_scalar(trained, "final/accuracy") == {1200: pytest.approx(scores["accuracy"])}
+    assert read_scalar(trained, "final/accuracy") == {600: pytest.approx(scores["accuracy"])}
+
+
+def test_a_distance_that_needs_no_answers_falls_as_the_key_is_found(trained):
+    distance = read_scalar(trained, "distance/pairs")
+    of_the_true_key = read_scalar(trained / "baselines/word_fmd", "distance/pairs")[600]
+    assert distance[0] > 0.5 and distance[600] < 0.1
+    assert distance[600] == pytest.approx(of_the_true_key, abs=0.03)
+
+
+def test_proofreading_goes_by_a_verdict_that_needs_no_answers(trained):
+    shutil.copytree(trained, "run")
+    for solved, accuracy in ((True, 0.0), (False, 1.0)):
+        scores = metrics(trained) | {"solved": solved, "accuracy": accuracy}
+        Path("run/metrics.json").write_text(json.dumps(scores))
+        assert (fm_gan_tf.load("run").predictor.proofreader is not None) == solved
+    assert metrics(trained)["solved"]
 
 
 @pytest.mark.usefixtures("few_steps")
@@ -121,6 +138,14 @@ def test_the_grid_has_the_logits_that_the_whole_network_gives():
     np.testing.assert_allclose(np.maximum(picked, 0), whole[:4], atol=1e-4)
 
 
+def test_text_is_read_with_the_logits_of_the_keras_model():
+    model = CipherGanGenerator(keras.layers.Embedding(8, 4), 6, "concat", 2, 2)
+    model.set_weights([np.random.default_rng(0).normal(size=w.shape) for w in model.weights])
+    text = Sentences.of([[3, 7, 5, 3], [], [1], [2, 2, 4, 6, 7, 1]])
+    expected = model(text.padded(6)).numpy()[text.owners, text.positions]
+    np.testing.assert_allclose(Reader(model, runs_blocks=True).logits(text), expected, atol=1e-4)
+
+
 def test_windows_are_drawn_by_their_discounted_counts():
     counts = PositionCounts(Sentences.of([[1, 2]] * 9 + [[2, 2, 1]] + [[2]] * 3), 4, 2, 0.5)
     drawn = counts.windows(tf.zeros(3000, tf.int32), tf.range(3000.0) / 3000).numpy()
@@ -131,17 +156,17 @@ def test_windows_are_drawn_by_their_discounted_counts():
     np.testing.assert_allclose(seen / 3000, expected / expected.sum(), atol=1e-3)
 
 
-@pytest.mark.usefixtures("few_steps", "no_word_fmd")
+@pytest.mark.usefixtures("few_steps", "no_word_fmd", "unscored")
 def test_training_never_uses_the_period_and_resumes_exactly(cli, weights_of):
-    cli(TINY, "--train_blocks --train_steps=4 --checkpoint_every=1 --period=3 --output_dir=whole")
+    cli(TINY, "--train_blocks --train_steps=3 --checkpoint_every=1 --period=3 --output_dir=whole")
     shutil.copytree("whole", "broken")
-    for file in Path("broken/checkpoints").glob("ckpt-[34].*"):
+    for file in Path("broken/checkpoints").glob("ckpt-3.*"):
         file.unlink()
     Path("broken/checkpoints/checkpoint").unlink()
     config = json.loads(Path("broken/config.json").read_text())
     config["settings"]["period"] = 5
     Path("broken/config.json").write_text(json.dumps(config))
-    streams = cli(TINY, "--train_blocks --train_steps=4 --period=5 --output_dir=broken")
+    streams = cli(TINY, "--train_blocks --train_steps=3 --period=5 --output_dir=broken")
     assert "Resuming from step 2" in streams.err
     np.testing.assert_equal(weights_of("broken"), weights_of("whole"))
     moved = {name: x.any() for name, x in weights_of("whole").items() if name.endswith(":v")}

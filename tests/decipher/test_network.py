@@ -49,6 +49,7 @@ def test_imported_generators_give_the_originals_outputs(full_size, real_data):
         np.testing.assert_allclose(ours, expected[name], atol=1e-5, rtol=0)
 
 
+@pytest.mark.usefixtures("unscored")
 def test_checkpoint_deciphers_directly_and_as_a_run_of_ours(cli, real_data):
     folder = real_data / "ciphergan" / "checkpoint"
     expected, tokens = np.load(folder / "expected.npz"), embedded_brown_w200()[1].tokens
@@ -74,6 +75,7 @@ def test_convolution_is_tensorflows(length, stride):
 
 
 @pytest.mark.parametrize("objective", ["", "--model=cycle_gan"])
+@pytest.mark.usefixtures("unscored")
 def test_the_originals_command_moves_every_network(cli, tiny_network, weights_of, objective):
     cli("--task=decipher --mode=prepare_data --output_dir=tmp/data --num_train=40 --num_test=9")
     command = (

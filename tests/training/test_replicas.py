@@ -37,7 +37,7 @@ METHODS = {
     "decipher fm_gan": TABLE,
     "decipher ciphergan": f"{TABLE} --method=ciphergan --pool_size=8",
     "decipher networks": NETWORK,
-    "decipher grid": GRID,
+    "decipher grid": f"{GRID} --bag_size=2",
     "decipher grid, least squares": f"{GRID} --method=ciphergan",
     "mle, clipped": f"{TEXT} --method=mle --clip_norm=0.1",
     "vae": f"{TEXT} --method=vae",

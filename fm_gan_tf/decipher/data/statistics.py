@@ -1,6 +1,7 @@
 """Counts of adjacent symbols: all that the table-based methods read of the text."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Self
 
@@ -92,6 +93,10 @@ class Statistics:
         real = self._pair_shares(Side.PLAIN, self.ids[Side.PLAIN])
         read = self._pair_shares(Side.CIPHER, np.take_along_axis(key, self.ids[Side.CIPHER], 1))
         return float((real * read).sqrt().sum())
+
+    def pair_distance(self, key: np.ndarray) -> float:
+        """The Hellinger distance between the same frequencies. It falls as the key is found."""
+        return math.sqrt(max(1 - self.pair_match(key), 0))
 
     def _pair_shares(self, side: Side, words: np.ndarray) -> scipy.sparse.csr_array:
         """The frequency of each pair of plain ids, if a side's slots mean `words`."""

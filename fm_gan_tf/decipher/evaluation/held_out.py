@@ -63,7 +63,7 @@ class Evaluation:
     held_out: HeldOut
     baselines: dict[str, np.ndarray]
     plain_pairs: np.ndarray  # The adjacent tokens that occur in the training plaintext.
-    judged: dict[str, np.ndarray]  # Trigrams of the training text, if the truth is unknown.
+    judged: dict[str, np.ndarray]  # Trigrams of the training text, which `fluency` reads.
     rare_share: float  # Of the training ciphertext.
 
     @classmethod
@@ -73,10 +73,8 @@ class Evaluation:
         statistics = data.statistics
         baselines = _baseline_keys(data, method)
         pairs = np.unique(_pair_codes(plain, len(data.alphabets.plain)))
-        judged = {}
-        if data.held_out.plain is None:
-            cipher = _sample(data.training.cipher, _JUDGED_TOKENS)
-            judged = counts_to_judge_by(_sample(plain, SAMPLE_TOKENS), cipher, statistics.period)
+        cipher = _sample(data.training.cipher, _JUDGED_TOKENS)
+        judged = counts_to_judge_by(_sample(plain, SAMPLE_TOKENS), cipher, statistics.period)
         rare = rare_share(data.training.cipher, statistics.period)
         return cls(data.alphabets, data.held_out, baselines, pairs, judged, rare)
 
@@ -133,7 +131,7 @@ class Evaluation:
         return FluencyJudge(learned, real, len(self.alphabets.plain))
 
     def fluency(self, key: np.ndarray) -> dict[str, float]:
-        """Without a truth: whether `key` turns the ciphertext into fluent text."""
+        """Whether `key` turns the ciphertext into fluent text. It needs no answers."""
         if not (self._judge and self.judged):
             return {}
         fluency = self._judge(read_by(key, self.judged["trigrams_cipher"]))
@@ -157,7 +155,9 @@ class Evaluation:
                 title = f"always {self.alphabets.plain.tokens[baseline[0, 0]]}"
             rows[title] = scores
         # Gibberish can be made of familiar pairs, so they are shown only for want of fluency.
-        shown = ["fluency"] if self.judged else list(scores)
+        shown = list(self.score(guess))
+        if self.held_out.plain is None and self.judged:
+            shown = ["fluency"]
         table = [["method", *(SCORE_TITLES[metric] for metric in shown)]]
         for title, row in rows.items():
             table.append([title, *(f"{row[metric]:.2%}" for metric in shown)])

@@ -25,13 +25,13 @@ class HeldOutMonitor:
         self, evaluation: Evaluation, data: CipherData, published: float | None = None
     ) -> None:
         self._evaluation = evaluation
-        self._period = data.statistics.period
+        self._statistics = data.statistics
         self._plain_counts = data.statistics.counts_by_id(Side.PLAIN).sum(0)
         self._levels = {}  # The scores that are drawn beside the run's.
         for name, key in evaluation.baselines.items():
-            self._levels[name] = evaluation.score(substitute(evaluation.held_out.cipher, key))
+            self._levels[name] = self._curves(substitute(evaluation.held_out.cipher, key))
         if published:
-            self._levels["paper_published"] = {"accuracy": published}
+            self._levels["paper_published"] = {tag_of("accuracy"): published}
 
     def __call__(self, generators: Generators, step: int, summaries: Log) -> dict[str, float]:
         held_out = self._evaluation.held_out
@@ -45,28 +45,34 @@ class HeldOutMonitor:
             if model.timing.weights:
                 picture = pictures.timing_similarity(model.position_vectors().numpy())
                 summaries.image("timing_phases", picture, step)
-        scores = self.show(guess, step, summaries)
+        self.show(guess, step, summaries)
+        scores = self._evaluation.score(guess)
         headline = next(iter(scores))
         return {headline: scores[headline]}
 
-    def show(self, guess: Sentences, step: int, summaries: Log) -> dict[str, float]:
-        """Logs a reading of the held-out text beside the baselines', and returns its scores."""
+    def _curves(self, guess: Sentences) -> dict[str, float]:
+        """The scores of a reading of the held-out text, by their tags."""
+        curves = {tag_of(name): x for name, x in self._evaluation.score(guess).items()}
+        readings = Readings.count(self._evaluation.held_out.cipher, guess, self._statistics.period)
+        key = readings.key(len(self._evaluation.alphabets.cipher))
+        curves["distance/pairs"] = self._statistics.pair_distance(key)
+        return curves
+
+    def show(self, guess: Sentences, step: int, summaries: Log) -> None:
+        """Logs a reading of the held-out text beside the baselines'."""
         truth = self._evaluation.held_out.plain
-        scores = self._evaluation.score(guess)
-        summaries.scalars({tag_of(name): x for name, x in scores.items()}, step)
-        for baseline, level in self._levels.items():
-            tags = {tag_of(name): x for name, x in level.items()}
-            summaries.beside(f"baselines/{baseline}").scalars(tags, step)
+        summaries.scalars(self._curves(guess), step)
+        for baseline, curves in self._levels.items():
+            summaries.beside(f"baselines/{baseline}").scalars(curves, step)
         summaries.text("deciphered", self._evaluation.samples(guess, 8), step)
         summaries.image("key", self.heat_map(guess), step)
         if truth is not None:
             picture = pictures.accuracy_by_position(guess, truth)
             summaries.image("accuracy_by_position", picture, step)
-        return scores
 
     def heat_map(self, guess: Sentences) -> bytes:
         held_out = self._evaluation.held_out
-        readings = Readings.count(held_out.cipher, guess, self._period, held_out.plain)
+        readings = Readings.count(held_out.cipher, guess, self._statistics.period, held_out.plain)
         return readings.heat_map(self._plain_counts)
 
     def _score_generator(

@@ -1,7 +1,7 @@
 """Pictures of a decipherment: its key, its errors, and the positions that act alike."""
 
 import dataclasses
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +12,16 @@ _PHASES_DRAWN = 4
 _SYMBOLS_DRAWN = 100
 _POSITIONS_SCORED = 100
 _POSITIONS_COMPARED = 40
+
+
+def _figure(width: float, height: float, right: float) -> Any:
+    """Sizes are in inches. The margins are fixed, since fitting them would draw it twice."""
+    figure = new_figure(width, height)
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(
+        left=0.7 / width, right=1 - right / width, bottom=0.55 / height, top=1 - 0.3 / height
+    )
+    return figure
 
 
 def _ranks(counts: np.ndarray) -> np.ndarray:
@@ -52,7 +62,7 @@ class Readings:
         is right.
         """
         drawn = min(self.period, _PHASES_DRAWN)
-        figure = new_figure(3.2 * drawn + 1, 3.5)
+        figure = _figure(3.2 * drawn + 1, 3.5, right=0.35)
         panels = figure.subplots(1, drawn, squeeze=False, sharey=True)[0]
         if self.right is None:
             colours = {"cmap": "Greys", "vmin": 0, "vmax": 1}
@@ -71,6 +81,8 @@ class Readings:
             ax=panels,
             label=label,
             shrink=0.8,
+            fraction=0.8 / figure.get_figwidth(),
+            pad=0.02,
             ticks=[-1, 0, 1],
             format=lambda x, _: f"{abs(x):.0%}",
         )
@@ -104,7 +116,7 @@ class Readings:
 def accuracy_by_position(guess: Sentences, truth: Sentences) -> bytes:
     tokens = np.bincount(truth.positions)[:_POSITIONS_SCORED]
     right = np.bincount(truth.positions, guess.ids == truth.ids)[:_POSITIONS_SCORED]
-    figure = new_figure(6.5, 3.2)
+    figure = _figure(6.5, 3.2, right=0.2)
     axes = figure.subplots()
     axes.fill_between(
         range(len(tokens)), 100 * tokens / tokens[0], color="0.9", label="lines this long"
@@ -120,7 +132,7 @@ def timing_similarity(vectors: np.ndarray) -> bytes:
     vectors = vectors[:_POSITIONS_COMPARED]
     vectors = vectors - vectors.mean(0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
-    figure = new_figure(4.8, 4)
+    figure = _figure(4.8, 4, right=0.4)
     axes = figure.subplots()
     image = axes.imshow(vectors @ vectors.T, vmin=-1, vmax=1, cmap="RdBu", interpolation="nearest")
     axes.set(xlabel="position", ylabel="position")

@@ -36,7 +36,8 @@ def score_run(
     if data:
         metrics["validation_pair_match"] = data.statistics.pair_match(key)
         run.write_unless_edited("key.tsv", _key_table(key, data))
-    run.write("samples.txt", "\n".join(evaluation.samples(guess, _SAMPLES_STORED, _TOKENS_STORED)))
+    samples = evaluation.samples(guess, _SAMPLES_STORED, _TOKENS_STORED)
+    run.write_unless_edited("samples.txt", "\n".join(samples))
     run.write_json(METRICS_FILE, metrics | facts | Checkpoint.latest(run).progress)
     return guess, Report(text)
 
@@ -55,10 +56,11 @@ def _scores(
     """The metrics, and the text that the command prints."""
     metrics, table = evaluation.report(method, guess, key)
     lines = [table]
+    plain = evaluation.held_out.plain
     if "solved" in metrics:
         metrics["rare_share"] = evaluation.rare_share
-        lines.append(_verdict(metrics))
-    plain = evaluation.held_out.plain
+        if plain is None:
+            lines.append(_verdict(metrics))
     is_network = decipherer.key is None
     if is_network and plain is not None:
         known = plain.with_ids(np.maximum(plain.ids, PAD))

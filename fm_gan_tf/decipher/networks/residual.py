@@ -6,17 +6,19 @@ from typing import Self
 
 import keras
 import numpy as np
+import scipy.special
 import tensorflow as tf
 
 from fm_gan_tf.data.sentences import PAD, Sentences
 from fm_gan_tf.data.unpaired import Alphabets, Side
 from fm_gan_tf.decipher.networks.base import Generators
+from fm_gan_tf.decipher.networks.reading import Reader
 from fm_gan_tf.decipher.networks.sizes import ResidualSizes
 from fm_gan_tf.messages import UserError, progress
 from fm_gan_tf.models.ciphergan import CipherGanGenerator
 from fm_gan_tf.training.weights import named_weights
 
-_SENTENCES_AT_ONCE = 128
+_SENTENCES_AT_ONCE = 16  # Their activations then stay in the processor's cache.
 
 
 def new_embedding(symbols: int, size: int, name: str = "input_emb") -> keras.layers.Embedding:
@@ -94,7 +96,6 @@ class ResidualGenerators(Generators):
             layers += self.models[side].own_layers
         self.weights = named_weights(transforms=layers)
         self.all_weights = {**self.weights, **named_weights(embedding=[self.embedding])}
-        self._distributions = tf.function(self._distributions_at, reduce_retracing=True)
 
     def __call__(self, into: Side, sentences: tf.Tensor) -> tf.Tensor:
         return tf.nn.softmax(self.models[into].logits(sentences))
@@ -107,31 +108,29 @@ class ResidualGenerators(Generators):
                     return True
         return False
 
-    def _distributions_at(
-        self, into: Side, ids: tf.Tensor, places: tf.Tensor, deep: bool
-    ) -> tf.Tensor:
-        return tf.nn.softmax(tf.gather_nd(self.models[into].logits_of_ids(ids, deep), places))
-
-    def _token_distributions(self, into: Side, text: Sentences) -> Iterator[np.ndarray]:
+    def _token_logits(self, into: Side, text: Sentences) -> Iterator[np.ndarray]:
         """[tokens, symbols], for one stretch of the text after another."""
+        reader = Reader(self.models[into], runs_blocks=self.blocks_act())
         pieces = self.cuts.pieces(text, self._length)
-        deep = self.blocks_act()
         for start in progress(range(0, len(pieces), _SENTENCES_AT_ONCE), "batches"):
-            part = pieces.take(slice(start, start + _SENTENCES_AT_ONCE))
-            ids = part.padded(self._length)
-            places = np.stack([part.owners, part.positions], 1)
-            yield self._distributions(into, tf.constant(ids), tf.constant(places), deep).numpy()
+            yield reader.logits(pieces.take(slice(start, start + _SENTENCES_AT_ONCE)))
+
+    def _likeliest(self, into: Side, logits: np.ndarray) -> np.ndarray:
+        """The embedding may have more rows than the vocabulary."""
+        return logits[:, : len(getattr(self._alphabets, into))].argmax(axis=1)
 
     def translate(self, into: Side, text: Sentences) -> Sentences:
-        return self.read(into, text, text)[0]
+        parts = [self._likeliest(into, logits) for logits in self._token_logits(into, text)]
+        return text.with_ids(np.concatenate([text.ids[:0], *parts]))
 
     def read(self, into: Side, text: Sentences, targets: Sentences) -> tuple[Sentences, np.ndarray]:
         best = np.zeros_like(text.ids)
         chances = np.zeros(len(text.ids))
         done = 0
-        for part in self._token_distributions(into, text):
-            span = slice(done, done + len(part))
+        for logits in self._token_logits(into, text):
+            span = slice(done, done + len(logits))
             done = span.stop
-            best[span] = part[:, : len(getattr(self._alphabets, into))].argmax(axis=1)
-            chances[span] = part[np.arange(len(part)), targets.ids[span]]
+            best[span] = self._likeliest(into, logits)
+            probabilities = scipy.special.softmax(logits, axis=1)
+            chances[span] = probabilities[np.arange(len(logits)), targets.ids[span]]
         return text.with_ids(best), chances * (targets.ids > 0)

@@ -6,7 +6,7 @@ ready whenever training ends. The period is never used.
 """
 
 import functools
-from typing import Any
+from typing import Any, Literal
 
 import tensorflow as tf
 
@@ -70,6 +70,7 @@ class Settings(TrainingSettings):
     cycle_weight: float = 0.01
 
     # FMD. One iteration gives a smooth plan, far from exact transport.
+    plan: Literal["smooth"] = "smooth"
     ipot_beta: float = 0.3
     ipot_iterations: int = 1
     ipot_inner_iterations: int = constant(1)  # K in Algorithm 1.

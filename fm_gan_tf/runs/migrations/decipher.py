@@ -15,4 +15,7 @@ def to_format_2(config: dict[str, Any]) -> None:
 
 
 def to_format_3(config: dict[str, Any]) -> None:
-    pass
+    settings = config["settings"]
+    on_windows = settings.get("generator") == "ciphergan" and settings.get("critic") == "windows"
+    if config["method"] == "fm_gan" and on_windows:
+        settings["plan"] = "smooth"
