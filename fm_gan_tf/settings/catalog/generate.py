@@ -103,7 +103,7 @@ FLAGS = [
         int,
         "Fewest tokens in a sample, counting the prompt's.",
         at_least=0,
-        at_most=10_000,
+        at_most=2000,
     ),
     Flag("max_length", int, "Most tokens in a sample, counting the prompt's.", at_least=1),
     Flag("interpolate", bool, "Move z in even steps from the first sample to the last."),
