@@ -13,10 +13,9 @@ from fm_gan_tf.nn.random import shape_of
 from fm_gan_tf.nn.relaxations import Embedded
 from fm_gan_tf.nn.replicas import gather
 from fm_gan_tf.nn.text_cnn import TextCnn
-from fm_gan_tf.ot import IPOT, sinkhorn
-from fm_gan_tf.ot.costs import cosine_cost
-from fm_gan_tf.ot.layers import at_least_float32, keras_mask
-from fm_gan_tf.ot.optimality import Problem
+from fm_gan_tf.ot import IPOT, FeatureMoversDistance
+from fm_gan_tf.ot.distance import SinkhornDistance
+from fm_gan_tf.ot.inputs import at_least_float32, keras_mask
 
 Logs = dict[str, tf.Tensor]
 
@@ -30,7 +29,8 @@ class Critic(Serializable, keras.Model):
 
     def __init__(self, extractor: keras.Layer, centre: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.extractor, self.centre = extractor, centre
+        self.extractor = extractor
+        self.centre = centre
         self.built = True
 
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
@@ -43,14 +43,16 @@ class Critic(Serializable, keras.Model):
 
     def features(self, inputs: Any, **kwargs: Any) -> tf.Tensor:
         features = self.extractor(inputs, **kwargs)
-        if (mask := keras_mask(features)) is not None and mask.shape.rank > 1:
+        mask = keras_mask(features)
+        if mask is not None and mask.shape.rank > 1:
             features = tf.where(mask[..., None], features, tf.zeros_like(features))
         shape = shape_of(features)
         return at_least_float32(tf.reshape(features, [shape[0], math.prod(shape[1:])]))
 
     def whole_batch(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The features of all replicas, ready to be compared."""
-        real, fake = gather(real), gather(fake)
+        real = gather(real)
+        fake = gather(fake)
         if not self.centre:
             return real, fake
         mean = tf.reduce_mean(real, 0)
@@ -70,17 +72,19 @@ def users_critic(name: str, extractor: TextCnn, **common: Any) -> Critic:
     if isinstance(critic, type):
         critic = critic(extractor, **common)
     sentences = Embedded(tf.ones([2, 8, extractor.input_size]), tf.ones([2, 8]))
-    critic.compare(*[critic.features(sentences)] * 2)
+    features = critic.features(sentences)
+    critic.compare(features, features)
     return critic
 
 
 class FeatureCritic(Critic):
-    """The feature-mover's distance (Eq. 3 of Chen et al.), solved by the layer `ipot`.
+    """The feature-mover's distance (Eq. 3 of Chen et al.), solved with the settings of `ipot`.
 
     With `block_size`, the batch is cut into equal blocks of at most so many points, and the
-    distance is their mean. A smooth plan puts a batch at some distance from itself; `debiased`
-    subtracts half of that for each side, as the Sinkhorn divergence does (Genevay et al. 2018).
+    distance is their mean. `debiased` is as in `FeatureMoversDistance`.
     """
+
+    _distance_layer = FeatureMoversDistance
 
     def __init__(
         self,
@@ -91,47 +95,39 @@ class FeatureCritic(Critic):
         **kwargs: Any,
     ) -> None:
         super().__init__(extractor, **kwargs)
-        self.ipot, self.block_size, self.debiased = ipot or IPOT(), block_size, debiased
+        self.ipot = ipot or IPOT()
+        self.block_size = block_size
+        self.debiased = debiased
+        self.distance = self._distance_layer(**self.ipot.solver_settings, debiased=debiased)
 
     def compare(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[Losses, Logs]:
         if self.block_size:
-            block = max(n for n in range(1, self.block_size + 1) if not real.shape[0] % n)
-            real, fake = (tf.reshape(x, [-1, block, x.shape[-1]]) for x in (real, fake))
-        distance, error = self._distance(real, fake)
-        if self.debiased:
-            distance -= sum(self._distance(each, each)[0] for each in (real, fake)) / 2
-        return zero_sum(distance), {"fmd": distance, "marginal_error": error}
-
-    def _distance(self, left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        cost = cosine_cost(left, right)
-        plan, error = self._plan(cost)
-        return tf.reduce_mean(tf.reduce_sum(plan * cost, [-2, -1])), tf.reduce_mean(error)
-
-    def _plan(self, cost: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return self.ipot(cost, return_error=True)
+            block = max(n for n in range(1, self.block_size + 1) if real.shape[0] % n == 0)
+            real = tf.reshape(real, [-1, block, real.shape[-1]])
+            fake = tf.reshape(fake, [-1, block, fake.shape[-1]])
+        distances, errors = self.distance(real, fake, return_error=True)
+        distance = tf.reduce_mean(distances)
+        return zero_sum(distance), {"fmd": distance, "marginal_error": tf.reduce_mean(errors)}
 
     def sample_costs(self, real: tf.Tensor, fake: tf.Tensor) -> tuple[tf.Tensor, Logs]:
         """The dual potential is the distance's slope in a sample's mass. A sample's share of the
         plan's cost is not: that would pay for typical sentences."""
-        costs = self.ipot.potentials(cosine_cost(real, fake))
-        if self.debiased:
-            costs -= self.ipot.potentials(cosine_cost(fake, fake))
-        return costs, {}
+        return self.distance.potentials(real, fake), {}
 
 
 class SinkhornCritic(FeatureCritic):
     """The same distance under an entropic plan, with gradients through the solver."""
 
+    _distance_layer = SinkhornDistance
+
     def __init__(
         self, extractor: keras.Layer, epsilon: float = 0.1, iterations: int = 50, **kwargs: Any
     ) -> None:
         # One iteration of IPOT is Sinkhorn's algorithm, and gives its potentials.
-        super().__init__(extractor, **{"ipot": IPOT(epsilon, 1, iterations, None)} | kwargs)
-        self.epsilon, self.iterations = epsilon, iterations
-
-    def _plan(self, cost: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        plan = sinkhorn.solve(cost, self.epsilon, self.iterations)
-        return plan, Problem.of(cost).assess(plan, None).marginal_error
+        kwargs.setdefault("ipot", IPOT(epsilon, 1, iterations, None))
+        super().__init__(extractor, **kwargs)
+        self.epsilon = epsilon
+        self.iterations = iterations
 
 
 class MmdCritic(Critic):

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from fm_gan_tf.nn.layers import Linear, Serializable, project
 from fm_gan_tf.nn.random import shape_of
+from fm_gan_tf.ot.ipot import scale_to_marginals
 
 _BALANCING_ROUNDS = 3
 
@@ -16,10 +17,10 @@ _BALANCING_ROUNDS = 3
 def balanced(logits: tf.Tensor) -> tf.Tensor:
     """Probabilities [..., n, n] near a permutation, so that no output symbol is favoured."""
     table = tf.nn.softmax(logits)
-    for _ in range(_BALANCING_ROUNDS):
-        table *= 1.0 / (tf.reduce_sum(table, -2, keepdims=True) + 1e-12)
-        table *= 1.0 / tf.reduce_sum(table, -1, keepdims=True)
-    return table
+    ones = tf.ones_like(table[..., :1, :])
+    _, sigma = scale_to_marginals(table, 1.0, ones, ones, _BALANCING_ROUNDS, guard=1e-12)
+    table *= sigma
+    return table * (1.0 / tf.reduce_sum(table, -1, keepdims=True))
 
 
 class TableGenerator(Serializable, keras.Model):
@@ -29,7 +30,9 @@ class TableGenerator(Serializable, keras.Model):
 
     def __init__(self, period: int, symbols: int, output_symbols: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.period, self.symbols, self.output_symbols = period, symbols, output_symbols
+        self.period = period
+        self.symbols = symbols
+        self.output_symbols = output_symbols
         self.table = Linear(self.name, "logits", (period, symbols, output_symbols), "zeros")
         self.built = True
 
@@ -55,7 +58,10 @@ class WindowExtractor(Serializable, keras.layers.Layer):
         self, phases: int, symbols: int, hidden: int, width: int, window: int = 2, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.phases, self.symbols, self.hidden, self.width = phases, symbols, hidden, width
+        self.phases = phases
+        self.symbols = symbols
+        self.hidden = hidden
+        self.width = width
         self.window = window
         normal = keras.initializers.RandomNormal
         shape = (phases, symbols, hidden)

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from fm_gan_tf import models
 from fm_gan_tf.nn.layers import dense
-from fm_gan_tf.ot import IPOT
+from fm_gan_tf.ot import IPOT, FeatureMoversDistance
 
 RNG = np.random.default_rng(0)
 IDS = RNG.integers(4, 9, (6, 5)).astype("int32")
@@ -76,7 +76,7 @@ def test_fit_teaches_a_generator(name):
     assert losses[-1] < 0.7 * losses[0]
 
 
-def test_a_feature_critic_holds_ipot_and_gives_the_exact_distance_between_its_features():
+def test_a_feature_critic_holds_the_users_layer_and_gives_the_exact_distance_between_its_features():
     extractor = keras.Sequential([keras.layers.Dense(3, "tanh")])
     critic = models.FeatureCritic(extractor, IPOT(iterations=2000))
     real, fake = RNG.normal(size=(6, 4)), RNG.normal(size=(9, 4))
@@ -85,6 +85,6 @@ def test_a_feature_critic_holds_ipot_and_gives_the_exact_distance_between_its_fe
     cost = ot.dist(*(extractor(x).numpy().astype(float) for x in (real, fake)), "cosine")
     assert float(distance) == pytest.approx(ot.emd2([], [], cost), abs=1e-4)
     assert all(np.any(gradient) for gradient in tape.gradient(distance, critic.trainable_weights))
-    assert any(isinstance(layer, IPOT) for layer in models.FeatureCritic(extractor).layers)
+    assert type(critic.distance) is FeatureMoversDistance and critic.distance.iterations == 2000
     critic.save("critic.keras")
     assert keras.saving.load_model("critic.keras")((real, fake)) == distance

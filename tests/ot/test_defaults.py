@@ -49,11 +49,23 @@ def test_plans_for_clusters_outliers_uneven_weights_and_scales(
     assert np.abs(plan.sum(1) - rows).sum() + np.abs(plan.sum(0) - columns).sum() < 1e-5
 
 
-@pytest.mark.parametrize("cost", ["cosine", "sqeuclidean"])
+def test_a_clusters_tiny_excess_is_moved():
+    """It is too small to show until the plan is sharp, and yet it is most of the distance."""
+    rng = np.random.default_rng(0)
+    real, fake = np.arange(24) % 3 + 0.001 * rng.normal(size=(2, 24))
+    cost = ot.dist(real[:, None], fake[:, None]).astype(np.float32)
+    for excess in (1e-3, 1e-4):
+        rows = 1 / 24 + excess / 8 * (np.arange(24) % 3 - 1)
+        best = ot.emd2(rows, ot.unif(24), cost.astype(float))
+        assert np.sum(IPOT()(cost, rows) * cost) == pytest.approx(best, **ONE_PERCENT)
+
+
+@pytest.mark.parametrize("cost", ["cosine", "euclidean", "sqeuclidean"])
 @pytest.mark.parametrize("name", ["same_mix", "other_mix"])
 def test_clustered_sets_are_ranked_rightly(cost, name):
     real, fake = CLUSTERS["real"], CLUSTERS[name]
-    found = [FeatureMoversDistance(cost=cost)(real, fake), FeatureMoversLoss(cost=cost)(real, fake)]
+    layers = [FeatureMoversDistance(cost=cost), FeatureMoversLoss(cost=cost, debiased=False)]
+    found = [layer(real, fake) for layer in layers]
     if cost == "cosine":
         found.append(FeatureCritic(keras.layers.Identity())((real, fake)))
     assert np.array(found) == pytest.approx(exact(real, fake, cost), **ONE_PERCENT)
@@ -68,8 +80,9 @@ def fitted_loss(loss, jit_compile=False):
 
 @pytest.mark.parametrize("jit_compile", [False, True])
 def test_fit_gets_the_same(capfd, jit_compile):
-    expected = exact(CLUSTERS["real"], CLUSTERS["other_mix"])
-    assert fitted_loss(FeatureMoversLoss(), jit_compile) == pytest.approx(expected, **ONE_PERCENT)
+    expected = exact(CLUSTERS["real"], CLUSTERS["other_mix"], "euclidean")
+    found = fitted_loss(FeatureMoversLoss(debiased=False), jit_compile)
+    assert found == pytest.approx(expected, **ONE_PERCENT)
     assert "ConvergenceWarning" not in capfd.readouterr().err
 
 
@@ -99,11 +112,32 @@ def test_forbidden_pairs_get_no_mass(huge):
     assert np.sum(plan * cost) == pytest.approx(best, **ONE_PERCENT)
 
 
+def test_most_pairs_may_be_forbidden_and_a_huge_cost_is_paid_if_it_must_be():
+    cost = np.random.default_rng(0).uniform(size=(8, 8)).astype(np.float32)
+    in_band = np.abs(np.subtract.outer(range(8), range(8))) <= 1
+    plan = IPOT()(np.where(in_band, cost, np.float32(1e9))).numpy()
+    assert not plan[~in_band].any()
+    best = ot.emd2([], [], np.where(in_band, cost, 100))
+    assert np.sum(plan * cost) == pytest.approx(best, **ONE_PERCENT)
+
+    crowded = np.where((np.arange(8)[:, None] < 3) & (np.arange(8) > 1), np.float32(1e12), cost)
+    assert np.sum(IPOT()(crowded) * crowded) == pytest.approx(1e12 / 8, **ONE_PERCENT)
+
+
+def test_equal_costs_and_equal_sets_converge():
+    np.testing.assert_allclose(IPOT()(np.ones((8, 8), np.float32)), 1 / 64, rtol=1e-5)
+    points = np.random.default_rng(0).normal(size=(8, 4)).astype(np.float32)
+    points[5:] = points[0]
+    for cost in ("cosine", "euclidean", "sqeuclidean"):
+        assert float(FeatureMoversDistance(cost=cost)(points, points)) == pytest.approx(0, abs=1e-6)
+
+
 def test_one_dimension_and_an_empty_set():
-    real, fake = np.random.default_rng(0).normal(size=(2, 9)).astype(np.float32)
+    real, fake = np.random.default_rng(0).normal(size=(2, 8)).astype(np.float32)
     expected = np.mean((np.sort(real) - np.sort(fake)) ** 2)
     for layer in (FeatureMoversDistance, FeatureMoversLoss):
-        assert float(layer(cost="sqeuclidean")(real, fake)) == pytest.approx(expected, rel=0.01)
+        found = layer(cost="sqeuclidean", debiased=False)(real, fake)
+        assert float(found) == pytest.approx(expected, rel=0.01)
         with pytest.raises(ValueError, match=r"\(0, 3\)"):
             layer()(np.zeros((0, 3)), np.ones((2, 3)))
 

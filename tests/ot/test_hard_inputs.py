@@ -133,12 +133,6 @@ def test_early_stopping_returns_an_early_iterate_within_the_tolerance():
     assert iteration in (20, 30) and 0 < excess < 0.05
 
 
-def test_an_accelerators_sums_give_the_plan_of_a_cpus_products(monkeypatch):
-    on_cpu = IPOT()(COST)
-    monkeypatch.setattr("fm_gan_tf.ot.layers._has_only_cpus", lambda: False)
-    np.testing.assert_allclose(IPOT()(COST), on_cpu, atol=1e-6)
-
-
 @pytest.mark.parametrize(
     "arguments", [{"beta": "big"}, {"cost": "l2"}, {"early_stopping": True, "tolerance": None}]
 )

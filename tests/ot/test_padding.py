@@ -60,7 +60,9 @@ def test_a_critic_does_not_see_the_embedding_of_padding(embed):
 
 def test_the_loss_finds_a_targets_padding_in_each_way(embed):
     def losses(target, **arguments):
-        return FeatureMoversLoss(**EXACT, **arguments, reduction=None)(target, embed(SAID))
+        return FeatureMoversLoss(**EXACT, **arguments, cost="cosine", reduction=None)(
+            target, embed(SAID)
+        )
 
     for found, ids in (
         (losses(embed(MEANT)), MEANT),
@@ -75,12 +77,12 @@ def test_the_loss_finds_a_targets_padding_in_each_way(embed):
 def test_a_point_at_the_origin_is_no_padding_and_changes_no_other_example():
     said = keras.layers.Masking(9.0)(np.float32([[[1], [1], [1], [9]], [[2], [3], [4], [9]]]))
     meant = np.float32([[[0], [1], [2]], [[2], [3], [4]]])
-    losses = FeatureMoversLoss(cost="sqeuclidean", reduction=None)(meant, said)
+    losses = FeatureMoversLoss(reduction=None)(meant, said)
     np.testing.assert_allclose(losses, [2 / 3, 0], atol=1e-5)
 
 
 def test_sample_weights_count_and_empty_examples_do_not(embed):
-    loss, expected = FeatureMoversLoss(**EXACT), exact(MEANT, SAID)
+    loss, expected = FeatureMoversLoss(**EXACT, cost="cosine"), exact(MEANT, SAID)
     weighted = loss(embed(MEANT), embed(SAID), [1.0, 2.0, 0.0])
     assert float(weighted) == pytest.approx(expected @ [1, 2, 0] / 3, abs=1e-3)
     by_point = loss(TABLE[ALIGNED], TABLE[SAID], np.float32(SAID > 0))
@@ -94,7 +96,9 @@ def test_sample_weights_count_and_empty_examples_do_not(embed):
 
 def test_a_masked_model_fits_saves_and_reloads_with_its_loss(embed):
     model = keras.Sequential([keras.Input((None,), dtype="int32"), embed])
-    model.compile(keras.optimizers.Adam(0.1), FeatureMoversLoss(0.2, 300, mask_value=0.0))
+    model.compile(
+        keras.optimizers.Adam(0.1), FeatureMoversLoss(0.2, 300, cost="cosine", mask_value=0.0)
+    )
     losses = model.fit(SAID, padded(MEANT, 0), epochs=10, verbose=0).history["loss"]
     assert losses[0] == pytest.approx(exact(MEANT, SAID).mean(), abs=1e-3)
     assert losses[-1] < 0.7 * losses[0]
