@@ -11,24 +11,33 @@ from fm_gan_tf.ot import FeatureMoversDistance
 SENTENCES = list(itertools.product(("cats", "dogs"), ("eat", "run"), ("here", "now")))
 WORDS = sorted(set(itertools.chain(*SENTENCES)))
 DATA = tf.one_hot([[WORDS.index(word) for word in line] for line in SENTENCES], len(WORDS))
-BATCH, LENGTH, LATENT, TAU, J = 64, 3, 8, 0.5, 1
+BATCH = 64
+LENGTH = 3
+LATENT = 8
+TAU = 0.5  # The temperature of soft words.
+J = 1  # The extractor's updates for each of the generator's.
 
 keras.utils.set_random_seed(0)
-lstm, decoder = keras.layers.LSTMCell(32), keras.layers.Dense(len(WORDS))
+lstm = keras.layers.LSTMCell(32)
+decoder = keras.layers.Dense(len(WORDS))
 extractor = keras.Sequential(
     [keras.layers.Conv1D(32, 2, activation="tanh"), keras.layers.Flatten()]
 )
 distance = FeatureMoversDistance(beta=0.1, iterations=20, tolerance=None)
-of_extractor, of_generator = keras.optimizers.Adam(1e-3, 0.5), keras.optimizers.Adam(1e-2, 0.5)
+of_extractor = keras.optimizers.Adam(1e-3, 0.5)
+of_generator = keras.optimizers.Adam(1e-2, 0.5)
 
 
 def generate(z):
     """G(z), by Eq. 6 and 7. Words are one-hot, so a soft word is a sharp softmax."""
     size = z.shape[0]
-    word, state, words = tf.zeros([size, len(WORDS)]), lstm.get_initial_state(size), []
+    word = tf.zeros([size, len(WORDS)])
+    state = lstm.get_initial_state(size)
+    words = []
     for _ in range(LENGTH):
         hidden, state = lstm(tf.concat([word, z], -1), state)
-        words.append(word := tf.nn.softmax(decoder(hidden) / TAU))
+        word = tf.nn.softmax(decoder(hidden) / TAU)
+        words.append(word)
     return tf.stack(words, 1)
 
 
