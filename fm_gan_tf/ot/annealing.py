@@ -44,6 +44,7 @@ _LARGEST_ERROR = 2e-3  # More could hide a cluster's excess, which is slow to mo
 _ROUNDING_SHARE = 0.5  # Of the tolerance. It may go to putting the marginals right at the end.
 
 _LARGEST_EXPONENT = 75.0  # Past this, a kernel times a scaling would not be a normal float32.
+_DUST = 2.0  # Times a float's last digit.
 _LIGHTEST = 1e-12  # A lighter point counts as this heavy.
 
 _FORBIDDING = 1e8  # Times the usual step from a row's least cost to its next.
@@ -77,7 +78,7 @@ class _Stage(NamedTuple):
     """What a stage starts from."""
 
     epsilon: tf.Tensor
-    lowest_epsilon: tf.Tensor
+    strict_epsilon: tf.Tensor  # The epsilon that sets the error allowed. It never rises.
     g: tf.Tensor  # A guess at the columns' potential at this epsilon.
     last_epsilon: tf.Tensor
     last_g: tf.Tensor  # What was found at the last one.
@@ -165,10 +166,10 @@ def _anneal(problem: Problem, cost: tf.Tensor, tolerance: float, forbids: tf.Ten
     def error_allowed(stage: _Stage) -> tf.Tensor:
         # To put an error right costs about the mean cost for each unit of mass.
         at_the_end = _ROUNDING_SHARE * tolerance / relative_gap(scale, stage.best, shifts, scale)
-        allowed = _ERROR_OVER_EPSILON * stage.lowest_epsilon / scale
+        allowed = _ERROR_OVER_EPSILON * stage.strict_epsilon / scale
         allowed = tf.minimum(allowed, tf.maximum(at_the_end, _LARGEST_ERROR))
-        allowed = tf.maximum(allowed, 2 * _dust(cost.dtype))
-        allowed = tf.where(~forbids, allowed, _MOST_LOST / 4)
+        allowed = tf.maximum(allowed, _dust(cost.dtype))
+        allowed = tf.where(forbids, tf.minimum(allowed, _MOST_LOST / 4), allowed)
         return tf.where(~stage.is_done, allowed, math.inf)
 
     def advance(stage: _Stage) -> list[_Stage]:
@@ -176,7 +177,8 @@ def _anneal(problem: Problem, cost: tf.Tensor, tolerance: float, forbids: tf.Ten
         kernel = _kernel(cost - stage.g - f, stage.epsilon)
         allowed = error_allowed(stage)
         scaling = balance(kernel, rows, columns, groups, allowed)
-        is_balanced = total(tf.abs(columns - scaling.mass)) <= 2 * allowed
+        error = total(tf.abs(columns - scaling.mass))
+        is_balanced = error <= 2 * allowed + 8 * _dust(cost.dtype)
         plan = _Plan(stage.epsilon, f, stage.g, *_rounded(kernel, scaling, rows, columns))
 
         # The error says little of a light column, so each gets its exact mass once more.
@@ -213,7 +215,7 @@ def _anneal(problem: Problem, cost: tf.Tensor, tolerance: float, forbids: tf.Ten
     epsilon = tf.minimum(share, _FIRST_EPSILON) * scale
     first = _Stage(
         epsilon=epsilon,
-        lowest_epsilon=epsilon,
+        strict_epsilon=epsilon,
         g=tf.zeros_like(columns),
         last_epsilon=tf.zeros_like(scale) + math.inf,
         last_g=tf.zeros_like(columns),
@@ -237,7 +239,7 @@ def _fallen(stage: _Stage, drift: tf.Tensor, gap_over_tolerance: tf.Tensor) -> _
     epsilon = stage.epsilon / fall
     return stage._replace(
         epsilon=epsilon,
-        lowest_epsilon=tf.minimum(stage.lowest_epsilon, epsilon),
+        strict_epsilon=tf.minimum(stage.strict_epsilon, epsilon),
         g=stage.g + (stage.epsilon - epsilon) * drift,
         last_epsilon=stage.epsilon,
         last_g=stage.g,
@@ -248,15 +250,19 @@ def _risen(stage: _Stage, scale: tf.Tensor) -> _Stage:
     """A cluster's small excess may show only once epsilon is far below the cost of moving it.
 
     A stage moves a potential by a few epsilons, so epsilon rises again. The error that is allowed
-    does not rise with it, and so the excess stays in sight.
+    falls meanwhile, so that the excess stays in sight.
     """
     epsilon = tf.minimum(_RISE * stage.epsilon, _FIRST_EPSILON * scale)
-    return stage._replace(epsilon=epsilon, last_epsilon=tf.zeros_like(epsilon) + math.inf)
+    return stage._replace(
+        epsilon=epsilon,
+        strict_epsilon=stage.strict_epsilon / _RISE,
+        last_epsilon=tf.zeros_like(epsilon) + math.inf,
+    )
 
 
 def _dust(dtype: tf.DType) -> float:
     """The share of a point's mass that a float's rounding may gain or lose."""
-    return 8 * float(np.finfo(dtype.as_numpy_dtype).eps)
+    return _DUST * float(np.finfo(dtype.as_numpy_dtype).eps)
 
 
 def _kernel(reduced_cost: tf.Tensor, epsilon: tf.Tensor) -> tf.Tensor:
