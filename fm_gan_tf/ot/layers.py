@@ -87,7 +87,8 @@ class Transport(keras.layers.Layer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**{"format_version": 2} | config)
+        of_format_2: dict[str, Any] = {"format_version": 2}
+        return cls(**of_format_2 | config)
 
     @property
     def _checks(self) -> bool:

@@ -142,4 +142,5 @@ class FeatureMoversLoss(keras.losses.Loss):
     def from_config(cls, config: dict[str, Any]) -> Self:
         of_format_2 = {"format_version": 2, "cost": "cosine", "debiased": False, "flatten": False}
         given = {name: keras.saving.deserialize_keras_object(x) for name, x in config.items()}
-        return cls(**of_format_2 | given)
+        arguments: dict[str, Any] = of_format_2 | given
+        return cls(**arguments)
