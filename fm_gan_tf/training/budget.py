@@ -1,10 +1,9 @@
 """Keeps count of the steps and the time that training has used."""
 
-import math
-
 from fm_gan_tf.training.clock import LONGEST_LEAD, span_of
 
 _SLOWEST_STEP = 20  # Times the quickest. A slower step is compiling for a new length of batch.
+_CALLS_IN_DOUBT = 20
 
 
 class Budget:
@@ -16,6 +15,7 @@ class Budget:
         self.step = 0
         self.seconds = 0.0
         self._quickest: dict[int, float] = {}  # The seconds of a step, in each phase so far.
+        self._doubtful: list[tuple[int, float]] = []  # The steps and seconds of the last calls.
         self._time_at_last_step = 0.0
 
     def resume(self, step: int, seconds: float) -> None:
@@ -59,9 +59,18 @@ class Budget:
     def spend(self, steps: int, seconds: float, phase: int) -> None:
         self._time_at_last_step = self.time_used
         self.step += steps
-        usual = self._quickest.get(phase, 0.0) * steps
-        if seconds < _SLOWEST_STEP * usual:
-            self.seconds += seconds
-        else:
-            self.seconds += usual
-        self._quickest[phase] = min(self._quickest.get(phase, math.inf), seconds / steps)
+        if phase not in self._quickest:  # A phase's first call is all compiling.
+            self._quickest[phase] = seconds / steps
+            self._doubtful = []
+            return
+        self._quickest[phase] = min(self._quickest[phase], seconds / steps)
+        self.seconds += seconds
+        # A call may be shown up as compiling only later, by a quicker one.
+        calls = [*self._doubtful[-_CALLS_IN_DOUBT:], (steps, seconds)]
+        self._doubtful = []
+        for call_steps, call_seconds in calls:
+            usual = self._quickest[phase] * call_steps
+            if call_seconds < _SLOWEST_STEP * usual:
+                self._doubtful.append((call_steps, call_seconds))
+            else:
+                self.seconds -= call_seconds - usual

@@ -2,10 +2,12 @@
 
 import sys
 import time
+from typing import Any
 
 from tqdm import tqdm
 
 from fm_gan_tf.messages import note
+from fm_gan_tf.training.budget import Budget
 from fm_gan_tf.training.loop import Callback, Trainer
 
 _WIDEST_GAP = 0.25  # Of the budget, between two points of a curve.
@@ -112,9 +114,25 @@ class Progress(Callback):
             self._bar = None
 
 
+class _Bar(tqdm):
+    """Its estimate of the time left goes by the budget's clock, which leaves out compiling."""
+
+    def __init__(self, budget: Budget, **arguments: Any) -> None:
+        self._budget = budget
+        super().__init__(**arguments)
+
+    @property
+    def format_dict(self) -> dict[str, Any]:
+        shown = super().format_dict
+        if self._budget.seconds > 0:
+            shown["rate"] = self._budget.step / self._budget.seconds
+        return shown
+
+
 def _new_bar(trainer: Trainer) -> tqdm:
     budget = trainer.budget
-    return tqdm(
+    return _Bar(
+        budget,
         desc="Training",
         initial=trainer.step,
         # With a time limit, the share of the steps that is done says nothing.

@@ -98,6 +98,13 @@ def test_the_generator_moves_even_if_one_step_outlasts_the_budget(time):
     assert rates == [0, 0, 0.25]
 
 
+def test_steps_that_compile_are_not_charged_even_if_they_come_first():
+    budget = Budget(100, minutes=None)
+    for seconds in (60, 50, 70, 1, 1, 40, 2):
+        budget.spend(1, seconds, phase=0)
+    assert budget.seconds == 5 * 1 + 2
+
+
 @hypothesis.given(st.integers(0, 99), st.integers(1, 200), st.integers(0, 150), st.integers(0, 63))
 @hypothesis.settings(suppress_health_check=list(hypothesis.HealthCheck))
 def test_the_host_and_the_step_agree_on_when_a_phase_begins(step, steps, start, sixty_fourths):
