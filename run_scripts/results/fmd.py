@@ -33,11 +33,13 @@ def fmd_of(scores: dict[str, float]) -> str:
 
 
 def damage(options: argparse.Namespace) -> None:
-    lines = shuffled_lines(options.data / "coco" / "train.txt")
-    references = shuffled_lines(options.data / "coco" / "test.txt")
+    captions = shuffled_lines(options.data / "coco" / "train.txt")
+    references = captions[:SAMPLES]
+    lines = captions[SAMPLES:]
     rng = random.Random(0)
     texts = {
         "Unspoiled": lines,
+        "The test split": shuffled_lines(options.data / "coco" / "test.txt"),
         "Words shuffled": [" ".join(rng.sample(x.split(), len(x.split()))) for x in lines],
         "No captions of animals": [line for line in lines if ANIMALS.isdisjoint(line.split())],
     }

@@ -8,6 +8,7 @@ import pytest
 import fm_gan_tf
 from fm_gan_tf.data import demo
 from fm_gan_tf.generate.evaluation.start import Start
+from fm_gan_tf.generate.evaluation.verdict import against_start
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.metrics.text_scores import TextScorer
 
@@ -109,7 +110,7 @@ def test_fmd_says_what_a_system_lacks_and_overproduces():
 
 
 class Cooling:
-    """A generator that repeats itself more as it cools. Its mistakes come from `noise`."""
+    """A generator that repeats itself more as it cools. `noise` is its share of muddled lines."""
 
     model = types.SimpleNamespace(latent_size=0)
 
@@ -118,21 +119,30 @@ class Cooling:
 
     def sample(self, sampling):
         rng = random.Random(0)
-        lines = demo.sentences(int(200 * sampling.temperature), None, 1)
+        lines = demo.sentences(int(sampling.num_samples * sampling.temperature), None, 1)
         rows = [line.split() for line in lines]
-        rows = [row[::-1] if rng.random() < self.noise else row for row in rows]
+        rows = [rng.sample(row, len(row)) if rng.random() < self.noise else row for row in rows]
         return [rows[n % len(rows)] for n in range(sampling.num_samples)]
 
 
-@pytest.mark.parametrize(("noise", "verdict"), [(0, "better"), (0.3, "unclear"), (0.7, "worse")])
+def verdict_of(noise, count):
+    test = [line.split() for line in demo.sentences(count, None, 0)]
+    judge = TextScorer(test)
+    judge.corpus = types.SimpleNamespace(test=test)
+    start = Start(Cooling(0.4), judge, Sampling(count, temperature=1))
+    samples = Cooling(noise).sample(Sampling(count, temperature=0.8))
+    return start.verdict(samples, judge(samples))
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(0, "better"), (0.4, "unclear"), (0.8, "worse")])
 def test_a_gan_is_set_against_its_start_at_equal_diversity(noise, verdict):
-    judge = TextScorer([line.split() for line in REFERENCES])
-    judge.corpus = types.SimpleNamespace(test=REFERENCES)
-    start = Start(Cooling(0.3), judge, Sampling(200, temperature=1))
-    samples = Cooling(noise).sample(Sampling(200, temperature=0.7))
-    found = start.verdict(samples, judge(samples))
+    found = verdict_of(noise, 200)
     assert found["verdict"] == verdict
-    assert 0.5 < found["matching_start_temperature"] < 0.9
+    assert 0.6 < found["matching_start_temperature"] < 0.95
+
+
+def test_with_enough_samples_fmd_gives_a_verdict_too():
+    assert "By FMD, it is nearer to real text" in against_start(verdict_of(0, 1000))
 
 
 def test_a_gans_report_and_its_printed_run_end_with_the_verdict(stored):

@@ -1,6 +1,7 @@
 """A map of real text, with each system's samples laid over it."""
 
 import collections
+import itertools
 import math
 from collections.abc import Mapping
 
@@ -15,17 +16,20 @@ from fm_gan_tf.reports.figures import literal_legend, new_figure, to_png
 _MOST_DOTS = 1500
 _MOST_COLUMNS = 3
 _LANDMARKS = 10
-_LEAST_SHARE = 0.01  # Of the real sentences, for a word to be a landmark.
-_LEAST_GAP = 0.12  # Between landmarks, as a share of the map's side.
+_LEAST_SHARE = 0.01  # Of the sentences, for a word to be a landmark.
+_LEAST_GAP = (0.28, 0.07)  # Between landmarks, as shares of the map's width and height.
 
 
 def draw_map(systems: Mapping[str, Rows], features: Features) -> bytes:
     """The axes are the two directions in which the features of all the texts vary most."""
     references = features.references[:_MOST_DOTS]
-    own_features = {name: features(draw(rows, _MOST_DOTS)) for name, rows in systems.items()}
+    drawn = {name: draw(samples, _MOST_DOTS) for name, samples in systems.items()}
+    own_features = {name: features(rows) for name, rows in drawn.items()}
     directions = _main_directions(references, np.concatenate(list(own_features.values())))
     real = references @ directions
-    landmarks = _landmarks(features.reference_rows[:_MOST_DOTS], real)
+    every_row = list(itertools.chain(features.reference_rows[:_MOST_DOTS], *drawn.values()))
+    every_place = np.concatenate([references, *own_features.values()]) @ directions
+    landmarks = _landmarks(every_row, every_place)
 
     columns = min(len(systems), _MOST_COLUMNS)
     rows = math.ceil(len(systems) / columns)
@@ -66,7 +70,7 @@ def _landmarks(rows: Rows, places: np.ndarray) -> dict[str, np.ndarray]:
         if len(numbers) >= _LEAST_SHARE * len(rows) and word.isalpha():
             centres[word] = places[numbers].mean(0)
 
-    least_gap = _LEAST_GAP * np.ptp(places, axis=0)
+    least_gap = np.ptp(places, axis=0) * _LEAST_GAP
     landmarks: dict[str, np.ndarray] = {}
     for word in sorted(centres, key=lambda word: -np.linalg.norm(centres[word])):
         is_clear = all((abs(centres[word] - x) > least_gap).any() for x in landmarks.values())

@@ -33,7 +33,7 @@ def by_fmd(systems: Mapping[str, display.Point]) -> list[str]:
     elif others:
         lines.append("FMD tells every system from real text.")
     else:
-        lines.append("That tells it from real text.")
+        lines.append("That is clearly above real text's 0.")
     return lines
 
 
@@ -75,7 +75,7 @@ def against_start(metrics: Mapping[str, Any]) -> str:
     finding = {
         "better": "nearer to real text than",
         "worse": "further from real text than",
-        "unclear": "about as near to real text as",
+        "unclear": "not clearly nearer to real text or further than",
     }[judged(start.minus(own))]
     return f"{text}\nBy FMD, it is {finding} its start ({own.value:.4f} against {start.value:.4f})."
 
