@@ -50,8 +50,11 @@ class PretrainedLanguageModel:
         """Whether a later token changes a prediction. A masked model sees what it is to predict."""
         import torch
 
-        logits = self._model(torch.tensor([[4, 5, 6], [4, 7, 8]]), use_cache=False).logits
-        return not torch.allclose(logits[0, 0], logits[1, 0], rtol=1e-5, atol=1e-5)
+        first_predictions = []
+        for ids in ([4, 5, 6], [4, 7, 8]):
+            logits = self._model(torch.tensor([ids]), use_cache=False).logits
+            first_predictions.append(logits[0, 0])
+        return not torch.allclose(*first_predictions, rtol=1e-5, atol=1e-4)
 
     def __call__(self, lines: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each line's nats, and its number of the model's tokens."""

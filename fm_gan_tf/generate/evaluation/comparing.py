@@ -75,6 +75,8 @@ def compare(
     elif samples:
         sections.append("--fmd adds the sentences that each lacks and overproduces, and a map.")
 
+    if not verdicts:
+        verdicts = ["There are no two systems to rank. --fmd sets one against real text."]
     records = []
     for name, each_point in points.items():
         records += [{"system": name, **point} for point in each_point]

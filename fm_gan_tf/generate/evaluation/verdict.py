@@ -40,8 +40,6 @@ def by_fmd(systems: Mapping[str, display.Point]) -> list[str]:
 def in_plane(systems: Mapping[str, Curve], plane: Plane) -> list[str]:
     """Who beats whom, when quality and diversity both count."""
     measures = f"By {display.label(plane.quality)} and {display.label(plane.diversity)}"
-    if len(systems) < 2:
-        return [f"{measures}, {_listed(list(systems))} has no other system to be set against."]
     wins = {}
     for name in systems:
         wins[name] = [other for other in systems if _beats(systems[name], systems[other], plane)]
