@@ -1,5 +1,6 @@
 """A language model of two styles. It also tells them apart, and tells real text from edited."""
 
+import functools
 from typing import Any, NamedTuple
 
 import keras
@@ -75,12 +76,21 @@ class StyleLanguageModel(Serializable, keras.Model):
             branches = nodes[going] * self.symbols + last_words[going]
             branches, nodes[going] = np.unique(branches, return_inverse=True)
             parents, branch_words = np.divmod(branches, self.symbols)
-            tensors = map(tf.constant, (parents, branch_words, nodes[going], words[going]))
-            memory, logs[going, time], odds[going] = self._advance(memory, *tensors)
+            arrays = (parents, branch_words, nodes[going], words[going])
+            tensors = [tf.constant(array, tf.int32) for array in arrays]
+            memory, logs[going, time], odds[going] = self._traced_advance(memory, *tensors)
             last_words = words
         return Reading(logs, *odds.T)
 
-    @tf.function(autograph=False, reduce_retracing=True)
+    @functools.cached_property
+    def _traced_advance(self) -> Any:
+        """One trace serves any number of rows."""
+        state = tf.TensorSpec([None, 2 * self.size])
+        memory = _Memory(state, state, state, tf.TensorSpec([None, 2]))
+        numbers = tf.TensorSpec([None], tf.int32)
+        signature = [memory, numbers, numbers, numbers, numbers]
+        return tf.function(self._advance, input_signature=signature, autograph=False)
+
     def _advance(
         self,
         memory: _Memory,

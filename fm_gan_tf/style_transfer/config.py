@@ -150,7 +150,7 @@ ROOM = Room(
     modes=_MODES,
     other_groups=(NamedData(), OwnText(), Source.limits, StyleNames(), Architecture(), Search()),
     validation_scores={"validation_score": True},
-    test_scores=("accuracy", "reference_bleu", "source_bleu"),
+    test_scores=("changed", "accuracy", "reference_bleu", "source_bleu"),
     examples=(
         "--flagfile=style_transfer_demo --output_dir=runs/styles",
         "--mode=predict --output_dir=runs/styles --target_style=1 --input_file=sentences.txt",

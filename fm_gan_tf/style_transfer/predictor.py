@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.tokenizer import Tokenizer
-from fm_gan_tf.messages import UserError, note, note_lines
+from fm_gan_tf.messages import note_lines
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.typed_line import TypedLine
-from fm_gan_tf.style_transfer.edits import language_model
 from fm_gan_tf.style_transfer.edits.edit import applied
 from fm_gan_tf.style_transfer.edits.editor import Editor
-from fm_gan_tf.style_transfer.edits.ranking import RANKING, Found, Ranking
-from fm_gan_tf.style_transfer.edits.tables import Tables
+from fm_gan_tf.style_transfer.edits.ranking import Found
+from fm_gan_tf.style_transfer.edits.stored import load_editor
 from fm_gan_tf.style_transfer.settings import Controls, Search, StyleNames, needs_the_edit_search
 from fm_gan_tf.style_transfer.transferrer import Transferrer, note_unknown_words
 
@@ -32,19 +31,7 @@ class Predictor:
 
     @functools.cached_property
     def editor(self) -> Editor:
-        run = self._run
-        if language_model.is_trained(run):
-            tables = Tables.of_run(run)
-            model = language_model.load(run, len(tables.vocabulary))
-            return Editor(tables, model, RANKING)
-        advice = "--mode=evaluate --edit_search trains one, and keeps it in the run."
-        without_model = run.config["facts"].get("ranking_without_model")
-        if without_model is None:
-            raise UserError(
-                f"The edit search needs a language model, and {run.root} has none. {advice}"
-            )
-        note(f"This run has no language model to check its rewrites as whole sentences. {advice}")
-        return Editor(Tables.of_run(run), None, Ranking(**without_model))
+        return load_editor(self._run)
 
     def _found(
         self,
@@ -102,8 +89,10 @@ class Predictor:
         typed = [self._read(line) for line in _listed(lines)]
         rows = [line.words for line in typed]
         note_unknown_words(rows, self.editor.tables.vocabulary.index)
-        found = self._found(rows, style, search, count, self._fixed(typed, keep))
-        _report_failures(typed, [candidates[0] for candidates in found])
+        fixed = self._fixed(typed, keep)
+        found = self._found(rows, style, search, count, fixed)
+        unread = list(map(self.editor.has_unread_emoji, rows, fixed))
+        _report_failures(rows, [candidates[0] for candidates in found], unread)
         rewrites = []
         for line, candidates in zip(typed, found, strict=True):
             rewrites.append([self._rewrite(line, each, detokenize) for each in candidates])
@@ -141,16 +130,19 @@ def _listed(lines: Iterable[str]) -> list[str]:
     return list(lines)
 
 
-def _report_failures(lines: list[TypedLine], best: list[Found]) -> None:
+def _report_failures(rows: Rows, best: list[Found], have_emoji: list[bool]) -> None:
     styleless = []
+    with_emoji = []
     unchanged = []
     partial = []
     doubtful = []
-    for number, (line, found) in enumerate(zip(lines, best, strict=True), 1):
-        if not line.words:
+    for number, (row, found) in enumerate(zip(rows, best, strict=True), 1):
+        if not row:
             continue
         if not found.had_style:
             styleless.append(number)
+        elif have_emoji[number - 1]:
+            with_emoji.append(number)
         elif not found.edits:
             unchanged.append(number)
         elif not found.confidence:
@@ -159,5 +151,6 @@ def _report_failures(lines: list[TypedLine], best: list[Found]) -> None:
             doubtful.append(number)
     note_lines("Left alone, with no style found to change", styleless)
     note_lines("Left unchanged, with no good rewrite found", unchanged)
+    note_lines("Left unchanged, as an emoji may contradict a rewrite (see --keep)", with_emoji)
     note_lines("Rewritten only in part", partial)
     note_lines("Rewritten, but probably not well", doubtful)

@@ -5,7 +5,7 @@ import functools
 import tensorflow as tf
 
 from fm_gan_tf import storage
-from fm_gan_tf.data.rows import to_text
+from fm_gan_tf.data.rows import Rows, to_text
 from fm_gan_tf.data.tables import to_csv
 from fm_gan_tf.data.text_files import TextReader, write_items, write_lines
 from fm_gan_tf.messages import Report
@@ -19,6 +19,8 @@ from fm_gan_tf.style_transfer.config import TransferConfig
 from fm_gan_tf.style_transfer.data.corpus import STYLES, Corpus
 from fm_gan_tf.style_transfer.data.sources import load_text
 from fm_gan_tf.style_transfer.edits import language_model
+from fm_gan_tf.style_transfer.edits.confidence import LEAST_SHARE_CHANGED
+from fm_gan_tf.style_transfer.edits.stored import store_ranking
 from fm_gan_tf.style_transfer.edits.tables import TABLES_FILE, Tables
 from fm_gan_tf.style_transfer.evaluation.comparing import FILE
 from fm_gan_tf.style_transfer.evaluation.judging import Judge
@@ -67,8 +69,10 @@ def evaluate(run: RunFolder, search: Search, judging: JudgeSettings) -> Report:
     search = search.settled(run.settings)
     predictor = Predictor(run)
     corpus = Corpus.load(run)
-    if search.edit_search and not language_model.is_trained(run):
-        train_stages(run, [language_model.stage(run, corpus, _stored_tables(run))])
+    if search.edit_search:
+        if not language_model.is_trained(run):
+            train_stages(run, [language_model.stage(run, corpus, _stored_tables(run))])
+        store_ranking(run)
 
     transfer = functools.partial(predictor.transfer, search=search)
     outputs = {style: transfer(corpus.test[style], 1 - style) for style in STYLES}
@@ -78,15 +82,37 @@ def evaluate(run: RunFolder, search: Search, judging: JudgeSettings) -> Report:
     copying = judge(dict(enumerate(corpus.test)))
     lines = [judge.table({run.config["method"]: metrics, COPY: copying})]
     for style in STYLES:
-        sources = corpus.test[style][:_EXAMPLES_OF_A_STYLE]
-        for before, after in zip(sources, outputs[style], strict=False):
-            lines.append(f"\n{style}: {' '.join(before)}\n{1 - style}: {' '.join(after)}")
+        lines += _examples(corpus.test[style], outputs[style], style)
+    if search.edit_search:
+        lines.append(f"\n{verdict(metrics['changed'])}")
 
     on_dev_text, _ = DevMonitor(corpus, transfer).measure()
     metrics["validation_score"] = on_dev_text["selection_score"]
     progress = Checkpoint.latest(run).progress
     run.write_json(METRICS_FILE, metrics | judge.facts | search.values | progress)
     return Report("\n".join(lines))
+
+
+def _examples(sources: Rows, outputs: Rows, style: int) -> list[str]:
+    """The first few sentences that were changed."""
+    examples = []
+    for before, after in zip(sources, outputs, strict=True):
+        if after != before:
+            examples.append(f"\n{style}: {' '.join(before)}\n{1 - style}: {' '.join(after)}")
+    return examples[:_EXAMPLES_OF_A_STYLE]
+
+
+def verdict(percent_changed: float) -> str:
+    said = (
+        f"It changed {percent_changed:.1f}% of the test lines, and returned the rest as they were."
+    )
+    if percent_changed >= 100 * LEAST_SHARE_CHANGED:
+        return said
+    return (
+        f"{said}\nThis run cannot rewrite these styles: it does little more than copy its input. "
+        "The edit search needs styles that differ in a few words, thousands of lines of each, and "
+        "time to train on them."
+    )
 
 
 def predict(

@@ -14,8 +14,8 @@ from fm_gan_tf.models.style_language_model import StyleLanguageModel
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.sources import load_text
 from fm_gan_tf.style_transfer.edits import edit, language_model, lexicon
+from fm_gan_tf.style_transfer.edits.confidence import fit_ranking, logistic_regression
 from fm_gan_tf.style_transfer.edits.editor import Editor
-from fm_gan_tf.style_transfer.edits.ranking import RANKING
 from fm_gan_tf.style_transfer.edits.tables import Tables
 from fm_gan_tf.style_transfer.settings import NamedData, Source
 from fm_gan_tf.training.loop import fit
@@ -36,7 +36,8 @@ def editor(tables):
     run = RunFolder(None, {"settings": settings | {"seed": 0}})
     stage = language_model.stage(run, CORPUS, tables)
     trainer = fit(stage.build, stage.settings.train_steps, jit_compile=False)
-    return Editor(tables, trainer.objective.average.averaged[0], RANKING)
+    model = trainer.objective.average.averaged[0]
+    return Editor(tables, model, fit_ranking(tables, model, CORPUS.dev))
 
 
 @pytest.fixture(scope="module")
@@ -75,13 +76,12 @@ def test_the_lexicon_pairs_verbs_with_verbs(tables):
     assert best in (["loved"], ["enjoyed"], ["admired"])
 
 
-@given(st.integers(10, 10_000))
-def test_only_the_words_of_style_change(editor, seed):
-    (line,) = demo.sentences(1, 0, seed)
-    (best,), (found,) = rewrite(editor, line)
-    assert found.confidence > 0.5
-    for before, after in zip(line.split(), best, strict=True):
-        assert after in SWEET if before in SOUR else after == before
+def test_only_the_words_of_style_change(editor):
+    rows = [line.split() for line in demo.sentences(100, 0, seed=10)]
+    for row, (found,) in zip(rows, editor(rows, 1, 0.5), strict=True):
+        assert found.confidence > 0.5
+        for before, after in zip(row, edit.applied(row, found.edits), strict=True):
+            assert after in SWEET if before in SOUR else after == before
 
 
 @given(st.lists(st.sampled_from(["awful", "hated", "the", "cafe", "45", "Zoë", ",", "!", "."])))
@@ -101,11 +101,14 @@ def test_a_suggestion_is_taken_unless_it_stutters(bare):
         assert (suggestion in rewrites) == taken
 
 
-def test_each_sentence_of_a_line_is_transferred_and_a_failed_one_shows(editor):
+def test_each_sentence_of_a_line_is_transferred_and_a_failed_one_holds_the_line_back(editor):
     line = "we hated the soup . the cafe . i found the hotel dull today ."
     (best,), (found,) = rewrite(editor, line)
     assert not SOUR & set(best) and found.confidence > 0.5
-    (best,), (found,) = rewrite(editor, line, fixed=[[word == "dull" for word in line.split()]])
+    fixed = [[word == "dull" for word in line.split()]]
+    (best,), (found,) = rewrite(editor, line, fixed=fixed)
+    assert best == line.split() and found.had_style and found.confidence == 0
+    (best,), (found,) = rewrite(editor, line, strength=1.0, fixed=fixed)
     assert SOUR & set(best) == {"dull"} and found.confidence < 0.5
 
 
@@ -117,8 +120,10 @@ def test_a_sentence_without_the_sources_style_is_left_alone(editor, line):
 
 def test_piles_with_nothing_to_tell_them_apart_change_nothing():
     tables = Tables.fit([[["a"]], [["a"]]])
-    editor = Editor(tables, StyleLanguageModel(len(tables.vocabulary), 2), RANKING)
+    model = StyleLanguageModel(len(tables.vocabulary), 2)
+    editor = Editor(tables, model, fit_ranking(tables, model, [[["a"]], [["a"]]]))
     assert rewrite(editor, "a b")[0] == [["a", "b"]]
+    assert editor.ranking.bar(0.5) == 0.75  # The bar for styles that a run cannot do.
 
 
 def test_a_wreck_is_trusted_less_than_a_sentence_and_is_not_returned(bare):
@@ -129,8 +134,59 @@ def test_a_wreck_is_trusted_less_than_a_sentence_and_is_not_returned(bare):
         rewrites, found = rewrite(bare, line, 1.0, count=9, suggest=always(suggestion))
         confidences[word] = found[rewrites.index(suggestion)].confidence
     assert confidences["superb"] < 0.5 < confidences["loved"]
-    (best,), (found,) = rewrite(bare, line, 0.25, suggest=always(suggestion))
+    (best,), (found,) = rewrite(bare, line, suggest=always(suggestion))
     assert best == line.split() and found.confidence == 0
+
+
+def test_a_sound_rewrite_is_trusted(editor):
+    _, (found,) = rewrite(editor, "we hated the awful soup .")
+    assert found.confidence > 0.9
+
+
+def test_no_candidate_is_more_likely_bad_than_good(editor):
+    """Sentences with their words in a random order give rewrites of every quality."""
+    rng = np.random.default_rng(0)
+    rows = CORPUS.test[0][:20] + [rng.permutation(row).tolist() for row in CORPUS.test[0][:20]]
+    at_any_cost = [x.confidence for line in editor(rows, 1, 1.0, count=5) for x in line if x.edits]
+    by_default = [x.confidence for line in editor(rows, 1, 0.5, count=5) for x in line if x.edits]
+    assert min(at_any_cost) < 0.2 and min(by_default) >= 0.5
+
+
+def test_half_of_a_contrast_is_not_turned(editor):
+    line = "the hotel was lovely , but the soup was awful ."
+    (best,), (found,) = rewrite(editor, line)
+    assert best == line.split() and found.had_style
+    (best,), (found,) = rewrite(editor, line, strength=1.0)
+    assert "awful" not in best and found.confidence <= 0.25
+
+
+def test_an_emoji_holds_its_line_back_unless_it_is_kept(editor):
+    line = "we hated the awful hotel 😡"
+    assert rewrite(editor, line, strength=1.0)[0] == [line.split()]
+    (kept,), (found,) = rewrite(editor, line, fixed=[[False] * 5 + [True]])
+    for end in (" .", ""):  # It then reads as a full stop does, and so does no mark at all.
+        (plain,), (expected,) = rewrite(editor, line.replace(" 😡", end))
+        assert kept[:5] == plain[:5] != line.split()[:5]
+        assert found.confidence == pytest.approx(expected.confidence, abs=1e-4)
+
+
+def test_a_verb_is_like_a_verb_and_not_like_an_adjective(tables):
+    index = tables.vocabulary.index
+    ids = [index[word] for word in ("we", "hated", "the")]
+    changes = [(ids, [edit.Edit(1, 2, (index[word],))]) for word in ("hated", "loved", "superb")]
+    same, verb, adjective = tables.likeness(changes)
+    assert same == pytest.approx(1) and verb > 0.8 and adjective < 0.2
+
+
+def test_the_regression_finds_true_weights_and_none_of_the_wrong_sign():
+    rng = np.random.default_rng(0)
+    columns = {name: rng.normal(3, 2, 20_000) for name in ("up", "down", "wrong")}
+    odds = 0.5 + columns["up"] - 0.7 * columns["down"]
+    labels = rng.logistic(size=20_000) < odds
+    columns["wrong"] += odds / 10
+    terms = logistic_regression(columns, labels, {"up": 1, "down": -1, "wrong": -1})
+    assert terms == pytest.approx({"up": 1, "down": -0.7, "wrong": 0, "constant": 0.5}, abs=0.08)
+    assert logistic_regression(columns, labels, {"up": -1})["up"] == 0
 
 
 def test_the_language_model_is_nearly_normalised(editor):

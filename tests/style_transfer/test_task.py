@@ -9,8 +9,12 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
+from fm_gan_tf.runs.run_folder import RunFolder
+from fm_gan_tf.style_transfer import task
 from fm_gan_tf.style_transfer.data import pivot
+from fm_gan_tf.style_transfer.edits.stored import store_ranking
 
+INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
 TASK = "--task=style_transfer"
 DEMO = "--flagfile=style_transfer_demo"
 
@@ -34,6 +38,7 @@ def test_the_demo_changes_style_and_keeps_content(cli, run, small_judge, tags_of
         cli("--mode=evaluate --output_dir=run --noedit_search", small_judge)
     scores = metrics("run")
     assert scores["edit_search"] == edit_search
+    assert scores["changed"] > 90
     assert scores["classifier_dev_accuracy"] > 99
     assert scores["accuracy"] > 90 and scores["source_bleu"] > 30
     assert {"fmd", "gradient_share/generator/adversarial", "transfers/to_style_1"} <= tags_of("run")
@@ -43,12 +48,7 @@ def test_the_demo_changes_style_and_keeps_content(cli, run, small_judge, tags_of
     ("critic", "least", "most"),
     [
         ("--method=cae --adversarial_weight=1", 50, 100),
-        pytest.param(
-            "--method=fm_gan --critic_input=words --adversarial_weight=2",
-            50,
-            100,
-            marks=pytest.mark.in_ci,
-        ),
+        ("--method=fm_gan --critic_input=words --adversarial_weight=2", 50, 100),
         ("--method=fm_gan --critic_input=words --adversarial_weight=0", 0, 2),
     ],
 )
@@ -87,7 +87,7 @@ def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     streams = cli(command, "--num_candidates=3 --confidence --keep=Dull,soup --strength=1")
     changed, _, kept = table_of(streams.out)
     assert re.fullmatch(r'We (LOVED|ENJOYED|ADMIRED) the "\w+" soup at 9:30!!!', changed[0])
-    assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0
+    assert "awful" not in changed[0] and len(set(changed[::2])) == 3 and float(changed[1]) > 0.9
     assert all("soup" in text and "dull" in text for text in filter(None, kept[::2]))
     assert float(kept[1]) < 0.5 and re.search(r"(found|not well): .*3\.", streams.err)
     strict = cli(command, "--confidence --keep=Dull,soup --strength=0.25")
@@ -109,11 +109,50 @@ def test_candidates_and_confidences_are_a_true_table(cli, run):
     assert rows[4][0] == 'a "b" c' and rows[5][0].startswith("'@")
 
 
-def test_an_emoji_or_no_full_stop_reads_as_a_full_stop_does(run):
-    lines = [f"we hated the awful hotel{end}" for end in (" .", "", " 😡")]
-    stopped, bare, emoji = (best for (best,) in fm_gan_tf.load("run").predictor.rewrites(lines, 1))
-    assert stopped.text != lines[0] and stopped.text[:-2] == bare.text == emoji.text[:-2]
-    assert [bare.confidence, emoji.confidence] == pytest.approx([stopped.confidence] * 2, abs=0.05)
+def test_predict_says_which_lines_an_emoji_held_back(cli, run):
+    Path("in").write_text("We hated the awful hotel😡", encoding="utf-8")
+    command = "--mode=predict --output_dir=run --input_file=in --detokenize --target_style=1"
+    streams = cli(command)
+    assert streams.out == "We hated the awful hotel😡\n"
+    assert re.search(r"emoji.*line 1\.", streams.err)
+    assert re.fullmatch(
+        r"We (?!hated)\w+ the (?!awful)\w+ hotel😡\n", cli(command, "--keep=😡").out
+    )
+
+
+def test_training_says_plainly_when_it_cannot_do_the_styles():
+    assert "changed 40.0%" in task.verdict(40) and "cannot" not in task.verdict(40)
+    assert "cannot rewrite these styles" in task.verdict(2)
+
+
+def test_a_stored_run_keeps_its_confidence_until_it_is_given_its_own(stored):
+    name = "style_transfer_language_model"
+    lines = stored(name, version=2)["arguments"]["lines"]
+    inherited = [best.confidence for (best,) in fm_gan_tf.load(name).rewrites(lines, 1)]
+    assert inherited == pytest.approx([0.362, 0.418], abs=1e-3)
+    store_ranking(RunFolder.open(name))
+    # Its model has four units and 40 lines, and cannot tell the styles apart.
+    assert fm_gan_tf.load(name).predict(lines, 1) == lines
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("unscored")
+def test_ordinary_reviews_come_back_whole_or_unchanged(cli, real_data):
+    small = "--hidden_size=64 --batch_size=24 --train_steps=400 --nojit_compile"
+    flags = f"--method=mle --back_translation_weight=0 {small} --output_dir=run"
+    cli(TASK, flags, [f"--data_dir={real_data / 'yelp'}"])
+    loaded = fm_gan_tf.load("run")
+    rewrites = {}
+    for name, target in (("negative", 1), ("positive", 0)):
+        lines = (INPUTS / f"reviews.{name}").read_text("utf-8").splitlines()
+        rewrites |= zip(lines, loaded.predict(lines, target, detokenize=True), strict=True)
+    # No few edits turn these into whole, consistent sentences.
+    beyond = ("patio is lovely", "worse than", "hit the spot", "like the plague", "terrible😡")
+    held_back = [line for line in rewrites if any(phrase in line for phrase in beyond)]
+    assert len(held_back) == len(beyond)
+    assert [rewrites[line] for line in held_back] == held_back
+    assert "not" not in rewrites["I would not recommend this place to anyone."]
+    assert sum(before != after for before, after in rewrites.items()) >= 6
 
 
 def test_a_run_of_the_first_release_edits_only_when_asked(stored):
@@ -182,6 +221,7 @@ def test_score_and_compare_agree_with_the_run(cli, run, small_judge):
     ours, people, copy = csv.DictReader(Path("table/compare.csv").read_text().splitlines())
     assert float(ours["reference_bleu"]) == pytest.approx(scored["reference_bleu"])
     assert float(people["reference_bleu"]) == float(copy["source_bleu"]) == 100
+    assert float(copy["changed"]) == 0
     assert float(copy["accuracy"]) < 1 and os.path.getsize("table/compare.png")
 
 

@@ -24,12 +24,36 @@ _RANKING_WITHOUT_MODEL = {
         "removed_content": -0.5,
         "faint_share": 1.2,
     },
-    "confidence": {"style_odds": 1.0},
-    "intercept": 0.0,
+    "needs": [{"style_odds": 1.0}],
     "preference": {"score_gain": 1.0},
     "preference_for_style": {},
     "least_preference": 0.0,
-    "least_confidence": [(0.0, 0.0)],
+    "bars": [(0.0, 0.0)],
+    "falls_back": True,
+}
+
+# With one, every run had the same confidence: a regression on model-labelled rewrites of Yelp.
+_CONFIDENCE = {
+    "constant": 3.19,
+    "merit": 0.1,
+    "removed": 0.11,
+    "added": -0.68,
+    "length": -1.5,
+    "nats": -0.39,
+    "rarity": 0.1,
+    "clash": -0.3,
+    "edited": -0.18,
+    "doubt": -0.32,
+    "ratio_doubt": -0.12,
+    "remnant": -0.15,
+    "marker": 0.37,
+}
+_RANKING_WITH_MODEL = {
+    "needs": [_CONFIDENCE],
+    "preference": _CONFIDENCE | {"merit": 0.3, "removed": -0.49, "nats": -3.69, "edited": -0.48},
+    "preference_for_style": {"doubt": -0.5, "remnant": -0.1},
+    "bars": [(0.25, 0.5), (0.5, 0.2), (1.0, 0.0)],
+    "falls_back": True,
 }
 
 
@@ -50,7 +74,11 @@ def to_format_3(config: dict[str, Any]) -> None:
         settings.setdefault("debiased", False)
     settings.pop("clean_share", None)  # It acted only in training, so the weights need none of it.
     settings["architecture"] = "autoencoder" if _is_the_autoencoder(config) else None
-    config["facts"]["ranking_without_model"] = _RANKING_WITHOUT_MODEL
+    # These hold until the run is next trained or evaluated, which fits it a ranking of its own.
+    config["facts"]["rankings"] = {
+        "with_model": _RANKING_WITH_MODEL,
+        "without_model": _RANKING_WITHOUT_MODEL,
+    }
 
 
 def _is_the_autoencoder(config: dict[str, Any]) -> bool:

@@ -55,7 +55,8 @@ FLAGS = [
     Flag(
         "strength",
         float,
-        "How much to change, from 0 (nothing) to 1; 0.5 by default.",
+        "How much to change, from 0 (nothing) to 1. Above the default, 0.5, it returns rewrites "
+        "that are probably bad.",
         at_least=0,
         at_most=1,
         may_change=True,

@@ -2,6 +2,8 @@
 
 import dataclasses
 import itertools
+import math
+import re
 from collections.abc import Callable, Sequence
 
 from fm_gan_tf.data.rows import Rows
@@ -21,6 +23,7 @@ from fm_gan_tf.style_transfer.edits.weights import Weights
 LONGEST_SENTENCE = 40  # In tokens. A longer one is edited in pieces.
 SENTENCES_AT_ONCE = 256
 CANDIDATES = 32
+_EMOJI = re.compile("[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]")
 
 Suggest = Callable[[Rows, int], Rows]  # Gives rewrites in a style, to take edits from.
 
@@ -57,11 +60,24 @@ class Editor:
                 found.append(good[:count] or [Found((), 0.0, had_style)])
 
         in_order = iter(found)
+        bar = self.ranking.bar(strength)
         lines = []
-        for of_line in cut:
+        for number, of_line in enumerate(cut):
             of_pieces = list(itertools.islice(in_order, len(of_line)))
-            lines.append(_joined(of_line, of_pieces, self.tables.vocabulary.tokens))
+            rewrites = _joined(of_line, of_pieces, self.tables.vocabulary.tokens)
+            unchanged = Found((), 0.0, rewrites[0].had_style)
+            if self.has_unread_emoji(rows[number], fixed[number] if fixed else ()):
+                rewrites = []
+            lines.append([each for each in rewrites if each.confidence >= bar] or [unchanged])
         return lines
+
+    def has_unread_emoji(self, row: list[str], fixed: Sequence[bool]) -> bool:
+        """An emoji mostly shares its line's style, and so would contradict a rewrite. The search
+        cannot tell, if the training text lacks it. A user who fixes one has vouched for it."""
+        for word, is_fixed in itertools.zip_longest(row, fixed):
+            if not is_fixed and word not in self.tables.vocabulary.index and _EMOJI.search(word):
+                return True
+        return False
 
     def _sentences(
         self, pieces: Rows, fixed: list[list[bool]], style: int, suggest: Suggest
@@ -110,9 +126,10 @@ def _joined(pieces: Rows, found: list[list[Found]], words: Sequence[str]) -> lis
             chosen = rewrites[rank] if rank < len(rewrites) else rewrites[0]
             for start, end, ids in chosen.edits:
                 edits.append(Edit(offset + start, offset + end, tuple(words[i] for i in ids)))
-            # A failed sentence fails the line, unless it never had the source's style.
+            # Every sentence that had the source's style must be good, for the line to be.
             if chosen.had_style:
                 confidences.append(chosen.confidence)
             offset += len(piece)
-        lines.append(Found(tuple(edits), min(confidences, default=0.0), bool(confidences)))
+        confidence = math.prod(confidences) if edits else 0.0
+        lines.append(Found(tuple(edits), confidence, had_style=bool(confidences)))
     return lines

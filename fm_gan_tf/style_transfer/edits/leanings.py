@@ -1,7 +1,10 @@
 """What each word says about style, and so what it costs to remove it or to add it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from fm_gan_tf.style_transfer.edits.edit import Edit
 from fm_gan_tf.style_transfer.edits.tables import Tables, editable_words
 from fm_gan_tf.style_transfer.edits.weights import Weights
 
@@ -20,6 +23,7 @@ _FULL_MARKER = 3.5
 _LEAST_EVIDENCE = 1.8
 # Dull words add up to high odds by chance, so the odds count for less than the strongest word.
 _ODDS_SHARE = 0.25
+_REACH = 3  # An edit governs this many words after it, as the "not" of "not very good" does.
 
 
 class Leanings:
@@ -71,3 +75,12 @@ class Leanings:
         faint = self._weights.faint_share * (1 - self._strength) * strongest
         least = max(min(faint, _CLEAR_MARKER), _WEAK_MARKER)
         return [self.of_word[word] < -least for word in ids]
+
+    def has_target_style_apart_from(self, ids: list[int], edits: Sequence[Edit]) -> bool:
+        """Whether a sentence has a clear marker of the target style that no edit governs."""
+        for place, word in enumerate(ids):
+            if self.of_word[word] < _CLEAR_MARKER:
+                continue
+            if not any(edit.start <= place < edit.end + _REACH for edit in edits):
+                return True
+        return False

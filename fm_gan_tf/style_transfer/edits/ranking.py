@@ -5,10 +5,20 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.special
+from scipy.special import expit, log_expit
 
 from fm_gan_tf.style_transfer.edits.edit import Edit
 from fm_gan_tf.style_transfer.edits.evidence import Evidence, Groups
+
+Terms = Mapping[str, float]  # The weight of each name in `Evidence`.
+
+# Real text shows nothing of what becomes of a contrast when one side of it is turned, as in "the
+# patio is lovely, but the food is great". The search cannot mend it, so it is usually spoilt.
+_CHANCE_OF_A_CONTRAST = 0.25
+# Words that lean a little to the source's style are mostly its usual topics, which any style may
+# speak of. These log odds are allowed for that.
+_ODDS_OF_A_TOPIC = 2.0
+_TINY = 1e-12
 
 
 class Found(NamedTuple):
@@ -19,63 +29,68 @@ class Found(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Ranking:
-    """Its weights go by the names in `Evidence`."""
+    """A run's way of judging. It is plain data, which the run stores."""
 
-    confidence: Mapping[str, float]  # These give the log odds of being good.
-    intercept: float
-    preference: Mapping[str, float]  # These order the rewrites of one sentence.
-    preference_for_style: Mapping[str, float]  # These add to that, the more at a higher strength.
-    least_confidence: Sequence[Sequence[float]]  # Pairs of a strength and the bar that it sets.
-    least_preference: float = -np.inf
+    # The log odds of each thing that a good rewrite needs. Their chances multiply.
+    needs: Sequence[Terms]
+    # These order the rewrites of one sentence. They may weigh `log_confidence` too.
+    preference: Terms
+    preference_for_style: Terms  # These add to that, the more at a higher strength.
+    bars: Sequence[Sequence[float]]  # Pairs of a strength and the confidence that it asks for.
+    # The log odds that it is a whole sentence, if `needs` does not cover that.
+    wholeness: Terms | None = None
+    # The log odds that the words left alone suit the target style. Odds below even count against.
+    rest: Terms = dataclasses.field(default_factory=dict)
+    # Whether a runner-up may take the place of a best rewrite that misses the bar.
+    falls_back: bool = False
+    least_preference: float | None = None
     search: Mapping[str, float] = dataclasses.field(default_factory=dict)  # Changes to `Weights`.
+
+    def bar(self, strength: float) -> float:
+        strengths, confidences = zip(*self.bars, strict=True)
+        return float(np.interp(strength, strengths, confidences))
 
     def __call__(self, groups: Groups, evidence: Evidence, strength: float) -> list[list[Found]]:
         """Each sentence's rewrites that are good enough, the best first."""
-        confidence = scipy.special.expit(self.intercept + _weighed(evidence, self.confidence))
+        evidence = evidence | {"log_confidence": self._log_confidence(evidence)}
+        confidence = np.exp(evidence["log_confidence"])
         preference = _weighed(evidence, self.preference)
         preference += (2 * strength) ** 2 * _weighed(evidence, self.preference_for_style)
-        strengths, bars = zip(*self.least_confidence, strict=True)
-        passes = confidence >= np.interp(strength, strengths, bars)
-        passes &= preference > self.least_preference
+        bar = self.bar(strength)
         ranked = []
         first = 0
         for group in groups:
-            rewrites = [row for row in range(first + 1, first + len(group)) if passes[row]]
-            rewrites.sort(key=lambda row: -preference[row])
-            ranked.append([Found(group[n - first].edits, float(confidence[n])) for n in rewrites])
+            rows = slice(first, first + len(group))
             first += len(group)
+            found = []
+            for number in np.argsort(-preference[rows], kind="stable"):
+                candidate = group[number]
+                if candidate.edits and self._is_preferred(preference[rows][number]):
+                    chance = _CHANCE_OF_A_CONTRAST if candidate.turns_a_contrast else 1
+                    found.append(Found(candidate.edits, chance * float(confidence[rows][number])))
+            # Of many poor rewrites, some one usually passes by chance.
+            if found and found[0].confidence < bar and not self.falls_back:
+                found = []
+            ranked.append([each for each in found if each.confidence >= bar])
         return ranked
 
+    def _log_confidence(self, evidence: Evidence) -> np.ndarray:
+        logs = [log_expit(_weighed(evidence, terms)) for terms in self.needs]
+        if self.wholeness is not None:
+            # The source is whole, however strange to the models. New words fit in its place at
+            # least as often as they share the old words' neighbours, on the left and on the right.
+            by_models = expit(_weighed(evidence, self.wholeness))
+            logs.append(np.log(np.clip(by_models, evidence["likeness"] ** 2 + _TINY, 1)))
+        by_rest = log_expit(_weighed(evidence, self.rest) + _ODDS_OF_A_TOPIC)
+        logs.append(np.minimum(by_rest - log_expit(_ODDS_OF_A_TOPIC), 0))
+        return np.sum(logs, 0)
 
-def _weighed(evidence: Evidence, weights: Mapping[str, float]) -> np.ndarray:
-    total = np.zeros(len(evidence["merit"]))
-    for name, weight in weights.items():
+    def _is_preferred(self, preference: float) -> bool:
+        return self.least_preference is None or preference > self.least_preference
+
+
+def _weighed(evidence: Evidence, terms: Terms) -> np.ndarray:
+    total = np.zeros(len(evidence["constant"]))
+    for name, weight in terms.items():
         total += weight * evidence[name]
     return total
-
-
-# A logistic regression on 921 model-labelled rewrites of Yelp's dev text: is it a whole,
-# consistent sentence in the target style?
-_CONFIDENCE = {
-    "merit": 0.1,
-    "removed": 0.11,
-    "added": -0.68,
-    "length": -1.5,
-    "nats": -0.39,
-    "rarity": 0.1,
-    "clash": -0.3,
-    "edited": -0.18,
-    "doubt": -0.32,
-    "ratio_doubt": -0.12,
-    "remnant": -0.15,
-    "marker": 0.37,
-}
-# Among one sentence's rewrites, closeness and fluency count for more.
-_PREFERENCE = _CONFIDENCE | {"merit": 0.3, "removed": -0.49, "nats": -3.69, "edited": -0.48}
-RANKING = Ranking(
-    confidence=_CONFIDENCE,
-    intercept=3.19,
-    preference=_PREFERENCE,
-    preference_for_style={"doubt": -0.5, "remnant": -0.1},
-    least_confidence=[(0.25, 0.5), (0.5, 0.2), (1.0, 0.0)],
-)

@@ -16,7 +16,7 @@ from fm_gan_tf.style_transfer.edits.weights import Weights
 
 _MOST_EDITS = 5
 _HOPELESS = 6.0  # An edit that loses this many nats by itself is dropped.
-_CONTEXT = 2  # The words on either side of an edit that trigrams can see.
+CONTEXT = 2  # The words on either side of an edit that trigrams can see.
 _SPANS_IN_A_BEAM = 3  # The edits of one span take at most a third of it.
 
 
@@ -28,6 +28,7 @@ class Candidate(NamedTuple):
     score: float  # By which the search chose it: its merit, and its style.
     remnant: float  # How far the word that leans most to the source's style does so.
     marker: float  # How far the word that leans most to the target style does so.
+    turns_a_contrast: bool  # Whether its source had both styles, in different places.
 
 
 class _Scored(NamedTuple):
@@ -84,8 +85,8 @@ class EditSearch:
             frame = framed(sentence.ids)
             window_of_span: dict[tuple[int, int], int] = {}
             for start, end, words in edits:
-                left = frame[start : start + _CONTEXT]
-                right = frame[end + _CONTEXT : end + 2 * _CONTEXT]
+                left = frame[start : start + CONTEXT]
+                right = frame[end + CONTEXT : end + 2 * CONTEXT]
                 if (start, end) not in window_of_span:
                     window_of_span[start, end] = len(windows)
                     windows.append([*left, *sentence.ids[start:end], *right])
@@ -146,11 +147,13 @@ class EditSearch:
             for each, row in zip(beam, rows, strict=True):
                 odds = next(all_odds)
                 if row and tuple(row) not in distinct and _repeats(row) <= repeats:
-                    distinct[tuple(row)] = self._candidate(each, row, odds)
+                    distinct[tuple(row)] = self._candidate(sentence, each, row, odds)
             groups.append(list(distinct.values()))
         return groups
 
-    def _candidate(self, scored: _Scored, ids: list[int], odds: float) -> Candidate:
+    def _candidate(
+        self, source: Sentence, scored: _Scored, ids: list[int], odds: float
+    ) -> Candidate:
         leanings = [self.leanings.of_word[word] for word in ids]
         return Candidate(
             edits=scored.edits,
@@ -160,6 +163,7 @@ class EditSearch:
             score=self._score(odds, scored.merit),
             remnant=-min(leanings),
             marker=max(leanings),
+            turns_a_contrast=self.leanings.has_target_style_apart_from(source.ids, scored.edits),
         )
 
 

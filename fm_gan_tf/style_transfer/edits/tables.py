@@ -1,6 +1,7 @@
 """What the edit search counts in the training text. A run keeps it in one file."""
 
 import dataclasses
+import functools
 import re
 from typing import Self
 
@@ -15,6 +16,7 @@ from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.corpus import STYLES, ByStyle
 from fm_gan_tf.style_transfer.edits import lexicon
 from fm_gan_tf.style_transfer.edits.lexicon import Choices, Occurrences
+from fm_gan_tf.style_transfer.edits.likeness import Likeness
 from fm_gan_tf.style_transfer.edits.style_model import StyleModel
 
 TABLES_FILE = "edit_search.npz"
@@ -67,6 +69,10 @@ class Tables:
             return cls.from_arrays(run.read_arrays(TABLES_FILE))
         note("Learning the edit search's tables from the run's training text.")
         return cls.fit([run.read_rows(f"data/sentiment.train.{style}") for style in STYLES])
+
+    @functools.cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.fluency, len(self.vocabulary))
 
     def to_arrays(self) -> Arrays:
         parts: dict[str, object] = {"style": self.style}

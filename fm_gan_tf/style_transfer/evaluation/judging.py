@@ -20,7 +20,15 @@ from fm_gan_tf.style_transfer.evaluation.classifier import StyleClassifier, trai
 from fm_gan_tf.style_transfer.settings import JudgeSettings
 
 Transfers = Mapping[int, Rows]  # By the style of the source. One of the two may be missing.
-_COLUMNS = ("good", "accuracy", "reference_bleu", "geometric_mean", "source_bleu", "perplexity")
+_COLUMNS = (
+    "good",
+    "changed",
+    "accuracy",
+    "reference_bleu",
+    "geometric_mean",
+    "source_bleu",
+    "perplexity",
+)
 _PRETRAINED_COLUMNS = ("pretrained_accuracy", "pretrained_geometric_mean", "fluency_loss")
 _WORDS = 10_000
 _FLUENCY_LOSS = 0.5  # The nats a token that a good transfer may lose.
@@ -95,9 +103,12 @@ class Judge:
 
         outputs = joined(transfers)
         references = [joined(reference) for reference in self._corpus.references]
+        sources = joined(self._corpus.test)
+        changed = [output != source for output, source in zip(outputs, sources, strict=True)]
         scores = {
+            "changed": 100 * float(np.mean(changed)),
             "accuracy": _accuracy(self._classifier, transfers),
-            "source_bleu": corpus_bleu(outputs, [joined(self._corpus.test)]),
+            "source_bleu": corpus_bleu(outputs, [sources]),
             "perplexity": math.exp(self._model.forward(outputs).mean()),
         }
         if self._pretrained:
