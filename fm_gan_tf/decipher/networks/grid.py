@@ -19,24 +19,29 @@ from fm_gan_tf.decipher.networks.table import with_padding
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.nn.random import Rng
 from fm_gan_tf.nn.relaxations import sample_rows, straight_through
+from fm_gan_tf.ot.ipot import scale_to_marginals
 
 WINDOW_STARTS = 4  # A step's windows start at this many consecutive positions.
 # This share of the steps takes the first stretch, since no other covers position 0.
 _FIRST_SHARE = 0.15
 # The extra position is drawn by this power of the sentences that reach it, so it is often late.
 _EXTRA_POWER = 0.25
+_BALANCING_ROUNDS = 3
+_FLOOR = 1e-12
 
 
 def balanced_tables(tables: tf.Tensor) -> tf.Tensor:
     """Brings probabilities [positions, inputs, outputs] near permutations. Rows sum to 1."""
-    inputs, outputs = tables.shape[1:]
-    spare = max(outputs - inputs, 0) / outputs  # missing rows count as uniform ones
-    rows = spare_rows = 1.0
-    for _ in range(3):
-        columns = 1 / (tf.reduce_sum(tables * rows, 1, keepdims=True) + spare * spare_rows + 1e-12)
-        rows = 1 / tf.reduce_sum(tables * columns, 2, keepdims=True)
-        spare_rows = 1 / tf.reduce_mean(columns, 2, keepdims=True)
-    return tables * rows * columns
+    _, inputs, outputs = tables.shape
+    # Transposed, so that the inputs are scaled last. The floor keeps an unused output finite.
+    transposed = tf.transpose(tables, [0, 2, 1]) + _FLOOR / inputs
+    masses = tf.ones_like(transposed[:, :1])
+    if outputs > inputs:  # The missing inputs count as one, which is uniform and has their mass.
+        last_column = [[0, 0], [0, 0], [0, 1]]
+        transposed = tf.pad(transposed, last_column, constant_values=1 / outputs)
+        masses = tf.pad(masses, last_column, constant_values=outputs - inputs)
+    of_outputs, of_inputs = scale_to_marginals(transposed, 1.0, masses, masses, _BALANCING_ROUNDS)
+    return tables * of_inputs[:, 0, :inputs, None] * of_outputs[:, None, :, 0]
 
 
 def _choose(weights: np.ndarray, rng: Rng) -> tf.Tensor:
