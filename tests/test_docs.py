@@ -82,7 +82,7 @@ def test_critic_example_gives_a_distance():
 
 
 def test_api_example_learns():
-    names = run_example("api.md", "FeatureMoversDistance(")
+    names = run_example("transport.md", "FeatureMoversDistance(")
     assert names["losses"][-1] < names["losses"][0] / 5
 
 

@@ -174,7 +174,7 @@ class RunFolder:
             stem, ending = os.path.splitext(name)
             beside = f"{stem}.new{ending}"
             self.write_unless_edited(beside, content)
-            note(f"{self.path / name} has been edited, and is kept. The new one is {beside}.")
+            note(f"{self.path / name} may have been edited, so it is kept. See {beside}.")
             return False
         digests[name] = storage.digest(content)
         self.write_all({name: content, _DIGESTS_FILE: to_json(digests)})
