@@ -19,7 +19,7 @@ from typing import Any
 from etils import epath
 
 from fm_gan_tf.messages import Report, UserError
-from fm_gan_tf.privacy import barred, check_not_input, protect, protecting_inputs  # noqa: F401
+from fm_gan_tf.privacy import barred, check_not_input
 
 OUR_PREFIX = ".fm_gan_tf-"  # Of the files and folders that hold nothing of the user's.
 Content = str | bytes

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ParamSpec, TypeVar
 
-from fm_gan_tf import random_state, storage
+from fm_gan_tf import privacy, random_state
 from fm_gan_tf.api.arguments import options_of
 from fm_gan_tf.commands import Command
 from fm_gan_tf.messages import UserError
@@ -34,7 +34,7 @@ def checks_arguments(function: Callable[Parameters, Result]) -> Callable[Paramet
 @contextlib.contextmanager
 def using_models() -> Iterator[None]:
     """Building a model draws from the global generators, which are the caller's."""
-    with storage.protecting_inputs(), random_state.borrowed():
+    with privacy.protecting_inputs(), random_state.borrowed():
         yield
 
 

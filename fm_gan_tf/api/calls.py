@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy
 from fm_gan_tf.api.arguments import as_file, flag_value, options_of, path_from
 from fm_gan_tf.api.calling import checks_arguments, run_command, using_models
 from fm_gan_tf.api.decipher import DecipherRun
@@ -91,7 +91,7 @@ def score(
     if settings["task"] != "generate" or settings.keys() & {"lm_scores", "embedding_model", "fmd"}:
         return run_command(settings, **fixed)
     # BLEU draws nothing, so it need not hold back the generators that other threads may be using.
-    with storage.protecting_inputs():
+    with privacy.protecting_inputs():
         return Command.of(options_of(settings, **fixed)).run()
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.messages import UserError, note
 
 _LINE_ENDING = re.compile(r"\s+#\s.*|\s+\\$")  # A comment, or a shell's backslash.
@@ -21,7 +21,7 @@ def _find(name: str) -> Path:
     shipped = folder / f"{name.removeprefix('flags/').removesuffix('.cfg')}.cfg"
     for candidate in (Path(storage.path_of(name)), shipped):
         if candidate.exists() and not candidate.is_dir():
-            storage.protect(storage.path_of(candidate), "flagfile")
+            privacy.protect(storage.path_of(candidate), "flagfile")
             return candidate
     known = ", ".join(sorted(path.stem for path in folder.glob("*.cfg")))
     raise UserError(f"--flagfile: {name} is not a file. These ship with the package: {known}.")

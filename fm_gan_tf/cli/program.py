@@ -9,7 +9,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.cli.flags import parse
 from fm_gan_tf.cli.help import PROGRAM, full_help, overview, task_help
 from fm_gan_tf.commands import Command, find_task
@@ -65,7 +65,7 @@ def main(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     hiding = HIDES_IMPORT_LOGS.set(True)
     try:
-        with storage.protecting_inputs():
+        with privacy.protecting_inputs():
             _run(arguments)
     except BrokenPipeError:  # A reader such as `head` has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

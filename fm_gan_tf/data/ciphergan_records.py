@@ -9,7 +9,7 @@ import tensorflow as tf
 from etils import epath
 from google.protobuf.message import DecodeError
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.spelling import normalise
 from fm_gan_tf.data.text_files import TextReader
@@ -103,7 +103,7 @@ def read_records(
     rows: dict[str, list[list[int]]] = {"X": [], "Y": []}
     vocabularies = {"X": plain, "Y": cipher}
     for path in paths:
-        storage.protect(path, "data_dir")
+        privacy.protect(path, "data_dir")
         for number, example in enumerate(_examples(path), 1):
             where = f"{path}, record {number},"
             if unpaired and example["set"] not in ([0], [1]):

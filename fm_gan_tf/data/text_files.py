@@ -11,7 +11,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.data import decoding, prose, records, tables
 from fm_gan_tf.data.spelling import normalise, straighten
 from fm_gan_tf.data.tables import ColumnChoice
@@ -171,7 +171,7 @@ def show_first(items: Iterable[str], path: str, flag: str) -> None:
 
 def _read_stdin(flag: str) -> bytes:
     with contextlib.suppress(io.UnsupportedOperation):  # Python may have replaced the stream.
-        storage.protect(sys.stdin.fileno(), flag)
+        privacy.protect(sys.stdin.fileno(), flag)
     return sys.stdin.buffer.read()
 
 
@@ -181,7 +181,7 @@ def read_bytes(path: str, flag: str) -> bytes:
         raise UserError(f"--{flag}: {path} is a folder, not a file.")
     if not file.exists():
         raise UserError(f"--{flag}: {path} does not exist.")
-    storage.protect(file, flag)
+    privacy.protect(file, flag)
     return file.read_bytes()
 
 

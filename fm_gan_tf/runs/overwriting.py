@@ -8,7 +8,7 @@ import os
 
 from etils import epath
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.messages import UserError
 from fm_gan_tf.runs import run_files
 
@@ -18,7 +18,7 @@ _READY = f"{SUCCESSOR}/ready"
 
 def check_replaceable(folder: epath.Path) -> None:
     for name in run_files.owned(folder):
-        storage.check_not_input(folder / name)
+        privacy.check_not_input(folder / name)
         for parent in list(epath.Path(name).parents)[:-1]:
             if os.path.islink(folder / parent):
                 raise UserError(

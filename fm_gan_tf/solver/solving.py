@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.data.text_files import TextReader, write_lines
 from fm_gan_tf.messages import note
 from fm_gan_tf.solver import notations, quick
@@ -123,7 +123,7 @@ def solve_file(files: SolveFiles, reader: TextReader, settings: SolveSettings) -
     # The search takes a while, so a bad output is refused first.
     for path in (files.output_file, files.report_file):
         if path:
-            storage.check_not_input(storage.path_of(path))
+            privacy.check_not_input(storage.path_of(path))
     solution = solve(cipher, plain, settings, progress=True)
     write_lines(files.output_file, [solution.text])
     note(_verdict(solution, files))

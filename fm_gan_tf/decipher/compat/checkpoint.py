@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from fm_gan_tf import storage
+from fm_gan_tf import privacy, storage
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.runs.tensor_files import Damaged, read_tensors
 
@@ -48,7 +48,7 @@ class OriginalCheckpoint:
                 f"{self.source} is damaged, or not a checkpoint or a folder of them."
             ) from None
         for name in storage.matching(prefix.parent, glob.escape(prefix.name) + ".*"):
-            storage.protect(prefix.parent / name, "init_checkpoint")
+            privacy.protect(prefix.parent / name, "init_checkpoint")
         self._shapes = {name: list(np.shape(value)) for name, value in self._tensors.items()}
         if not {_EMBEDDING, _GENERATOR + _FIRST_KERNEL} <= self._shapes.keys():
             raise UserError(f"{self.source} does not hold CipherGAN's embedding and generators.")
