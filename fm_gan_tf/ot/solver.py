@@ -11,6 +11,7 @@ from fm_gan_tf.ot.optimality import Problem, Solution
 
 Method = Callable[..., Solution]
 _SMALLEST_SIDE = 16
+_LARGEST_PADDED = 2048  # Past this, a padded copy costs much memory, and compiling matters less.
 
 
 def solve(
@@ -120,7 +121,7 @@ def _solve_padded(
 
 def _round_up(size: tf.Tensor, least_step: int) -> tf.Tensor:
     """To a multiple of a power of two, which adds at most an eighth or `least_step`."""
-    powers = tf.constant([2**exponent for exponent in range(27)])
+    powers = tf.constant([2**exponent for exponent in range(9)])
     step = tf.reduce_max(tf.where(8 * powers <= size, powers, 1))
-    step = tf.maximum(step, least_step)
+    step = tf.where(size <= _LARGEST_PADDED, tf.maximum(step, least_step), 1)
     return size + -size % step
