@@ -242,7 +242,7 @@ ROOM = Room(
             (NetworkChoice("ciphergan"), "generator critic"),
             (PlanChoice(), "plan"),
             (
-                Recipe(f"{_RECIPES}.grid_exact"),
+                Recipe(f"{_RECIPES}.grid"),
                 "train_steps batch_size learning_rate cycle_weight",
             ),
         ],

@@ -113,8 +113,8 @@ def one_seed(cases: Mapping[str, list[str]], options: argparse.Namespace) -> Non
 def network_ablations(options: argparse.Namespace) -> None:
     cases = {
         "no-fmd": [EXACT, "--adversarial_weight=0"],
-        "no-frequency": [EXACT, "--frequency_weight=0"],
-        "blocks": [EXACT, "--train_blocks"],
+        "no-frequency": ["--frequency_weight=0"],
+        "blocks": ["--train_blocks"],
         "converged": [SMOOTH, "--ipot_beta=0.1", "--ipot_iterations=50"],
         "least-squares": ["--method=ciphergan"],
     }

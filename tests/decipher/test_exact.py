@@ -39,6 +39,6 @@ def test_bags_fit_any_batch_and_every_window_counts_alike():
 
 def test_a_stored_run_keeps_its_smooth_plan(config_of, stored):
     stored("decipher_grid", version=2)
-    command = ["--task=decipher", "--output_dir=decipher_grid"]
-    assert config_of(command).recipe.name == "grid"
-    assert config_of(command, "--overwrite_output").recipe.name == "grid_exact"
+    config = config_of("--task=decipher --output_dir=decipher_grid")
+    assert config.recipe.name == "grid"
+    assert config.stored.settings["plan"] == "smooth"

@@ -40,8 +40,8 @@ def metrics(folder):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("grid") / "run"
-    flags = f"{W10} {LEARN} --sample_length=12 --train_steps=600 --output_dir={folder}"
-    assert main(flags.split()) == 0
+    flags = f"{W10} {LEARN} --plan=exact --sample_length=12 --train_steps=600"
+    assert main([*flags.split(), f"--output_dir={folder}"]) == 0
     return folder
 
 
