@@ -51,7 +51,7 @@ class FeatureMoversDistance(Transport):
         real, fake = self._checked(real, fake)
 
         is_weighted = real_weights is not None or fake_weights is not None
-        if self._takes_halves:
+        if self.takes_halves:
             distance, solutions = self._between_halves(real, fake, is_weighted)
             error = tf.reduce_max(solutions[0].marginal_error, 0)
         else:
@@ -64,7 +64,7 @@ class FeatureMoversDistance(Transport):
         """[..., n]: what mass at each fake point adds to the distance, up to a constant."""
         real = as_points(real)
         fake = tf.cast(as_points(fake), real.dtype)
-        if self._takes_halves:
+        if self.takes_halves:
             weights = tf.ones_like(fake[..., 0])
             with tf.GradientTape() as tape:
                 tape.watch(weights)
@@ -77,7 +77,7 @@ class FeatureMoversDistance(Transport):
         return potentials
 
     @property
-    def _takes_halves(self) -> bool:
+    def takes_halves(self) -> bool:
         """An exact plan would match each point of a set with itself, at no cost."""
         return self.debiased and self.tolerance is not None and self.format_version > 2
 

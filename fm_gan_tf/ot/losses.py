@@ -9,6 +9,19 @@ import tensorflow as tf
 from fm_gan_tf.ot.distance import Cost, FeatureMoversDistance
 from fm_gan_tf.ot.inputs import as_points, keras_mask
 
+_FEW_POINTS = 8
+
+
+def _quieted_if_few(points: tf.Tensor) -> tf.Tensor:
+    """The same points. If they are few, their gradient counts in proportion to their number.
+
+    Such a batch is usually an epoch's last. Its gradient is right on average, but so large and
+    noisy that it would throw the model off.
+    """
+    share = tf.minimum(tf.cast(tf.shape(points)[0], points.dtype) / _FEW_POINTS, 1)
+    fixed = tf.stop_gradient(points)
+    return fixed + share * (points - fixed)
+
 
 class _Reduction(keras.losses.Loss):
     """Keras's own weighting and averaging, of losses that are already computed."""
@@ -76,7 +89,11 @@ class FeatureMoversLoss(keras.losses.Loss):
         real = self._as_points(y_true)
         fake = self._as_points(y_pred)
         self._check_shapes(real, fake)
-        distance = self.distance if fake.shape.rank == 2 else self._between_sets
+        distance = self._between_sets
+        if fake.shape.rank == 2:
+            distance = self.distance
+        if fake.shape.rank == 2 and distance.takes_halves:
+            fake = _quieted_if_few(fake)
 
         real_mask = self._mask_of(y_true)
         fake_mask = self._mask_of(y_pred)
