@@ -20,8 +20,8 @@ def test_a_search_trains_each_combination_once_and_chooses_without_the_answers(c
     assert [row["best"] for row in rows] == ["False", "False", "True", "True"]
     scores = [fm_gan_tf.Run(row["output_dir"]).metrics["accuracy"] for row in rows]
     assert max(scores[:2]) < min(scores[2:])
-    assert table[0].split() == ["method", "runs", "validation_pair_match", "accuracy"]
-    assert table[1].endswith(
+    assert table[0].split() == ["method", "runs", "validation_pair_match", "accuracy", "fluency"]
+    assert " ".join(table[1].split()[5:8]) == (
         f"{statistics.mean(scores[:2]):.4f} ± {statistics.stdev(scores[:2]):.4f}"
     )
     Path(rows[3]["output_dir"], "metrics.json").unlink()  # as if it had been stopped

@@ -19,6 +19,15 @@ FIXTURES = Path(__file__).parent / "fixtures"
 V1 = FIXTURES / "v1"
 # Every GAN stores the same things to be scored by, so these stand for the others.
 SCORED_GANS = {"generate", "generate_latent", "generate_leakgan", "generate_cooled"}
+# The release of format 2 debiased and standardised the rewards of REINFORCE, for these runs too.
+# These are the values that it computed.
+SINCE_FORMAT_2 = {
+    (1, "generate"): {"loss/generator/adversarial": 3.095728, "gradient_norm/generator": 2.75318},
+    (1, "generate_textgan"): {
+        "loss/generator/adversarial": 7.204973,
+        "gradient_norm/generator": 2.265138,
+    },
+}
 
 
 def every_run():
@@ -57,7 +66,7 @@ def test_a_stored_run_predicts_as_it_did_and_trains_on(
     assert json.loads(Path(name, "config.json").read_text())["format_version"] == FORMAT_VERSION
     # The losses and gradients of that step are those that its own release computed.
     logged = scalars_of(name)
-    expected = run.get("next_step", {})
+    expected = run.get("next_step", {}) | SINCE_FORMAT_2.get((version, name), {})
     assert {tag: logged[tag] for tag in expected} == pytest.approx(expected, rel=2e-3, abs=1e-5)
     assert [tag for tag in tags_of(name) if not (describe(tag) or "_hparams_" in tag)] == []
 

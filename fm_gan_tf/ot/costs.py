@@ -24,12 +24,12 @@ def fine_cosine_cost(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     left = _unit_length(left)
     right = _unit_length(right)
 
-    def directly() -> tf.Tensor:
+    def directly(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
         # Between unit vectors it is half the squared distance. A zero vector lacks half of that 1.
         lacks = _is_zero(left)[..., :, None] + _is_zero(right)[..., None, :]
         return (_summed_squares(left, right) + lacks) / 2
 
-    return _exact_if_near(1.0 - _inner_products(left, right), 1.0, directly)
+    return _exact_if_near(1.0 - _inner_products(left, right), 1.0, directly, left, right)
 
 
 def squared_euclidean_cost(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
@@ -42,7 +42,7 @@ def squared_euclidean_cost(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     squares = left_squares[..., :, None] + right_squares[..., None, :]
     cost = squares - 2 * _inner_products(from_left, from_right)
     size = 2 * tf.reduce_mean(left_squares, -1)
-    return tf.nn.relu(_exact_if_near(cost, size, lambda: _summed_squares(left, right)))
+    return tf.nn.relu(_exact_if_near(cost, size, _summed_squares, left, right))
 
 
 def euclidean_cost(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
@@ -74,25 +74,33 @@ def _inner_products(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
 
 
 def _exact_if_near(
-    cost: tf.Tensor, size: tf.Tensor | float, directly: Callable[[], tf.Tensor]
+    cost: tf.Tensor,
+    size: tf.Tensor | float,
+    directly: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
+    left: tf.Tensor,
+    right: tf.Tensor,
 ) -> tf.Tensor:
     """Where `cost` is a small difference of terms of this `size`, it takes the slower way's value.
 
     The gradient stays that of `cost`, which loses only half as many digits.
     """
+    # Outside the branch, or a tape would record its loop, whose gradient XLA cannot compile.
+    left = tf.stop_gradient(left)
+    right = tf.stop_gradient(right)
 
     @tf.custom_gradient
     def replace(rough: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
         rough = tf.stop_gradient(rough)
         nearest = tf.reduce_mean(tf.reduce_min(rough, -1), -1)
-        value = tf.cond(tf.reduce_any(nearest < _NEAR * size), directly, lambda: rough)
+        is_near = tf.reduce_any(nearest < _NEAR * size)
+        value = tf.cond(is_near, lambda: directly(left, right), lambda: rough)
         return tf.ensure_shape(tf.stop_gradient(value), rough.shape), lambda upstream: upstream
 
     return replace(cost)
 
 
 def _summed_squares(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-    left, right = broadcast_leading(tf.stop_gradient(left), tf.stop_gradient(right))
+    left, right = broadcast_leading(left, right)
     return _compiled_summed_squares(left.shape.rank, left.dtype)(left, right)
 
 

@@ -174,7 +174,7 @@ def test_two_replicas_find_the_gradients_of_one_static_xla_step(
     cli, gradients_of, monkeypatch, traces, method
 ):
     command = METHODS[method]
-    flags = f"{SMALL} --train_steps=1"
+    flags = f"{SMALL} --train_steps=1 --jit_compile"
     with monkeypatch.context() as patched:
         patched.setattr(loop, "is_tpu", lambda _: True)  # for its static shapes
         cli(command, flags, "--output_dir=one")
