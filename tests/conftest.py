@@ -1,6 +1,5 @@
 import dataclasses
 import gc
-import itertools
 import json
 import os
 import shutil
@@ -12,16 +11,10 @@ from fm_gan_tf.cli.flags import parse
 from fm_gan_tf.commands import Command
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-# Tests take few steps of tiny models, so optimising those costs more than it saves.
-os.environ.setdefault(
-    "XLA_FLAGS",
-    "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true",
-)
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # Each core runs tests of its own.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")  # steps here are few
 # This allocator waits ten seconds before it reports that memory has run out.
 os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "false")
-os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # Importing it takes seconds.
+os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # importing it takes seconds
 
 import hypothesis
 import keras
@@ -40,7 +33,6 @@ gc.set_threshold(50_000, 20, 20)  # as the program does
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
-tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -55,19 +47,10 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 class EagerStep(loop.TrainingStep):
-    """It is traced only once it has taken so many steps that tracing is the quicker way."""
-
     def __init__(self, *arguments):
         super().__init__(*arguments)
+        self.run = self._run
         self._on_replica = self._run_updates
-        self._traced = self.run
-        self._calls = itertools.count()
-        self.run = self._run_eagerly_at_first
-
-    def _run_eagerly_at_first(self, *arguments):
-        if next(self._calls) < 25:
-            return self._run(*arguments)
-        return self._traced(*arguments)
 
 
 @pytest.fixture
