@@ -11,7 +11,8 @@ from fm_gan_tf.metrics.transfer import corpus_bleu
 from fm_gan_tf.translation.texts import AnswerKey, Texts
 from fm_gan_tf.translation.translator import Translator
 
-MATCHED = 0.45  # the least `word_match` of a dictionary that has worked
+MATCHED = 0.45  # The least `word_match` of a dictionary that has worked.
+MOST_RARE = 0.1  # With more of a text in rare words, most of its sentences hold a wrong one.
 _COMMONEST = 500
 _EXAMPLES = 2
 
@@ -57,12 +58,21 @@ def _bleu(translator: Translator, answers: AnswerKey) -> tuple[Scores, list[str]
     return scores, lines
 
 
-def score(translator: Translator, texts: Texts, word_match: float) -> tuple[Scores, list[str]]:
+def score(
+    translator: Translator, texts: Texts, word_match: float, rare: float
+) -> tuple[Scores, list[str]]:
     """The scores, and the lines that report them."""
-    scores: Scores = {"word_match": word_match, "solved": word_match >= MATCHED}
+    solved = word_match >= MATCHED and rare <= MOST_RARE
+    scores: Scores = {"word_match": word_match, "rare_share": rare, "solved": solved}
     margin = f"({word_match:.2f}, where {MATCHED} is needed)."
-    if scores["solved"]:
+    if solved:
         lines = [f"The words match {margin}"]
+    elif word_match >= MATCHED:
+        lines = [
+            f"Not solved: {rare:.0%} of the source is words that are too rare to learn, where "
+            f"{MOST_RARE:.0%} is allowed.",
+            f"The common words match {margin} A longer text would help with the rest.",
+        ]
     else:
         lines = [
             f"Not solved: the words do not match {margin}",

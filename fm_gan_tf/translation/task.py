@@ -54,6 +54,7 @@ def _learn(settings: translate.Settings, run: RunFolder, texts: Texts, strategy:
         "choices": choices,
         "chances": chances,
         "word_match": found.word_match,
+        "rare_share": texts.rare_share,
         "step": 0,
         "seconds": time.monotonic() - started,
     }
@@ -73,7 +74,9 @@ def evaluate(run: RunFolder) -> Report:
     translator = Translator.of_run(run, with_edits=False)
     checkpoint = Checkpoint.latest(run)
     is_written = run.write_unless_edited(DICTIONARY_FILE, translator.dictionary.as_tsv)
-    scores, lines = scoring.score(translator, Texts.load(run), float(checkpoint["word_match"]))
+    word_match = float(checkpoint["word_match"])
+    rare_share = float(checkpoint.values.get("rare_share", 0))  # Earlier runs did not measure it.
+    scores, lines = scoring.score(translator, Texts.load(run), word_match, rare_share)
     run.write_json(METRICS_FILE, scores | checkpoint.progress)
     lines += ["", f"The dictionary is in {run.path / DICTIONARY_FILE}."]
     if not is_written:

@@ -1,7 +1,9 @@
 """The two texts, and the answers that only evaluation sees."""
 
+import collections
 import dataclasses
 import html
+import itertools
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,6 +26,7 @@ from fm_gan_tf.translation.splitting import Splitter
 MODEL_FILE = "trigrams.npz"
 ANSWERS_FILE = "answers.json"
 _FEWEST_WORDS = 10
+_RARE = 5  # A word that occurs fewer times has too few neighbours to be learned by.
 
 
 class AnswerKey(NamedTuple):
@@ -40,6 +43,7 @@ class Texts:
     training: Unpaired | None
     answers: AnswerKey
     fingerprint: str
+    rare_share: float = 0.0  # Of the source's training text, while that is here.
 
     @property
     def raw_hash(self) -> str:
@@ -89,6 +93,11 @@ def _languages(source: _Side, target: _Side, vocab_size: int) -> tuple[Languages
         cipher=source_words.encode(source_rows, UNKNOWN),
     )
     return languages, training
+
+
+def _rare_share(side: _Side) -> float:
+    counts = collections.Counter(itertools.chain(*side.splitter.fold_rows(side.rows)))
+    return sum(count for count in counts.values() if count < _RARE) / counts.total()
 
 
 def _multi30k(named: Multi30k, reader: TextReader) -> tuple[_Side, _Side, Rows, Rows]:
@@ -150,4 +159,5 @@ def read(config: TranslateConfig) -> Texts:
         pairs = word_lists.read_pairs(rows, languages, f"--dictionary_file: {path}")
     tokens = languages.target.tokens + languages.source.tokens
     digest = fingerprint([training.plain, training.cipher], tokens)
-    return Texts(languages, training, AnswerKey(sources, references, pairs), digest)
+    answers = AnswerKey(sources, references, pairs)
+    return Texts(languages, training, answers, digest, _rare_share(source))

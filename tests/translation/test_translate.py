@@ -45,6 +45,19 @@ def test_text_with_no_order_is_not_called_solved_and_python_says_so(capsys):
     assert "Not solved" in repr(run)
 
 
+def test_matching_words_are_no_solution_if_much_of_the_text_is_rare_words(capsys):
+    lines = demo.sentences(2000, None, 0)
+    source = [f"{line} rare{number} scarce{number}" for number, line in enumerate(lines[1000:])]
+    target = [f"{line} odd{number} scant{number}" for number, line in enumerate(lines[:1000])]
+    run = fm_gan_tf.train(
+        "decipher", plain_text=target, cipher_text=source, vocab_size=100, **UNSPELLED
+    )
+    assert run.metrics["word_match"] > 0.45
+    assert run.metrics["rare_share"] == pytest.approx(2000 / len(" ".join(source).split()))
+    assert not run.metrics["solved"]
+    assert "too rare to learn" in str(run.evaluate())
+
+
 def test_a_language_without_spaces_is_learned_as_if_it_had_them(cli, capfd, texts_of):
     lines = demo.sentences(2000, None, 0)
     words = sorted(set(" ".join(lines).split()))
