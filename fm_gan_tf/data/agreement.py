@@ -68,6 +68,11 @@ class Agreement:
         tokenised = [text for text in texts if not _is_raw(text)]
         if len(tokenised) == len(texts):
             return cls(Tokenizer("whitespace", bool(lowercase), breaks=True))
+        if tokenised:
+            note(
+                "Only some texts have punctuation attached to their words, so it is set apart. "
+                "--tokenizer=whitespace leaves it."
+            )
         words = Tokenizer("words", bool(lowercase), breaks=True)
         known: set[str] = set()
         for line in itertools.chain.from_iterable(tokenised):

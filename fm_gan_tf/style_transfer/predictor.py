@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from fm_gan_tf.data.rows import Rows
-from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.data.tokenizer import Tokenizer, chunks_of
 from fm_gan_tf.messages import note_lines
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.typed_line import TypedLine
@@ -115,12 +115,15 @@ class Predictor:
         return fixed
 
     def _rewrite(self, line: TypedLine, found: Found, detokenize: bool) -> Rewrite:
-        if not detokenize:
-            return Rewrite(" ".join(applied(line.words, found.edits)), found.confidence)
         text = line.edited(found.edits)
-        was_typed_as_tokens = len(line.text.split()) == len(line.words)
-        if was_typed_as_tokens:
-            text = self.tokenizer.join(text.split())
+        if detokenize:
+            was_typed_as_tokens = len(line.text.split()) == len(line.words)
+            if was_typed_as_tokens:
+                text = self.tokenizer.join(chunks_of(text))
+        elif "\n" in text:
+            text = "\n".join(" ".join(self._read(part).words) for part in text.split("\n"))
+        else:
+            text = " ".join(applied(line.words, found.edits))
         return Rewrite(text, found.confidence)
 
 

@@ -110,15 +110,17 @@ class Transferrer:
     def predict(
         self, lines: Iterable[str], target_style: int, beam_size: int = 1, detokenize: bool = False
     ) -> list[str]:
-        """A line in `target_style` for each line given. Unknown words stay as they were typed."""
+        """An item in `target_style` for each one given. Unknown words stay as they were typed."""
         keeping_case = Tokenizer(self.tokenizer.rule)
         known = self.vocabulary.index
+        items = [item.split("\n") for item in lines]  # The network knows no line breaks.
         rows = []
-        for line in lines:
+        for line in itertools.chain(*items):
             row = []
             for token in keeping_case(line):
                 row += raw_text.known_spelling(token, known, self.tokenizer.lowercase)
             rows.append(row)
         note_unknown_words(rows, known)
         join = self.tokenizer.join if detokenize else " ".join
-        return [join(row) for row in self.transfer(rows, target_style, beam_size)]
+        rewritten = map(join, self.transfer(rows, target_style, beam_size))
+        return ["\n".join(itertools.islice(rewritten, len(item))) for item in items]

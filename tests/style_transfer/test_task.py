@@ -80,6 +80,15 @@ def test_predict_keeps_lines_and_unknown_words(cli, run, beams, edit_search):
     assert predicted == streams.out.splitlines()
 
 
+@pytest.mark.parametrize("edit_search", [False, True])
+@pytest.mark.parametrize("detokenize", [False, True])
+def test_an_item_keeps_its_line_breaks(run, edit_search, detokenize):
+    lines = demo.sentences(2, 0, seed=99)
+    settings = {"edit_search": edit_search, "detokenize": detokenize}
+    *apart, together = fm_gan_tf.load("run").predict([*lines, "\n".join(lines)], 1, **settings)
+    assert together.split("\n") == apart
+
+
 def test_predict_gives_candidates_and_says_which_lines_failed(cli, run):
     lines = ['We HATED the "awful" soup at 9:30!!!', "The cafe at 9:30.", "The soup was dull."]
     Path("in").write_text("\n".join(lines))
