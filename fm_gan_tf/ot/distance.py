@@ -14,6 +14,7 @@ from fm_gan_tf.ot.optimality import MATRIX, Solution, marginal_error, total_cost
 from fm_gan_tf.ot.points import Pairing, Points, stack
 
 Cost = str | Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+_SHARP_ITERATIONS = 10  # After so many, a set has next to no distance from itself.
 
 
 @keras.saving.register_keras_serializable("fm_gan_tf")
@@ -78,8 +79,9 @@ class FeatureMoversDistance(Transport):
 
     @property
     def takes_halves(self) -> bool:
-        """An exact plan would match each point of a set with itself, at no cost."""
-        return self.debiased and self.tolerance is not None and self.format_version > 2
+        """A sharp plan would match each point of a set with itself, at no cost."""
+        is_sharp = self.tolerance is not None or (self.iterations or 0) >= _SHARP_ITERATIONS
+        return self.debiased and is_sharp and self.format_version > 2
 
     def _between_halves(
         self, real: Points, fake: Points, is_weighted: bool

@@ -68,6 +68,7 @@ def test_an_exact_plan_compares_halves_in_the_layer_the_loss_and_the_critic():
         FeatureMoversDistance(debiased=True)(REAL, FAKE + 1),
         FeatureMoversLoss(cost="cosine")(REAL, FAKE + 1),
         FeatureCritic(SAME(), debiased=True)((REAL, FAKE + 1)),
+        FeatureCritic(SAME(), IPOT(0.1, 100, tolerance=None), debiased=True)((REAL, FAKE + 1)),
     ]
     np.testing.assert_allclose(found, (between - within) / 2, atol=0.01 * between / 2)
 
