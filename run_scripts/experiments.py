@@ -10,6 +10,10 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from fm_gan_tf.reports.figures import new_figure, to_png
+
 
 def arguments(description: str | None, parts: Iterable[str]) -> argparse.Namespace:
     parser, parts = argparse.ArgumentParser(description=description), list(parts)
@@ -56,3 +60,17 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
         print("|", " | ".join(row), "|")
     print(flush=True)
+
+
+def plot_sharpness(
+    plans: Sequence[str], lines: Mapping[str, Sequence[Sequence[float]]], score: str
+) -> bytes:
+    """A line has the seeds' scores for each plan. It goes through their means."""
+    figure = new_figure(6.5, 3.6)
+    axes = figure.subplots()
+    for number, (player, scores) in enumerate(lines.items()):
+        axes.plot(plans, np.mean(scores, 1), "-", color=f"C{number}", label=player)
+        axes.plot(plans, scores, ".", color=f"C{number}")
+    axes.set(xlabel="The plan, from smooth to exact", ylabel=score)
+    axes.legend(title="Whose plan it is")
+    return to_png(figure)

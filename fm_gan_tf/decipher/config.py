@@ -81,8 +81,8 @@ def choose_recipe(method: str, networks: NetworkChoice | None, options: Options)
         name = "sentences"
     if method == "ciphergan":
         name += "_least_squares"
-    elif name == "grid" and options.take(PlanChoice()).plan == "exact":
-        name = "grid_exact"
+    elif name.startswith("grid") and options.take(PlanChoice()).plan == "exact":
+        name += "_exact"
     return Recipe(f"{_RECIPES}.{name}")
 
 
@@ -242,7 +242,7 @@ ROOM = Room(
             (NetworkChoice("ciphergan"), "generator critic"),
             (PlanChoice(), "plan"),
             (
-                Recipe(f"{_RECIPES}.grid"),
+                Recipe(f"{_RECIPES}.grid_exact"),
                 "train_steps batch_size learning_rate cycle_weight",
             ),
         ],

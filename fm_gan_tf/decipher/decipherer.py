@@ -23,6 +23,7 @@ from fm_gan_tf.decipher.settings import Direction
 from fm_gan_tf.messages import note
 from fm_gan_tf.models.table import TableGenerator
 from fm_gan_tf.runs.checkpoints import Checkpoint
+from fm_gan_tf.runs.migrations.decipher import verdict
 from fm_gan_tf.runs.run_folder import VOCABULARY_FILE, RunFolder
 
 UNREAD = "<?>"
@@ -47,7 +48,7 @@ class Decipherer:
     def of_run(cls, run: RunFolder) -> "Decipherer":
         scores = run.metrics if run.has_current_scores else {}
         # Only a good reading can be proofread. This verdict, unlike accuracy, needs no answers.
-        data = CipherData.load(run) if scores.get("solved") else None
+        data = CipherData.load(run) if verdict(scores) else None
         return dataclasses.replace(
             cls._of_weights(run),
             runs_on=run.config["facts"].get("runs_on"),

@@ -21,7 +21,7 @@ class NetworkChoice(Settings):
 class PlanChoice(Settings):
     """--method=fm_gan, for CipherGAN's generator on windows"""
 
-    plan: str = "smooth"
+    plan: str = "exact"
 
 
 class Architecture(Settings):

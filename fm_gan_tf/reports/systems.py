@@ -108,8 +108,7 @@ def check_scores(run: RunFolder) -> None:
 
 def check_measured_at(step: int, run: RunFolder, mode: str) -> None:
     """`step` is where the run stood when `mode` measured it."""
-    steps = checkpoint_steps(run.path)
-    if not steps or step == steps[0]:
+    if not checkpoint_steps(run.path) or run.stands_at(step):
         return
     # The newest checkpoint may be damaged, which only TensorFlow can tell.
     present = import_code("fm_gan_tf.runs.checkpoints:Checkpoint").latest(run).progress["step"]

@@ -91,11 +91,13 @@ class RunFolder:
 
     @property
     def has_current_scores(self) -> bool:
-        """Whether its scores are those of the last checkpoint that is not known to be damaged."""
+        return self.stands_at(storage.json_in(self.path / METRICS_FILE).get("step"))
+
+    def stands_at(self, step: int | None) -> bool:
+        """Whether that is the step of its last checkpoint that is not known to be damaged."""
         steps = run_files.checkpoint_steps(self.path)
-        scored_at = storage.json_in(self.path / METRICS_FILE).get("step")
-        whole = [step for step in steps if step not in self.damaged]
-        return bool(whole) and scored_at == whole[0]
+        whole = [each for each in steps if each not in self.damaged]
+        return bool(whole) and step == whole[0]
 
     def note_if_unfinished(self) -> None:
         steps = run_files.checkpoint_steps(self.path)

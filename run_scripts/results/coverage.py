@@ -36,6 +36,8 @@ PRETRAINING = {"coco": ["--train_steps=3000"], "news": ["--train_steps=2000", "-
 ENCODERS = {"": "sentence-transformers/all-MiniLM-L6-v2", "second_": "intfloat/e5-small-v2"}
 LANGUAGE_MODEL = "distilbert/distilgpt2"
 
+Judge = Callable[[Rows], dict[str, float]]
+
 
 class Point(NamedTuple):
     method: str
@@ -72,15 +74,18 @@ class Experiment:
         self.name, self.options = corpus, options
         self.corpus = Corpus.load(RunFolder.open(str(self.run("mle", 0))))
         self.encoder = functools.cache(lambda judge: SentenceEncoder(ENCODERS[judge]))
-        self.real = functools.cache(lambda x: self.embed(draw(self.corpus.test, REFERENCES), x))
+        self.real = functools.cache(self._embed_real)
+
+    def _embed_real(self, judge: str, split: str) -> np.ndarray:
+        return self.embed(draw(getattr(self.corpus, split), REFERENCES), judge)
 
     def embed(self, rows: Rows, judge: str) -> np.ndarray:
         return self.encoder(judge)([" ".join(row) for row in rows])
 
     def run(self, method: str, seed: int) -> Path:
         """All but the paper's generator go on from one MLE model, with their default settings."""
-        if method == "latent_start":
-            return self.run("latent", seed) / "pretrained"
+        if method.endswith("_start"):
+            return self.run(method.removesuffix("_start"), seed) / "pretrained"
         folder = self.options.runs / f"{self.name}-{method}-{seed}"
         if not (folder / "metrics.json").exists():
             flags = ["--flagfile=generate_mle_quick", *PRETRAINING[self.name]]
@@ -101,24 +106,26 @@ class Experiment:
     def lm(self) -> LmScorer:
         return LmScorer(self.corpus, LmScoreSettings(), str(self.options.runs))
 
-    def embedded(self, rows: Rows, judge: str) -> dict[str, float]:
-        sets = self.embed(rows, judge), self.real(judge)
+    def embedded(self, rows: Rows, judge: str, split: str = "test") -> dict[str, float]:
+        sets = self.embed(rows, judge), self.real(judge, split)
         return {f"{judge}frechet_distance": frechet_distance(*sets), f"{judge}mauve": mauve(*sets)}
 
     def first_judges(self, rows: Rows) -> dict[str, float]:
         scores = TextScorer(self.corpus.test, self.corpus.train)(rows).summary()
         return scores | self.embedded(rows, "") | {"lm_score": float(self.lm.forward(rows).mean())}
 
-    def second_judges(self, rows: Rows) -> dict[str, float]:
-        return self.embedded(rows, "second_") | {
-            "second_lm_score": gpt_nats(rows[:SAMPLES_FOR_GPT])
-        }
+    def second_judges(self, rows: Rows, split: str = "test") -> dict[str, float]:
+        fluency = {"second_lm_score": gpt_nats(rows[:SAMPLES_FOR_GPT])}
+        return self.embedded(rows, "second_", split) | fluency
+
+    def on_validation(self, rows: Rows) -> dict[str, float]:
+        return self.second_judges(rows, "validation")
 
     def reverse(self, rows: Rows) -> dict[str, float]:
         self.lm.add_to(scores := Scores({}, {}), rows)
         return scores.summary()
 
-    def scores(self, point: Point, judge: Callable[[Rows], dict[str, float]]) -> dict[str, float]:
+    def scores(self, point: Point, judge: Judge) -> dict[str, float]:
         path = self.options.runs / f"{self.name}-{'-'.join(map(str, point))}-{judge.__name__}.json"
         if not path.exists():
             generator = fm_gan_tf.load(self.run(point.method, point.seed)).predictor
@@ -164,8 +171,8 @@ def show(found: dict[Point, dict[str, float]], columns: dict[str, str]) -> None:
     )
 
 
-def latent(experiment: Experiment) -> None:
-    points = [*COOLED, CONTROLS[0], Point("latent", 0), Point("latent_start", 0)]
+def latent(experiment: Experiment, method: str = "latent") -> None:
+    points = [*COOLED, CONTROLS[0], Point(method, 0), Point(f"{method}_start", 0)]
     found = {point: experiment.scores(point, experiment.first_judges) for point in points}
     add_ratios(found, "")
     show(found, COLUMNS)

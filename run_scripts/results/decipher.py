@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from fm_gan_tf.reports.figures import new_figure, plot_scalar, to_png
+from fm_gan_tf.reports.figures import plot_scalar
 from run_scripts.experiments import arguments, command, print_table, train_all
 
 TASK = "--task=decipher"
@@ -15,20 +15,25 @@ TABLE = "--generator=table"
 NETWORK = ["--generator=ciphergan", "--critic=windows"]
 EXACT = "--flagfile=decipher_exact"
 SMOOTH = "--plan=smooth"
+SOFT = ["--nohard_samples", "--frequency_weight=0.04"]
+SENTENCES = [
+    "--critic=ciphergan",
+    "--critic_width=3",
+    "--critic_layers=3",
+    "--critic_filters=16",
+    "--critic_learning_rate=0.003",
+    "--dropout=0",
+    "--frequency_weight=0.02",
+    "--window_length=32",
+    "--rarity=0",
+    "--batch_size=128",
+    "--train_steps=500",
+]
 TEXTS = {"W10": ["--vocab_size=10"], "W200": [], "C": ["--char_level"]}
 CIPHERS = [(cipher, text) for cipher in ("shift", "vigenere") for text in TEXTS]
 SEEDS = (0, 1, 2)  # Settings were tuned on seeds 11 and 12, and never on key 345.
 # Gomez et al. (2018), for shift and then Vigenère.
 PUBLISHED = {"W10": ("100", "99.7"), "W200": ("98.7", "75.7"), "C": ("99.8", "99.0")}
-# Beta and iterations. IPOT's plan is about as sharp as Sinkhorn's with an epsilon of their ratio.
-PLANS = ((0.3, 1), (0.1, 3), (0.1, 50))
-# For each line of the plot of sharpness: what its IPOT flags begin with, and its other flags.
-SWEEPS = {
-    "generator, bags of 32": ("", []),
-    "generator, single windows": ("", ["--bag_size=1"]),
-    "extractor, single windows": ("critic_", []),
-    "extractor, bags of 8": ("critic_", ["--critic_bag_size=8"]),
-}
 
 
 def percent(metrics: Mapping[str, float], name: str = "accuracy") -> str:
@@ -79,26 +84,14 @@ def cpu_time(options: argparse.Namespace) -> None:
     print_table(rows)
 
 
-def sharpness(options: argparse.Namespace) -> None:
-    """Changes one player's plan at a time. The other keeps the recipe's own."""
-    figure = new_figure(6.5, 3.6)
-    axes = figure.subplots()
-    for title, (prefix, others) in SWEEPS.items():
-        stem = title.replace(",", "").replace(" ", "-")
-        cases = {}
-        for beta, iterations in PLANS:
-            plan = [f"--{prefix}ipot_beta={beta}", f"--{prefix}ipot_iterations={iterations}"]
-            cases[f"{stem}-{beta}x{iterations}"] = [EXACT, *others, *plan]
-        accuracies = [100 * accuracy for accuracy in over_seeds(cases, options).values()]
-        axes.plot([iterations / beta for beta, iterations in PLANS], accuracies, "o-", label=title)
-    axes.set(xscale="log", xlabel="sharpness of the plan: iterations / beta", ylabel="accuracy, %")
-    axes.legend()
-    (options.runs / "decipher_sharpness.png").write_bytes(to_png(figure))
-
-
 def network_period_7(options: argparse.Namespace) -> None:
-    cipher = ["--cipher=substitution", "--key_period=7"]
-    over_seeds({"exact-period-7": [EXACT, *cipher], "smooth-period-7": [SMOOTH, *cipher]}, options)
+    cipher = [EXACT, "--cipher=substitution", "--key_period=7"]
+    cases = {"exact-period-7": cipher, "exact-period-7-longer": [*cipher, "--train_steps=6000"]}
+    over_seeds(cases, options, [0])
+
+
+def no_critic(options: argparse.Namespace) -> None:
+    over_seeds({"exact-no-critic": [EXACT, "--adversarial_weight=0"]}, options, [0])
 
 
 def one_seed(cases: Mapping[str, list[str]], options: argparse.Namespace) -> None:
@@ -112,9 +105,8 @@ def one_seed(cases: Mapping[str, list[str]], options: argparse.Namespace) -> Non
 
 def network_ablations(options: argparse.Namespace) -> None:
     cases = {
-        "no-fmd": [EXACT, "--adversarial_weight=0"],
-        "no-frequency": ["--frequency_weight=0"],
-        "blocks": ["--train_blocks"],
+        "no-frequency": [SMOOTH, "--frequency_weight=0"],
+        "blocks": [SMOOTH, "--train_blocks"],
         "converged": [SMOOTH, "--ipot_beta=0.1", "--ipot_iterations=50"],
         "least-squares": ["--method=ciphergan"],
     }
@@ -124,42 +116,33 @@ def network_ablations(options: argparse.Namespace) -> None:
 def toward_the_paper(options: argparse.Namespace) -> None:
     """With the smooth plan, and fewer steps. The windows' rarity falls with their length."""
     cases = {
-        "windows-of-5": [SMOOTH, "--window_length=5", "--rarity=0.15"],
-        "windows-of-8": [SMOOTH, "--window_length=8", "--rarity=0.1"],
-        "soft": [SMOOTH, "--nohard_samples", "--frequency_weight=0.04"],
-        "sentences": [
-            "--critic=ciphergan",
-            "--critic_width=3",
-            "--critic_layers=3",
-            "--critic_filters=16",
-            "--critic_learning_rate=0.003",
-            "--dropout=0",
-            "--frequency_weight=0.02",
-            "--window_length=32",
-            "--rarity=0",
-            "--nohard_samples",
-            "--batch_size=128",
-            "--train_steps=500",
-        ],
+        "windows-of-5": ["--window_length=5", "--rarity=0.15"],
+        "windows-of-8": ["--window_length=8", "--rarity=0.1"],
+        "soft": SOFT,
+        "sentences": [*SENTENCES, "--nohard_samples"],
     }
     for name in ("windows-of-8", "soft", "sentences"):
         cases[f"{name}-debiased"] = [*cases[name], "--debiased"]
-    one_seed({name: ["--train_steps=2000", *flags] for name, flags in cases.items()}, options)
+    shared = [SMOOTH, "--train_steps=2000"]
+    one_seed({name: [*shared, *flags] for name, flags in cases.items()}, options)
 
 
 def exact_toward_the_paper(options: argparse.Namespace) -> None:
+    """The same settings, with the generator's plan converged."""
     cases = {
-        "exact-soft": [EXACT, "--nohard_samples", "--frequency_weight=0.04"],
-        "exact-windows-of-5": [EXACT, "--window_length=5", "--rarity=0.15"],
+        "exact-soft": SOFT,
+        "exact-sentences": [*SENTENCES, "--bag_size=4", "--nohard_samples"],
+        "exact-sentences-sampled": [*SENTENCES, "--bag_size=4"],
     }
-    one_seed(cases, options)
+    shared = [EXACT, "--train_steps=2000"]
+    one_seed({name: [*shared, *flags] for name, flags in cases.items()}, options)
 
 
 def network_table(options: argparse.Namespace) -> None:
     cases = {}
     for cipher, text in CIPHERS:
         if (cipher, text) != ("vigenere", "W200"):
-            cases[f"{cipher}-{text}"] = [f"--cipher={cipher}", *TEXTS[text]]
+            cases[f"{cipher}-{text}"] = [SMOOTH, f"--cipher={cipher}", *TEXTS[text]]
     one_seed(cases, options)
 
 
@@ -259,8 +242,8 @@ if __name__ == "__main__":
         exact,
         smooth,
         cpu_time,
-        sharpness,
         network_period_7,
+        no_critic,
         network_ablations,
         toward_the_paper,
         exact_toward_the_paper,

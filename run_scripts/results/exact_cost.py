@@ -5,6 +5,7 @@ the last weights of each run that it is given.
 """
 
 import argparse
+import itertools
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from fm_gan_tf.decipher.data.problem import load_problem
 from fm_gan_tf.decipher.recipes.grid_exact import pool
 from fm_gan_tf.decipher.task import build_objective
 from fm_gan_tf.nn.random import Rng
+from fm_gan_tf.ot import FeatureMoversDistance
+from fm_gan_tf.ot.points import Points
 from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.training.loop import Callback, Trainer, fit
 from run_scripts.experiments import print_table
@@ -27,15 +30,19 @@ BATCHES = 4  # In each check.
 
 
 def relative_errors(objective: Any, first_batch: int) -> list[float]:
-    """Of the generator's FMD. A batch of the default size is one transport problem."""
+    """Of each distance in the generator's debiased loss, which is between halves of the bags."""
+    plain = FeatureMoversDistance(**objective.fmd.ipot.solver_settings)
     errors = []
     for number, batch in enumerate(objective.batches(first_batch).take(BATCHES), first_batch):
         _, real, fake = objective.decipher(batch, Rng(0, number))
-        real = pool(real, objective.bag_size)
-        fake = pool(fake, objective.bag_size)
-        game, _ = objective.fmd.compare(real, fake)
-        exact = ot.emd2([], [], scipy.spatial.distance.cdist(real, fake, "cosine"))
-        errors.append(abs(float(game.generator) / exact - 1))
+        real = Points(pool(real, objective.bag_size), None)
+        fake = Points(pool(fake, objective.bag_size), None)
+        real_1, real_2 = real.halves(fake.fingerprint())
+        fake_1, fake_2 = fake.halves(fake.fingerprint())
+        for left, right in itertools.product((real_1, fake_1), (real_2, fake_2)):
+            cost = scipy.spatial.distance.cdist(left.features, right.features, "cosine")
+            found = float(plain(left.features, right.features))
+            errors.append(abs(found / ot.emd2([], [], cost) - 1))
     return errors
 
 

@@ -16,31 +16,24 @@ import numpy as np
 from fm_gan_tf.generate.feature_gan import Transport, fmd_critic
 from fm_gan_tf.generate.recipes import fm_gan_cooled
 from fm_gan_tf.language_modeling.settings import Sampling
-from fm_gan_tf.metrics.text_scores import TextScorer, quality_and_diversity
-from fm_gan_tf.reports.figures import new_figure, to_png
 from fm_gan_tf.runs.callbacks import Checkpoints
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.training.callbacks import Progress
 from fm_gan_tf.training.loop import fit
-from run_scripts.experiments import arguments, print_table
+from run_scripts.experiments import arguments, plot_sharpness, print_table
 from run_scripts.results import coverage
 
-# From the smoothest plan to the sharpest. A smaller regulariser needs more passes to converge.
+# From the smoothest plan to the sharpest.
 PLANS = {
-    "Sinkhorn, 0.3": {"ipot_beta": 0.3},
-    "Sinkhorn, 0.1": {},
-    "Sinkhorn, 0.03": {"ipot_beta": 0.03, "ipot_iterations": 30},
+    "Sinkhorn, 0.3": {"solver": "sinkhorn", "ipot_beta": 0.3},
+    "Sinkhorn, 0.1": {"solver": "sinkhorn"},
     "IPOT": {"solver": "ipot"},
 }
 DEFAULT_PLAN = "Sinkhorn, 0.1"
-PLAYERS = {
-    "extractor": ["extractor"],
-    "generator": ["generator"],
-    "both": ["extractor", "generator"],
-}
+TUNED_PLANS = {"sinkhorn": DEFAULT_PLAN, "ipot": "IPOT"}  # Each solver is tuned with this plan.
 SEEDS = (0, 1, 2)
 TUNING_SEED = 10
-RATE_FACTORS = (0.5, 1.0, 2.0)  # Times the step sizes of both players.
+RATE_FACTORS = (0.5, 1.0, 2.0)  # Times the recipe's step size.
 SETTINGS = fm_gan_cooled.Settings()
 
 
@@ -48,7 +41,8 @@ SETTINGS = fm_gan_cooled.Settings()
 class Trial:
     extractor: str = DEFAULT_PLAN
     generator: str = DEFAULT_PLAN
-    rate_factor: float = 1.0
+    extractor_rate: float = 1.0
+    generator_rate: float = 1.0
     seed: int = 0
 
     @property
@@ -75,8 +69,8 @@ def train(trial: Trial, experiment: coverage.Experiment) -> list[list[str]]:
     start = RunFolder.open(str(experiment.run("mle", 0)))
     settings = SETTINGS.but(
         hidden_size=start.settings["hidden_size"],
-        learning_rate=trial.rate_factor * SETTINGS.learning_rate,
-        critic_learning_rate=trial.rate_factor * SETTINGS.critic_learning_rate,
+        learning_rate=trial.generator_rate * SETTINGS.learning_rate,
+        critic_learning_rate=trial.extractor_rate * SETTINGS.critic_learning_rate,
     )
     trainer = fit(
         lambda: WithTwoPlans(experiment.corpus, settings, trial, start),
@@ -89,65 +83,69 @@ def train(trial: Trial, experiment: coverage.Experiment) -> list[list[str]]:
     return trainer.objective.averaged.sample(sampling)
 
 
-def scores(trial: Trial, experiment: coverage.Experiment) -> dict[str, float]:
-    """A tuning run meets only validation text, and none of the judges that are reported."""
+def ratio_to_cooled_mle(
+    trial: Trial, experiment: coverage.Experiment, judge: coverage.Judge, prefix: str
+) -> dict[str, float]:
+    """The trial's scores, with the ratio unless its fluency is outside the range of MLE's."""
+    point = coverage.Point("fm_gan", SETTINGS.train_temperature, seed=trial.seed)
     path = experiment.options.runs / f"{trial.name}.json"
-    if not path.exists():
-        samples = train(trial, experiment)
-        if trial.seed == TUNING_SEED:
-            summary = TextScorer(experiment.corpus.validation)(samples).summary()
-            found = {"validation": quality_and_diversity(summary)}
-        else:
-            found = experiment.first_judges(samples)
-        path.write_text(json.dumps(found))
-    return json.loads(path.read_text())
+    if trial == Trial(seed=trial.seed):
+        scores = experiment.scores(point, judge)
+    else:
+        if not path.exists():
+            path.write_text(json.dumps(judge(train(trial, experiment))))
+        scores = json.loads(path.read_text())
+    curve = {cooled: experiment.scores(cooled, judge) for cooled in coverage.COOLED}
+    coverage.add_ratios(curve | {point: scores}, prefix)
+    return scores
 
 
-def tuned(trial: Trial, experiment: coverage.Experiment) -> Trial:
-    def on_validation(factor: float) -> float:
-        tuning = dataclasses.replace(trial, rate_factor=factor, seed=TUNING_SEED)
-        return scores(tuning, experiment)["validation"]
-
-    return dataclasses.replace(trial, rate_factor=max(RATE_FACTORS, key=on_validation))
-
-
-def over_seeds(trial: Trial, experiment: coverage.Experiment) -> dict[str, list[float]]:
-    """The ratio is NaN for a run whose fluency is outside the range of cooled MLE's."""
-    found = {point: experiment.scores(point, experiment.first_judges) for point in coverage.COOLED}
-    points = [coverage.Point("fm_gan", SETTINGS.train_temperature, seed=seed) for seed in SEEDS]
-    for point in points:
-        found[point] = scores(dataclasses.replace(trial, seed=point.seed), experiment)
-    coverage.add_ratios(found, "")
-    columns = ("lm_score", "frechet_distance", "ratio")
-    return {name: [found[point].get(name, np.nan) for point in points] for name in columns}
-
-
-def compare_plans(experiment: coverage.Experiment, tune: bool) -> None:
-    """A cell is the mean over seeds, ± half their range."""
-    rows = [["Player", "Plan", "Step sizes", "lm_score", "frechet_distance", "ratio"]]
-    figure = new_figure(6, 4)
-    axes = figure.subplots()
-    for label, players in PLAYERS.items():
+def tune(experiment: coverage.Experiment) -> dict[str, float]:
+    """Each solver's step size, by validation text and by judges that are not reported here."""
+    rows = [["Solver", *(f"{factor:g} times" for factor in RATE_FACTORS)]]
+    best = {}
+    for solver, plan in TUNED_PLANS.items():
         ratios = []
-        for plan in PLANS:
-            trial = Trial(**dict.fromkeys(players, plan))
-            if tune:
-                trial = tuned(trial, experiment)
-            found = over_seeds(trial, experiment)
-            cells = [f"{np.mean(x):.4f} ± {np.ptp(x) / 2:.4f}" for x in found.values()]
-            rows.append([label, plan, f"{trial.rate_factor:g} times", *cells])
-            ratios.append(found["ratio"])
-        spreads = np.ptp(ratios, 1) / 2
-        axes.errorbar(list(PLANS), np.mean(ratios, 1), spreads, marker="o", label=label)
+        for factor in RATE_FACTORS:
+            trial = Trial(plan, plan, factor, factor, TUNING_SEED)
+            scores = ratio_to_cooled_mle(trial, experiment, experiment.on_validation, "second_")
+            ratios.append(scores.get("ratio", np.nan))
+        best[solver] = RATE_FACTORS[np.nanargmin(ratios)]
+        rows.append([solver, *(f"{ratio:.2f}" for ratio in ratios)])
     print_table(rows)
-    axes.set(xlabel="The plan, from smooth to exact", ylabel="Fréchet distance over cooled MLE's")
-    axes.legend(title="Whose plan it is")
-    name = "tuned" if tune else "untuned"
-    (experiment.options.runs / f"generation_plans_{name}.png").write_bytes(to_png(figure))
+    return best
+
+
+def compare_plans(experiment: coverage.Experiment, rates: dict[str, float]) -> None:
+    pairs = [(plan, DEFAULT_PLAN) for plan in PLANS]
+    pairs += [(DEFAULT_PLAN, plan) for plan in PLANS if plan != DEFAULT_PLAN]
+    pairs.append(("IPOT", "IPOT"))
+    rows = [["Extractor's plan", "Generator's plan", "LM score", "Fréchet", "Ratio", "By seed"]]
+    ratios = {}
+    for pair in pairs:
+        extractor_rate, generator_rate = (rates[PLANS[plan]["solver"]] for plan in pair)
+        seeds = []
+        for seed in SEEDS:
+            trial = Trial(*pair, extractor_rate, generator_rate, seed)
+            seeds.append(ratio_to_cooled_mle(trial, experiment, experiment.first_judges, ""))
+        ratios[pair] = [scores.get("ratio", np.nan) for scores in seeds]
+        fluency = np.mean([scores["lm_score"] for scores in seeds])
+        distance = np.mean([scores["frechet_distance"] for scores in seeds])
+        cells = [f"{fluency:.2f}", f"{distance:.4f}", f"{np.mean(ratios[pair]):.2f}"]
+        rows.append([*pair, *cells, ", ".join(f"{ratio:.2f}" for ratio in ratios[pair])])
+    print_table(rows)
+
+    lines = {
+        "extractor": [ratios[plan, DEFAULT_PLAN] for plan in PLANS],
+        "generator": [ratios[DEFAULT_PLAN, plan] for plan in PLANS],
+    }
+    picture = plot_sharpness(list(PLANS), lines, "Fréchet distance over cooled MLE's")
+    (experiment.options.runs / "generation_sharpness.png").write_bytes(picture)
 
 
 if __name__ == "__main__":
-    chosen = arguments(__doc__, ["untuned", "tuned"])
+    chosen = arguments(__doc__, ["tuning", "sharpness"])
     on_coco = coverage.Experiment("coco", chosen)
-    for part in chosen.parts:
-        compare_plans(on_coco, tune=part == "tuned")
+    tuned_rates = tune(on_coco)
+    if "sharpness" in chosen.parts:
+        compare_plans(on_coco, tuned_rates)

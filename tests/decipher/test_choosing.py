@@ -10,10 +10,11 @@ from fm_gan_tf.training.clock import Clock
 from fm_gan_tf.training.settings import LoopSettings, OptimizerSettings
 
 CHOICES = {
-    "grid": "",
-    "grid_exact": "--flagfile=decipher_exact",
+    "grid": "--plan=smooth",
+    "grid_exact": "",
     "grid_least_squares": "--method=ciphergan",
-    "grid_discriminator": "--critic=ciphergan --window_length=8",
+    "grid_discriminator": "--critic=ciphergan --window_length=8 --plan=smooth",
+    "grid_discriminator_exact": "--critic=ciphergan --window_length=8",
     "grid_discriminator_least_squares": "--critic=ciphergan --window_length=8 --model=cycle_gan",
     "table": "--architecture=table",
     "table_least_squares": "--generator=table --method=ciphergan",
@@ -79,7 +80,7 @@ def test_the_tables_start_changes_no_other_setting(config_of):
     [
         "--init=uniform",
         "--keep_padding",
-        "--bag_size=2",
+        "--plan=smooth --bag_size=2",
         "--method=ciphergan --pool_size=2",
     ],
 )

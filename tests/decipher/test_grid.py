@@ -74,6 +74,16 @@ def test_proofreading_goes_by_a_verdict_that_needs_no_answers(trained):
     assert metrics(trained)["solved"]
 
 
+def test_an_earlier_run_that_has_no_verdict_is_still_proofread(stored):
+    stored("decipher_grid", version=2)
+    for accuracy in (0.5, 0.9):
+        scores = metrics("decipher_grid") | {"accuracy": accuracy}
+        scores.pop("solved", None)
+        Path("decipher_grid/metrics.json").write_text(json.dumps(scores))
+        proofreader = fm_gan_tf.load("decipher_grid").predictor.proofreader
+        assert (proofreader is not None) == (accuracy == 0.9)
+
+
 @pytest.mark.usefixtures("few_steps")
 def test_a_curve_is_scored_on_the_same_lines_at_every_step_with_the_baselines_beside_it(cli):
     still = "--learning_rate=1e-30 --generator=table --batch_size=8 --feature_size=2 --eval_steps=2"

@@ -5,6 +5,7 @@ its position. A step runs it on every symbol at a stretch of positions. That giv
 table for each position, from which any number of windows can be drawn. No period is assumed.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,10 @@ _FIRST_SHARE = 0.15
 _EXTRA_POWER = 0.25
 _BALANCING_ROUNDS = 3
 _FLOOR = 1e-12
+# Two counts cannot be of one word if they differ by this many standard errors, and by this factor.
+_SURE_GAP = 3.0
+_SURE_RATIO = 1.5
+_LEAST_DOUBT = 1e-5  # It keeps a certain reading's unlikelihood finite.
 
 
 def balanced_tables(tables: tf.Tensor) -> tf.Tensor:
@@ -60,6 +65,11 @@ class Tables(NamedTuple):
 
     def cross_entropy(self, targets: tf.Tensor) -> tf.Tensor:
         return -tf.reduce_sum(targets * self.logs * self.row_weights)
+
+    def unlikelihood(self, ruled_out: tf.Tensor) -> tf.Tensor:
+        """Welleck et al.'s (2020) loss, which has a gradient even where a reading is certain."""
+        doubts = 1 + _LEAST_DOUBT - tf.exp(self.logs)
+        return -tf.reduce_sum(ruled_out * tf.math.log(doubts) * self.row_weights)
 
 
 def _check_lengths(text: Unpaired, longest: int, length: int, window_length: int) -> None:
@@ -157,6 +167,16 @@ class Grid:
         outputs = _log_shares(self.counts(Side.PLAIN, positions))
         gaps = tf.abs(inputs[:, :, None] - outputs[:, None])
         return balanced_tables(tf.nn.softmax(-FREQUENCY_SHARPNESS * gaps))
+
+    def frequency_mismatch(self, positions: tf.Tensor) -> tf.Tensor:
+        """1 where a symbol and a word are too unlike in frequency to be a pair, and else 0."""
+        inputs = self.counts(Side.CIPHER, positions)
+        outputs = self.counts(Side.PLAIN, positions)
+        gaps = tf.abs(_log_shares(inputs)[:, :, None] - _log_shares(outputs)[:, None])
+        # The logarithm of a count has a variance of about 1 over that count.
+        variances = 1 / (inputs[:, :, None] + 1) + 1 / (outputs[:, None] + 1)
+        least_gap = tf.maximum(_SURE_GAP * tf.sqrt(variances), math.log(_SURE_RATIO))
+        return tf.cast(gaps > least_gap, tf.float32)
 
     def windows(
         self, tables: Tables, vectors: tf.Tensor, batch: Any, rng: Rng, hard_samples: bool

@@ -1,7 +1,9 @@
-"""CipherGAN's generator and discriminator, trained on windows by FMD.
+"""CipherGAN's generator and discriminator, trained on windows by FMD with a smooth plan.
 
 It is the recipe `grid` with another critic, and takes its update from there.
 """
+
+from typing import Literal
 
 from fm_gan_tf.decipher.adversarial import Setup
 from fm_gan_tf.decipher.grid_training import build_grid, discriminators
@@ -55,6 +57,7 @@ class Settings(TrainingSettings):
     cycle_weight: float = 0.01
 
     # FMD. One iteration gives a smooth plan, far from exact transport.
+    plan: Literal["smooth"] = "smooth"
     ipot_beta: float = 0.3
     ipot_iterations: int = 1
     ipot_inner_iterations: int = constant(1)  # K in Algorithm 1.

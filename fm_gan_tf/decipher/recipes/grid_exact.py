@@ -36,7 +36,7 @@ PADDING_WEIGHT = 0.001
 
 class Settings(TrainingSettings):
     # The budget, and the evaluations along the way.
-    train_steps: int = 2000
+    train_steps: int = 2800
     eval_every: int = 400
     eval_steps: int = 16
 
@@ -81,7 +81,7 @@ class Settings(TrainingSettings):
     ipot_beta: float = 0.1
     ipot_iterations: int = 50
     ipot_inner_iterations: int = constant(1)  # K.
-    debiased: bool = False
+    debiased: bool = True
 
     # The extractor's FMD. One iteration gives a smooth plan, far from exact transport.
     critic_bag_size: int = 1
@@ -131,7 +131,10 @@ class FmGan(OnTheGrid):
         tables = self.grid.tables(Side.PLAIN, batch["positions"][0], rng)
         vectors = self.critics.symbol_vectors(Side.PLAIN)
         real, fake = self.grid.windows(tables, vectors, batch, rng, self.settings.hard_samples)
-        real, fake = self.fmd.whole_batch(self.fmd.features(real), self.fmd.features(fake))
+        critic_rng = rng.named("critic/plain")
+        real = self.fmd.features(real, **self.critics.arguments(critic_rng.named("real")))
+        fake = self.fmd.features(fake, **self.critics.arguments(critic_rng.named("fake")))
+        real, fake = self.fmd.whole_batch(real, fake)
         return tables, real, fake
 
     def update(
@@ -144,8 +147,9 @@ class FmGan(OnTheGrid):
 
         tables, real, fake = self.decipher(batch, rng)
 
-        # G minimises Eq. 3 between bags. A bag of n windows is n times as sensitive as one window
-        # to a difference between the two texts, so the weight is divided by n.
+        # G minimises Eq. 3 between bags, less what is left of it between bags of one kind. A bag
+        # of n windows is n times as sensitive as one window to a difference between the two texts,
+        # so the weight is divided by n.
         game, transport = self.fmd.compare(pool(real, self.bag_size), pool(fake, self.bag_size))
         adversarial = settings.adversarial_weight / self.bag_size * game.generator
 
@@ -156,7 +160,12 @@ class FmGan(OnTheGrid):
         # The frequency term keeps G from settling on a wrong key before the critic can tell.
         frequency = tables.cross_entropy(self.grid.frequency_match(positions))
         fall = FREQUENCY_FALLS_TO ** tf.maximum(since_start, 0.0)
-        deciphering = critic_is_on * adversarial + settings.frequency_weight * fall * frequency
+
+        # The critic can hardly undo a swap of two symbols that keep the same company, such as `?`
+        # and `!`. So readings that the counts rule out are charged to the end.
+        mismatch = tables.unlikelihood(self.grid.frequency_mismatch(positions))
+        of_counts = settings.frequency_weight * (fall * frequency + mismatch)
+        deciphering = critic_is_on * adversarial + of_counts
 
         # F learns to undo G, and both learn to keep padding as padding.
         cycle, way_back = self.grid.cycle_loss(tables, positions, clock.step, rng)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+_READS_WELL = 0.8  # An accuracy.
+
 
 def to_format_2(config: dict[str, Any]) -> None:
     settings = config["settings"]
@@ -16,6 +18,11 @@ def to_format_2(config: dict[str, Any]) -> None:
 
 def to_format_3(config: dict[str, Any]) -> None:
     settings = config["settings"]
-    on_windows = settings.get("generator") == "ciphergan" and settings.get("critic") == "windows"
-    if config["method"] == "fm_gan" and on_windows:
+    on_windows = settings.get("critic") == "windows" or settings.get("window_length")
+    if config["method"] == "fm_gan" and settings.get("generator") == "ciphergan" and on_windows:
         settings["plan"] = "smooth"
+
+
+def verdict(metrics: dict[str, Any]) -> bool:
+    """Whether a run is solved. Before format 3, one with a known answer stored only its score."""
+    return metrics.get("solved", metrics.get("accuracy", 0) > _READS_WELL)
