@@ -76,6 +76,7 @@ def summary(cli, inputs):
         lambda text: "sep=;\n" + text.replace(",", ";"),
         lambda text: text.replace("quality_0_to_5", "Quality"),
         lambda text: text.replace("\n", ",remark\n"),
+        lambda text: text.replace("\n", ",\n"),
     ],
 )
 def test_a_sheet_reads_like_the_clean_one(cli, filled, save):

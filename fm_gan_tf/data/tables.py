@@ -139,6 +139,11 @@ class Table:
         """The number of columns, up to the last that has a heading."""
         return max(number for number, name in enumerate(self.names, 1) if name)
 
+    @property
+    def labels(self) -> list[str]:
+        """The columns' names. A column with no heading is named by its number."""
+        return [name or f"column {number}" for number, name in enumerate(self.names, 1)]
+
     def column(self, name: str) -> int:
         if self.names.count(name) > 1:
             raise UserError(f"{self.source}, row {self.start + 1}, has the heading {name} twice.")
@@ -162,13 +167,13 @@ class Table:
                 yield number, cells
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
-        """Each row's cells by name. A column with no heading is named by its number."""
+        """Each row's cells by their `labels`."""
         for name in filter(None, self.names):
             self.column(name)  # This refuses a heading that stands twice.
-        names = [name or f"column {number}" for number, name in enumerate(self.names, 1)]
+        labels = self.labels
         for number, cells in self.rows():
-            record = dict.fromkeys(names, "")
-            record.update(zip(names, cells, strict=False))
+            record = dict.fromkeys(labels, "")
+            record.update(zip(labels, cells, strict=False))
             yield number, record
 
 

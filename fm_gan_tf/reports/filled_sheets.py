@@ -119,7 +119,7 @@ def _check_other_numbers(table: Table, criteria: dict[str, str]) -> None:
 
 
 def _added_columns(table: Table, criteria: Container[str]) -> list[str]:
-    return [name for name in table.names if name not in _SHOWN and name not in criteria]
+    return [name for name in table.labels if name not in _SHOWN and name not in criteria]
 
 
 def _value(cell: str) -> float | None:
