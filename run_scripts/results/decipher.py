@@ -15,6 +15,7 @@ TABLE = "--generator=table"
 NETWORK = ["--generator=ciphergan", "--critic=windows"]
 EXACT = "--flagfile=decipher_exact"
 SMOOTH = "--plan=smooth"
+PERIOD_7 = ["--cipher=substitution", "--key_period=7"]
 SOFT = ["--nohard_samples", "--frequency_weight=0.04"]
 SENTENCES = [
     "--critic=ciphergan",
@@ -69,6 +70,7 @@ def exact(options: argparse.Namespace) -> None:
 
 def smooth(options: argparse.Namespace) -> None:
     over_seeds({"smooth": [SMOOTH]}, options, range(8))
+    over_seeds({"smooth-period-7": [SMOOTH, *PERIOD_7]}, options, [0])
 
 
 def cpu_time(options: argparse.Namespace) -> None:
@@ -85,7 +87,7 @@ def cpu_time(options: argparse.Namespace) -> None:
 
 
 def network_period_7(options: argparse.Namespace) -> None:
-    cipher = [EXACT, "--cipher=substitution", "--key_period=7"]
+    cipher = [EXACT, *PERIOD_7]
     cases = {"exact-period-7": cipher, "exact-period-7-longer": [*cipher, "--train_steps=6000"]}
     over_seeds(cases, options, [0])
 
