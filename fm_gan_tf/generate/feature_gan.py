@@ -39,6 +39,7 @@ class Transport(Settings):
     ipot_inner_iterations: int = constant(1)
     gradient_through_sinkhorn: bool = constant(False)
     debiased: bool = False
+    distance_format: int = constant(3)  # A stored run goes on debiasing as its release did.
     centre_features: bool = True
 
 
@@ -48,7 +49,9 @@ def fmd_critic(extractor: keras.Layer, transport: Transport) -> Critic:
     iterations = transport.ipot_iterations
     common: dict[str, Any] = {"debiased": transport.debiased, "centre": transport.centre_features}
     if transport.solver == "ipot":
-        solver = IPOT(beta, iterations, transport.ipot_inner_iterations, tolerance=None)
+        inner = transport.ipot_inner_iterations
+        version = transport.distance_format
+        solver = IPOT(beta, iterations, inner, tolerance=None, format_version=version)
         return FeatureCritic(extractor, solver, **common)
     if transport.gradient_through_sinkhorn:
         return SinkhornCritic(extractor, beta, iterations, **common)

@@ -69,7 +69,7 @@ def test_raw_test_text_is_split_as_predict_splits_it(texts_of, translator_of):
     Path("test.fr").write_text("Le chien court dans l\u2019herbe.\nPierre court dans l'eau.\n\n")
     Path("test.en").write_text("The dog runs in the grass.\nPierre runs in the eau.")
     data = texts_of(FRENCH, ENGLISH, "--test_cipher_file=test.fr --test_plain_file=test.en")
-    scores, _ = scoring.score(translator_of(data), data, word_match=1)
+    scores, _ = scoring.score(translator_of(data), data, word_match=1, rare=0)
     assert scores["bleu"] == pytest.approx(100)
 
 
@@ -131,7 +131,7 @@ def test_a_runs_own_dictionary_is_a_dictionary_file(texts_of, translator_of):
     data = texts_of(french, english, "--dictionary_file=own.tsv")
     covered = {word for word, _ in data.answers.dictionary}
     assert covered == data.languages.source.index.keys() - {"2012"}
-    assert scoring.score(translator, data, word_match=1)[0]["precision"] == 1
+    assert scoring.score(translator, data, word_match=1, rare=0)[0]["precision"] == 1
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ class Settings(TrainingSettings):
     ipot_inner_iterations: int = constant(10)
     gradient_through_sinkhorn: bool = constant(False)
     debiased: bool = False
+    distance_format: int = constant(3)  # A stored run goes on debiasing as its release did.
 
     # The generator's loss.
     relaxation: Literal["reinforce"] = "reinforce"

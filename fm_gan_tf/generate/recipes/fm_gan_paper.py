@@ -69,6 +69,7 @@ class Settings(TrainingSettings):
     ipot_inner_iterations: int = constant(1)  # K
     gradient_through_sinkhorn: bool = constant(True)
     debiased: bool = True
+    distance_format: int = constant(3)  # A stored run goes on debiasing as its release did.
 
     # The generator's loss.
     relaxation: Literal["soft", "straight_through"] = "soft"

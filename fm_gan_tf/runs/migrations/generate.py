@@ -20,6 +20,7 @@ def to_format_3(config: dict[str, Any]) -> None:
         _fill_in_gan(config["method"], settings)
     if "solver" in settings:
         _name_the_solver(settings)
+        settings["distance_format"] = 2
     if config["method"] == "seqgan" and any(settings[name] for name in _SWITCHES_OF_RL_GAN):
         config["method"] = "rl_gan"
 
