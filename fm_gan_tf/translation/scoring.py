@@ -59,11 +59,13 @@ def _bleu(translator: Translator, answers: AnswerKey) -> tuple[Scores, list[str]
 
 
 def score(
-    translator: Translator, texts: Texts, word_match: float, rare: float
+    translator: Translator, texts: Texts, word_match: float, rare: float | None
 ) -> tuple[Scores, list[str]]:
-    """The scores, and the lines that report them."""
-    solved = word_match >= MATCHED and rare <= MOST_RARE
-    scores: Scores = {"word_match": word_match, "rare_share": rare, "solved": solved}
+    """The scores, and the lines that report them. `rare` is None if the run did not measure it."""
+    solved = word_match >= MATCHED and (rare is None or rare <= MOST_RARE)
+    scores: Scores = {"word_match": word_match, "solved": solved}
+    if rare is not None:
+        scores["rare_share"] = rare
     margin = f"({word_match:.2f}, where {MATCHED} is needed)."
     if solved:
         lines = [f"The words match {margin}"]

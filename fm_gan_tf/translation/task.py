@@ -75,7 +75,7 @@ def evaluate(run: RunFolder) -> Report:
     checkpoint = Checkpoint.latest(run)
     is_written = run.write_unless_edited(DICTIONARY_FILE, translator.dictionary.as_tsv)
     word_match = float(checkpoint["word_match"])
-    rare_share = float(checkpoint.values.get("rare_share", 0))  # Earlier runs did not measure it.
+    rare_share = float(checkpoint["rare_share"]) if "rare_share" in checkpoint.values else None
     scores, lines = scoring.score(translator, Texts.load(run), word_match, rare_share)
     run.write_json(METRICS_FILE, scores | checkpoint.progress)
     lines += ["", f"The dictionary is in {run.path / DICTIONARY_FILE}."]
