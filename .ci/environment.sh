@@ -4,7 +4,7 @@ export VENV="$(mktemp -d)"
 trap 'rm -rf "$VENV"' EXIT
 export PIP_CONSTRAINT="$PWD/constraints.txt${PIP_CONSTRAINT:+ $PIP_CONSTRAINT}"
 source run_scripts/environment.sh
-install requirements.txt requirements-dev.txt
+install requirements.txt requirements-dev.txt requirements-pretrained.txt
 
 if [[ -d ../shared/data ]]; then
   export FM_GAN_TEST_DATA="$(cd ../shared/data && pwd)"

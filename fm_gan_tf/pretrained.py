@@ -17,14 +17,16 @@ def needs_judges_extra(flag: str) -> UserError:
 
 
 @contextlib.contextmanager
-def loading(flag: str, name: str) -> Iterator[None]:
+def loading(flag: str, name: str, advice: str = "") -> Iterator[None]:
     """Says that a model is being loaded, and turns a failure into a message."""
     note(f"Loading {name}")
     try:
         yield
     except Exception as error:  # The hub's client and each kind of model raise their own.
         reason = str(error).strip().partition("\n")[0]
-        raise UserError(f"--{flag}: {name} could not be loaded. {reason}") from None
+        raise UserError(
+            f"--{flag}: {name} could not be loaded. {reason} {advice}".strip()
+        ) from None
 
 
 def load_pretrained(flag: str, name: str, kind: str) -> tuple[Any, Any, bool]:

@@ -20,6 +20,20 @@ install() {
   done
 }
 
+# Installs the pretrained extra for --method=infill, or for a run of it. Arguments are the flags.
+install_for_method() {
+  local flag value
+  for flag in "$@"; do
+    value="${flag#--*=}"
+    value="${value/#\~/$HOME}"
+    if [[ "$value" == infill || -d "$value/pretrained_model" ]]; then
+      install requirements-pretrained.txt
+    elif [[ "$flag" == --flagfile=* ]] && grep -qs -- --method=infill "$value"; then
+      install requirements-pretrained.txt
+    fi
+  done
+}
+
 # Installs the CUDA libraries if there is an NVIDIA GPU. Arguments are the program's flags.
 install_for_gpu() {
   if [[ " $* " =~ \ --num_gpus[=\ ]0\  || "${CUDA_VISIBLE_DEVICES-all}" =~ ^(-1)?$ ]]; then

@@ -2,6 +2,8 @@
 # Trains on the TPU of this TPU VM. Arguments are the program's flags.
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 install requirements.txt requirements-tpu.txt
+# KerasHub's tensorflow-text follows TensorFlow's version, which must stay the TPU's.
+PIP_CONSTRAINT="$ROOT/requirements-tpu.txt ${PIP_CONSTRAINT:-}" install_for_method "$@"
 if [[ ! -e "$VENV/tpu-unpacked" ]]; then
   "$VENV/bin/pip" install --quiet --force-reinstall --no-deps 'tensorflow-tpu==2.20.*' >&2
   touch "$VENV/tpu-unpacked"

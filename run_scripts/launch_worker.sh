@@ -6,6 +6,7 @@ if [[ $# -lt 3 || ! "$1" =~ ^(0|[1-9][0-9]*)$ ]]; then
   exit 2
 fi
 install requirements.txt
+install_for_method "$@"
 install_for_gpu "$@"
 export TF_CONFIG="{\"cluster\": {\"worker\": [\"${2//,/\", \"}\"]}, \"task\": {\"type\": \"worker\", \"index\": $1}}"
 exec "$VENV/bin/python" -m fm_gan_tf.main --distribution_strategy=multi_worker "${@:3}"

@@ -50,6 +50,8 @@ def test_a_stored_run_predicts_as_it_did_and_trains_on(
 ):
     if name.endswith("bst") and not os.environ.get("FM_GAN_TEST_HUB"):
         pytest.skip("FM_GAN_TEST_HUB is not set")
+    if name.endswith("infill"):
+        pytest.importorskip("keras_hub", reason="The pretrained extra is not installed.")
     run = stored(name, version=version)
     assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
     if version > 1 or "decipher" not in name:  # Those alone have no copy of their data.
@@ -59,7 +61,8 @@ def test_a_stored_run_predicts_as_it_did_and_trains_on(
         cli(f"--output_dir={name}")
         assert fm_gan_tf.load(name).predict(**run["arguments"]) == run["predicted"]
         return
-    if Path(name, "pretrained").exists() and name not in SCORED_GANS:
+    is_gan = Path(name, "pretrained").exists()
+    if (is_gan and name not in SCORED_GANS) or name.endswith("infill"):
         request.getfixturevalue("unscored")
     flags = f"--train_steps={run['step'] + 1} {judge_dir if 'style' in name else ''}"
     assert f"Resuming from step {run['step']}" in cli(f"--output_dir={name}", flags).err

@@ -61,6 +61,7 @@ _TRANSFERRING = {
     "dev/source_bleu": "BLEU of those rewrites against their sources: how much they keep.",
     "dev/selection_score": "The mean of those two by which the best weights are chosen.",
     "dev/nll": "Nats for each token of the development text. Lower is better.",
+    "dev/loss/*": "This term of the loss, on development text. The lowest sum's weights are kept.",
     "transfers/*": "Development sentences, each with its rewrite in this style.",
 }
 _TRANSPORT = (

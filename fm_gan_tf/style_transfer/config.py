@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fm_gan_tf import modes
 from fm_gan_tf.data.text_files import TextReader
+from fm_gan_tf.messages import UserError
 from fm_gan_tf.modes import Mode, Room
 from fm_gan_tf.reports.rating import SheetSettings
 from fm_gan_tf.reports.systems import CompareSettings, named_systems
@@ -14,6 +15,7 @@ from fm_gan_tf.runs.recipe import Recipe
 from fm_gan_tf.settings import Options
 from fm_gan_tf.style_transfer.settings import (
     COPY,
+    INFILL,
     Architecture,
     Controls,
     Direction,
@@ -33,6 +35,7 @@ _METHODS = {
     "fm_gan": "The critics are FMD.",
     "cae": "The cross-aligned autoencoder's critics.",
     "mle": "No critic.",
+    INFILL: "A pretrained BART fills gaps. It needs the pretrained extra.",
     "controllable": "Hu et al.'s VAE and classifier.",
     "bst": "Prabhumoye et al.'s way through French.",
 }
@@ -91,6 +94,11 @@ def _train(options: Options) -> TransferConfig:
         architecture = options.take(architecture)
     recipe = choose_recipe(fields["method"], architecture.architecture)
     settings = options.take(recipe.defaults())
+    search = _search(options, by_default=settings.edit_search)
+    search.check_for(fields["method"])
+    source = _source(options)
+    if fields["method"] == INFILL and source.values.get("tokenizer") == "characters":
+        raise UserError("--method=infill rewrites words, so it cannot take --tokenizer=characters.")
     return TransferConfig(
         **fields,
         recipe=recipe,
@@ -98,9 +106,9 @@ def _train(options: Options) -> TransferConfig:
         devices=options.take(DeviceSettings()),
         architecture=architecture,
         names_data=options.any_given(*_OWN_FILES, *NamedData.own_flags()),
-        source=_source(options),
+        source=source,
         names=options.take(StyleNames()),
-        search=_search(options, by_default=settings.edit_search),
+        search=search,
         judge=options.take(JudgeSettings()),
     )
 
@@ -154,6 +162,7 @@ ROOM = Room(
     examples=(
         "--flagfile=style_transfer_demo --output_dir=runs/styles",
         "--mode=predict --output_dir=runs/styles --target_style=1 --input_file=sentences.txt",
+        "--task=style_transfer --method=infill --output_dir=runs/yelp",
         "--task=style_transfer --style0_file=formal.txt --style1_file=casual.txt",
     ),
     everyday={

@@ -1,4 +1,4 @@
-"""A trained run: rewrites raw lines by its network alone, or by the edit search."""
+"""A trained run: rewrites raw lines by its network alone, or by small edits."""
 
 import functools
 from collections.abc import Iterable
@@ -10,10 +10,17 @@ from fm_gan_tf.messages import note_lines
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.typed_line import TypedLine
 from fm_gan_tf.style_transfer.edits.edit import applied
-from fm_gan_tf.style_transfer.edits.editor import Editor
+from fm_gan_tf.style_transfer.edits.editor import LineEditor
 from fm_gan_tf.style_transfer.edits.ranking import Found
 from fm_gan_tf.style_transfer.edits.stored import load_editor
-from fm_gan_tf.style_transfer.settings import Controls, Search, StyleNames, needs_the_edit_search
+from fm_gan_tf.style_transfer.infill import stored as infill
+from fm_gan_tf.style_transfer.settings import (
+    INFILL,
+    Controls,
+    Search,
+    StyleNames,
+    needs_the_edit_search,
+)
 from fm_gan_tf.style_transfer.transferrer import Transferrer, note_unknown_words
 
 
@@ -25,12 +32,19 @@ class Rewrite(NamedTuple):
 class Predictor:
     def __init__(self, run: RunFolder) -> None:
         self._run = run
-        self.network = Transferrer.of_run(run)
-        self.model = self.network.model
-        self.tokenizer = self.network.tokenizer
+        self._is_infill = run.config["method"] == INFILL
+        self.tokenizer = Tokenizer(**run.config["facts"]["tokenizer"])
+        if self._is_infill:
+            editor = infill.load_editor(run)
+            self.editor = editor
+            self.model = editor.reader.model.backbone
+        else:
+            self.network = Transferrer.of_run(run)
+            self.model = self.network.model
 
     @functools.cached_property
-    def editor(self) -> Editor:
+    def editor(self) -> LineEditor:
+        """Our own network can do without one, so it is loaded only when it is needed."""
         return load_editor(self._run)
 
     def _found(
@@ -42,6 +56,8 @@ class Predictor:
         fixed: list[list[bool]] | None = None,
     ) -> list[list[Found]]:
         assert search.strength is not None
+        if self._is_infill:
+            return self.editor(rows, style, search.strength, count, fixed)
         suggest = functools.partial(self.network.transfer, beam_size=search.beam_size)
         return self.editor(rows, style, search.strength, count, fixed, suggest)
 
@@ -82,7 +98,7 @@ class Predictor:
         strength: float | None = None,
         keep: Iterable[str] = (),
     ) -> list[list[Rewrite]]:
-        """The edit search's best rewrites of each line, the best first."""
+        """The best rewrites of each line, the best first."""
         style = StyleNames.number(target_style, self._run.settings)
         search = Search(beam_size, True, strength).settled(self._run.settings)
         count = Controls(num_candidates).num_candidates

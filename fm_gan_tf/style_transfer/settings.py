@@ -91,6 +91,7 @@ class ModelSettings(Settings):
 
 COPY = "copy the input"  # The baseline in every table.
 STRENGTH = 0.5
+INFILL = "infill"  # The method that has a pretrained model in place of our own network.
 
 
 class Search(Settings):
@@ -100,8 +101,16 @@ class Search(Settings):
     edit_search: bool | None = None
     strength: float | None = None
 
+    def check_for(self, method: str) -> None:
+        """Two of its flags are for our own network, which an infill run does not have."""
+        if method == INFILL and self.edit_search is False:
+            raise UserError("--noedit_search has no effect with --method=infill.")
+        if method == INFILL and self.beam_size != 1:
+            raise UserError("--beam_size has no effect with --method=infill.")
+
     def settled(self, stored: Mapping[str, Any]) -> "Search":
         """What a caller left open is as in a run's `stored` settings."""
+        self.check_for(stored["method"])
         edit_search = self.edit_search
         if edit_search is None:
             edit_search = bool(stored["edit_search"])

@@ -8,7 +8,7 @@ from fm_gan_tf import storage
 from fm_gan_tf.data.rows import Rows, to_text
 from fm_gan_tf.data.tables import to_csv
 from fm_gan_tf.data.text_files import TextReader, write_items, write_lines
-from fm_gan_tf.messages import Report
+from fm_gan_tf.messages import Report, UserError
 from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.config import ExportSettings, PredictFiles
 from fm_gan_tf.runs.export import export_model
@@ -24,10 +24,14 @@ from fm_gan_tf.style_transfer.edits.stored import store_ranking
 from fm_gan_tf.style_transfer.edits.tables import TABLES_FILE, Tables
 from fm_gan_tf.style_transfer.evaluation.comparing import FILE
 from fm_gan_tf.style_transfer.evaluation.judging import Judge
-from fm_gan_tf.style_transfer.learning.monitor import DevMonitor
+from fm_gan_tf.style_transfer.infill import bart
+from fm_gan_tf.style_transfer.infill.editor import InfillEditor
+from fm_gan_tf.style_transfer.infill.stored import store_confidence
+from fm_gan_tf.style_transfer.learning.monitor import DEV_SENTENCES, DevMonitor
 from fm_gan_tf.style_transfer.predictor import Predictor, Rewrite
 from fm_gan_tf.style_transfer.settings import (
     COPY,
+    INFILL,
     Controls,
     Direction,
     JudgeSettings,
@@ -37,25 +41,44 @@ from fm_gan_tf.style_transfer.settings import (
     needs_the_edit_search,
 )
 from fm_gan_tf.training import workers
+from fm_gan_tf.training.objective import Objective
 
 load = Predictor
 
 _EXAMPLES_OF_A_STYLE = 3
+_DEV_SENTENCES_OF_INFILL = 100  # Of each style. It writes far more slowly than the network.
 
 
 def train(config: TransferConfig) -> Report | None:
     def train_models(run: RunFolder, corpus: Corpus, strategy: tf.distribute.Strategy) -> None:
-        stages = []
-        if config.search.edit_search:
-            workers.wait_for_all(strategy)  # The chief has to store the text first.
-            stages.append(language_model.stage(run, corpus, _stored_tables(run)))
-        objective = config.recipe.load().Training
-        build = functools.partial(objective, corpus, config.settings, config.run.seed)
-        stages.append(Stage(build, config.settings, "Training the network"))
-        train_stages(run, stages, strategy)
+        workers.wait_for_all(strategy)  # The chief has to store the text first.
+        stages_of = _infill_stages if config.method == INFILL else _network_stages
+        train_stages(run, stages_of(config, run, corpus), strategy)
 
+    if config.method == INFILL:
+        bart.check_extra()
     report = functools.partial(evaluate, search=config.search, judging=config.judge)
     return train_run(config, lambda: load_text(config.source), Corpus.load, train_models, report)
+
+
+def _network_stages(config: TransferConfig, run: RunFolder, corpus: Corpus) -> list[Stage]:
+    stages = []
+    if config.search.edit_search:
+        stages.append(language_model.stage(run, corpus, _stored_tables(run)))
+    objective = config.recipe.load().Training
+    build = functools.partial(objective, corpus, config.settings, config.run.seed)
+    return [*stages, Stage(build, config.settings, "Training the network")]
+
+
+def _infill_stages(config: TransferConfig, run: RunFolder, corpus: Corpus) -> list[Stage]:
+    bart.store(run, config.values["pretrained_model"])
+    tables = _stored_tables(run)
+    objective = config.recipe.load().Training
+
+    def build() -> Objective:
+        return objective(corpus, tables, bart.load(run), config.settings, config.run.seed)
+
+    return [Stage(build, config.settings, "Training the pretrained model")]
 
 
 def _stored_tables(run: RunFolder) -> Tables:
@@ -69,7 +92,12 @@ def evaluate(run: RunFolder, search: Search, judging: JudgeSettings) -> Report:
     search = search.settled(run.settings)
     predictor = Predictor(run)
     corpus = Corpus.load(run)
-    if search.edit_search:
+    dev_sentences = DEV_SENTENCES
+    if run.config["method"] == INFILL:
+        assert isinstance(predictor.editor, InfillEditor)
+        store_confidence(run, predictor.editor.confidence)
+        dev_sentences = _DEV_SENTENCES_OF_INFILL
+    elif search.edit_search:
         if not language_model.is_trained(run):
             train_stages(run, [language_model.stage(run, corpus, _stored_tables(run))])
         store_ranking(run)
@@ -86,7 +114,7 @@ def evaluate(run: RunFolder, search: Search, judging: JudgeSettings) -> Report:
     if search.edit_search:
         lines.append(f"\n{verdict(metrics['changed'])}")
 
-    on_dev_text, _ = DevMonitor(corpus, transfer).measure()
+    on_dev_text, _ = DevMonitor(corpus, transfer, dev_sentences).measure()
     metrics["validation_score"] = on_dev_text["selection_score"]
     progress = Checkpoint.latest(run).progress
     run.write_json(METRICS_FILE, metrics | judge.facts | search.values | progress)
@@ -110,8 +138,8 @@ def verdict(percent_changed: float) -> str:
         return said
     return (
         f"{said}\nThis run cannot rewrite these styles: it does little more than copy its input. "
-        "The edit search needs styles that differ in a few words, thousands of lines of each, and "
-        "time to train on them."
+        "It needs styles that differ in a few words, thousands of lines of each, and time to "
+        "train on them."
     )
 
 
@@ -168,4 +196,9 @@ def prepare_data(source: Source, folder: str) -> Report:
 
 
 def export(run: RunFolder, settings: ExportSettings) -> Report:
+    if run.config["method"] == INFILL:
+        raise UserError(
+            "An infill run rewrites by a search, so no one model can be exported. Its folder holds "
+            "all that it needs: copy that, and open it with fm_gan_tf.load."
+        )
     return export_model(Predictor(run).model, run, settings)

@@ -1,29 +1,31 @@
-"""Times a style run on its test sentences, beside its network alone. Run it on an idle machine."""
+"""Times style runs on their test sentences, beside the first. Run it on an idle machine."""
 
 import argparse
-import timeit
-from functools import partial
+import time
 from pathlib import Path
 
 import fm_gan_tf
 from run_scripts.experiments import print_table
 
 
+def sentences_a_second(folder: Path) -> float:
+    run = fm_gan_tf.load(folder)
+    piles = [(folder / f"data/sentiment.test.{style}").read_text().splitlines() for style in (0, 1)]
+    run.predict(sorted(piles[0], key=len)[::20], 1)  # This compiles, for each length.
+    began = time.monotonic()
+    for style, lines in enumerate(piles):
+        run.predict(lines, 1 - style)
+    return sum(map(len, piles)) / (time.monotonic() - began)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="a run of the default style model")
-    folder = parser.parse_args().run
-    run = fm_gan_tf.load(folder)
-    rows = [["Target style", "Sentences a second", "Time over the network's alone"]]
-    for target in (0, 1):
-        lines = (folder / f"data/sentiment.test.{1 - target}").read_text().splitlines()
-        calls = (
-            partial(run.predict, lines, target),
-            partial(run.predictor.network.transfer, [line.split() for line in lines], target),
-        )
-        # The first call compiles, so the second is the one that counts.
-        whole, network = (timeit.repeat(call, number=1, repeat=2)[1] for call in calls)
-        rows.append([str(target), f"{len(lines) / whole:.0f}", f"{whole / network:.1f}"])
+    parser.add_argument("runs", type=Path, nargs="+", help="style runs on the same text")
+    speeds = {folder: sentences_a_second(folder) for folder in parser.parse_args().runs}
+    first = next(iter(speeds.values()))
+    rows = [["Run", "Sentences a second", "Time over the first's"]]
+    for folder, speed in speeds.items():
+        rows.append([folder.name, f"{speed:.1f}", f"{first / speed:.1f}"])
     print_table(rows)
 
 

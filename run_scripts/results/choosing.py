@@ -36,7 +36,12 @@ TARGETS = 6000  # Training sentences that every method chooses by.
 REFERENCES = 3000  # Test sentences that judge the choice.
 SEEDS = (0, 1, 2)
 TEMPERATURES = {"fm_gan": 0.6, "word_bias": 0.5, "mle": 0.7}
-COOLED = (0.6, 0.7, 0.8, 0.9, 1.0)  # The curve of MLE that ratios are taken to.
+ON_OUR_POOLS = {
+    "fm_gan": ("chance", "FMD on words", "DSIR", "votes on MiniLM"),
+    "word_bias": ("chance", "FMD on words"),
+    "mle": ("chance", "FMD on words"),
+}
+COOLED = (0.7, 0.8, 0.9)  # The curve of MLE that ratios are taken to.
 COLUMNS = {"frechet_distance": ".4f", "nats": ".2f", "ratio": ".2f", "copied_or_nearly": ".1%"}
 
 Scores = dict[str, float]
@@ -184,16 +189,16 @@ def generated(corpus: str, options: argparse.Namespace) -> None:
         pool = functools.partial(sampled, method, temperature, seed)
         return trial.scores(f"{method}-{temperature}", pool, chooser, seed)
 
-    found = {}
-    curves = {seed: [scores("mle", x, "chance", seed) for x in COOLED] for seed in SEEDS}
-    for method, temperature in TEMPERATURES.items():
-        for chooser in CHOOSERS:
-            seeds = []
-            for seed in SEEDS:
+    found: dict[tuple[str, str], list[Scores]] = {}
+    for seed in SEEDS:
+        curve = [scores("mle", temperature, "chance", seed) for temperature in COOLED]
+        for method, temperature in TEMPERATURES.items():
+            for chooser in ON_OUR_POOLS[method]:
                 measured = scores(method, temperature, chooser, seed)
-                seeds.append(measured | {"ratio": ratio_to(curves[seed], measured)})
-            found[f"`{method}` at {temperature}", chooser] = seeds
-    show(found)
+                measured["ratio"] = ratio_to(curve, measured)
+                found.setdefault((f"`{method}` at {temperature}", chooser), []).append(measured)
+        print(f"With seeds up to {seed}:")
+        show(found)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 import fm_gan_tf
 from fm_gan_tf import storage
-from fm_gan_tf.data.rows import to_text
+from fm_gan_tf.data.rows import Rows, to_text
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.corpus import Corpus
-from fm_gan_tf.style_transfer.edits.edit import applied
+from fm_gan_tf.style_transfer.edits.edit import applied, between
 from fm_gan_tf.style_transfer.edits.tables import Tables
 from fm_gan_tf.style_transfer.settings import STRENGTH
 from run_scripts.experiments import arguments, command, print_table, train_all
@@ -75,6 +77,36 @@ def yelp(options: argparse.Namespace) -> None:
     ours = {"our default": options.runs / "yelp-default"}
     compare(ours | published(options), "yelp-compared", options)
     compare(ours | ablations(options), "yelp-ablated", options)
+
+
+def words_changed(sources: Rows, rewrites: Rows) -> np.ndarray:
+    """In place of transport: half of the words that went and came."""
+    counts = []
+    for source, rewrite in zip(sources, rewrites, strict=True):
+        edits = between(source, rewrite)
+        counts.append(sum(end - start + len(words) for start, end, words in edits) / 2)
+    return np.array(counts)
+
+
+def infill(options: argparse.Namespace) -> None:
+    """The pretrained rewriter, and the same run with a part left out."""
+    folder = options.runs / "yelp-infill"
+    train_all({folder.name: [*shared_flags(options), "--method=infill"]}, options)
+    editor = fm_gan_tf.load(folder).predictor.editor
+    corpus = Corpus.load(RunFolder.open(str(folder)))
+    variants = {
+        "no transport": replace(editor, mover=words_changed),
+        "no gaps filled": replace(editor, propose=lambda rows, *_: [[] for _ in rows]),
+    }
+    ablated = options.runs / "infill-ablations"
+    for style, rows in enumerate(corpus.test):
+        for name, rewrite in variants.items():
+            if not (ablated / f"{name}.{style}").exists():
+                pairs = zip(rows, rewrite(rows, 1 - style, STRENGTH), strict=True)
+                text = to_text(applied(row, best.edits) for row, (best,) in pairs)
+                storage.write_folder(str(ablated), {f"{name}.{style}": text})
+    systems = {"infill": folder} | {name: ablated / name for name in variants}
+    compare(systems, "infill-compared", options)
 
 
 def autoencoder(options: argparse.Namespace) -> None:
@@ -144,7 +176,7 @@ def print_scores(runs: Mapping[str, list[str]], bleu: str, options: argparse.Nam
 
 
 if __name__ == "__main__":
-    every = (yelp, autoencoder, shakespeare, network_critics, fmd_alone)
+    every = (yelp, infill, autoencoder, shakespeare, network_critics, fmd_alone)
     parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:

@@ -45,6 +45,22 @@ def launch(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("flags", "wanted"),
+    [
+        ("--task=style_transfer", False),
+        ("--task=style_transfer --method=infill", True),
+        ("--task style_transfer --method infill", True),
+        ("--flagfile=mine.cfg", True),
+        ("--mode=predict --output_dir=run", True),
+    ],
+)
+def test_the_pretrained_extra_is_installed_when_it_is_needed(launch, flags, wanted):
+    Path("mine.cfg").write_text("--method=infill\n")
+    Path("run/pretrained_model").mkdir(parents=True)
+    assert ("requirements-pretrained.txt" in launch("run.sh", *flags.split())[0]) == wanted
+
+
+@pytest.mark.parametrize(
     ("answer", "flags", "visible", "wanted"),
     [
         (HAS_GPU, {}, None, True),

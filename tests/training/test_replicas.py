@@ -30,7 +30,9 @@ GRID = (
 TEXT = "--task=generate --dataset=demo --num_samples=2 --clip_norm=0"
 COOLED = f"{TEXT} --pretrain_steps=0"
 GAN = f"{COOLED} {STILL} --critic_steps=1 --critic_warmup_steps=0"
-STYLE = "--task=style_transfer --dataset=demo --ramp_steps=1 --clip_norm=0 --noedit_search"
+STYLE_DEMO = "--task=style_transfer --dataset=demo --clip_norm=0"
+STYLE = f"{STYLE_DEMO} --ramp_steps=1 --noedit_search"
+TINY_BART = Path(__file__).parents[1] / "fixtures/v3/style_transfer_infill/pretrained_model"
 SMALL = "--batch_size=8 --hidden_size=8"
 ONLY_ON_TPUS = {"AllToAll", "CrossReplicaSum", "TPUReplicateMetadata"}
 METHODS = {
@@ -57,6 +59,7 @@ METHODS = {
     "transfer fm_gan": f"{STYLE} --filters=2",
     "transfer cae": f"{STYLE} --method=cae --filters=2",
     "transfer mle": f"{STYLE} --method=mle",
+    "infill": f"{STYLE_DEMO} --method=infill --pretrained_model={TINY_BART}",
     "controllable": f"{STYLE} --method=controllable --filters=2 --pretrain_steps=0",
 }
 TRACED = METHODS | {

@@ -7,6 +7,11 @@ FLAGS = [
     Flag("style1_file", str, "Text in the other.", may_change=True),
     Flag("style_names", str, "Names for styles 0 and 1, such as formal,casual.", may_change=True),
     Flag(
+        "pretrained_model",
+        str,
+        "The BART that --method=infill starts from: a Hugging Face name, or a folder.",
+    ),
+    Flag(
         "marker_threshold",
         float,
         "Strength from which a transfer hides its source's markers; above 1, none.",

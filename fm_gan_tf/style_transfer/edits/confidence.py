@@ -52,10 +52,10 @@ _PREFERENCE = {"log_confidence": 1.0, "merit": 0.3, "removed": -0.5, "added": -0
 _PREFERENCE_FOR_STYLE = {"doubt": -0.5}
 
 # Pairs of a strength and its bar. By default a rewrite must be more likely good than bad.
-_BARS = [(0.25, 0.7), (STRENGTH, 0.5), (1.0, 0.0)]
+BARS = [(0.25, 0.7), (STRENGTH, 0.5), (1.0, 0.0)]
 # Where hardly any rewrite passes, most of those that just pass do so by an error of the estimate.
 LEAST_SHARE_CHANGED = 0.1
-_BARS_FOR_HARD_STYLES = [(0.25, 0.9), (STRENGTH, 0.75), (1.0, 0.0)]
+BARS_FOR_HARD_STYLES = [(0.25, 0.9), (STRENGTH, 0.75), (1.0, 0.0)]
 
 
 def fit_ranking(tables: Tables, model: StyleLanguageModel, dev: ByStyle) -> Ranking:
@@ -83,26 +83,26 @@ def fit_ranking(tables: Tables, model: StyleLanguageModel, dev: ByStyle) -> Rank
         of_returns.append(_where(evidence, evidence["edits"] > 0))
         are_right += right
 
-    has_target_style = _trust_in(["ratio", "style_odds"], _joined(of_real))
+    has_target_style = trust_in(["ratio", "style_odds"], joined(of_real))
     had_source_style = {f"source_{name}": weight for name, weight in has_target_style.items()}
     wholeness = {}
     rest = {}
     if are_right:
-        wholeness = logistic_regression(_joined(of_returns), np.array(are_right), _SIGNS)
-        rest = _trust_in(["rest_ratio", "trigram_rest_ratio"], _joined(of_rewrites))
+        wholeness = logistic_regression(joined(of_returns), np.array(are_right), _SIGNS)
+        rest = trust_in(["rest_ratio", "trigram_rest_ratio"], joined(of_rewrites))
     ranking = Ranking(
         needs=[has_target_style, had_source_style],
         wholeness=wholeness,
         rest=rest,
         preference=_PREFERENCE,
         preference_for_style=_PREFERENCE_FOR_STYLE,
-        bars=_BARS,
+        bars=BARS,
     )
     passed = []
     for groups, evidence in departures:
         passed += [bool(found) for found in ranking(groups, evidence, STRENGTH)]
     if np.mean(passed) < LEAST_SHARE_CHANGED:
-        return dataclasses.replace(ranking, bars=_BARS_FOR_HARD_STYLES)
+        return dataclasses.replace(ranking, bars=BARS_FOR_HARD_STYLES)
     return ranking
 
 
@@ -126,11 +126,11 @@ def _where(evidence: Evidence, chosen: np.ndarray) -> Evidence:
     return {name: values[chosen] for name, values in evidence.items()}
 
 
-def _joined(parts: list[Evidence]) -> Evidence:
+def joined(parts: list[Evidence]) -> Evidence:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _trust_in(ratios: list[str], evidence: Evidence) -> dict[str, float]:
+def trust_in(ratios: list[str], evidence: Evidence) -> dict[str, float]:
     """Weights that turn likelihood ratios into true log odds of the target style.
 
     The `evidence` is of words that were written in the source's style. Its negative stands for

@@ -31,6 +31,11 @@ def applied(row: Sequence[Any], edits: Iterable[Edit]) -> list[Any]:
     return result
 
 
+def spelled(edits: Iterable[Edit], words: Sequence[str]) -> tuple[Edit, ...]:
+    """Edits of ids, as edits of the `words` that those stand for."""
+    return tuple(Edit(start, end, tuple(words[i] for i in ids)) for start, end, ids in edits)
+
+
 def between(source: Sequence[Any], rewrite: Sequence[Any]) -> list[Edit]:
     matcher = difflib.SequenceMatcher(None, source, rewrite, autojunk=False)
     edits = []

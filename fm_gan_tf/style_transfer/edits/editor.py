@@ -1,5 +1,6 @@
-"""Runs the edit search on lines of any length."""
+"""Rewrites lines of any length by small edits."""
 
+import abc
 import dataclasses
 import itertools
 import math
@@ -15,7 +16,7 @@ from fm_gan_tf.style_transfer.data import raw_text
 from fm_gan_tf.style_transfer.edits.edit import Edit
 from fm_gan_tf.style_transfer.edits.evidence import gather_evidence
 from fm_gan_tf.style_transfer.edits.proposals import Sentence
-from fm_gan_tf.style_transfer.edits.ranking import Found, Ranking
+from fm_gan_tf.style_transfer.edits.ranking import Found, Ranking, bar_at
 from fm_gan_tf.style_transfer.edits.search import EditSearch
 from fm_gan_tf.style_transfer.edits.tables import NUMBER, Tables
 from fm_gan_tf.style_transfer.edits.weights import Weights
@@ -28,11 +29,20 @@ _EMOJI = re.compile("[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]")
 Suggest = Callable[[Rows, int], Rows]  # Gives rewrites in a style, to take edits from.
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
-class Editor:
+class LineEditor(abc.ABC):
+    """Cuts lines into sentences, and joins the rewrites that a subclass finds for those."""
+
     tables: Tables
-    model: StyleLanguageModel | None  # None if the ranking asks nothing of it.
-    ranking: Ranking
+
+    @abc.abstractmethod
+    def rewrite(
+        self, rows: Rows, sentences: list[Sentence], style: int, strength: float, count: int
+    ) -> list[list[Found]]:
+        """Each sentence's best `count` rewrites, as edits of its ids, or one with no edits."""
+
+    @abc.abstractmethod
+    def bar(self, strength: float) -> float:
+        """The confidence that a line's rewrite needs."""
 
     def __call__(
         self,
@@ -48,19 +58,15 @@ class Editor:
         pieces = list(itertools.chain(*cut))
         is_fixed = itertools.chain(*fixed) if fixed else itertools.repeat(False)
         fixed_in_pieces = [list(itertools.islice(is_fixed, len(piece))) for piece in pieces]
-        search = EditSearch(self.tables, style, strength, Weights(**self.ranking.search))
         found: list[list[Found]] = []
         for first in progress(range(0, len(pieces), SENTENCES_AT_ONCE), "batches"):
             batch = slice(first, first + SENTENCES_AT_ONCE)
-            sentences = self._sentences(pieces[batch], fixed_in_pieces[batch], style, suggest)
-            groups = search(sentences, max(CANDIDATES, 2 * count))
-            evidence = gather_evidence(groups, self.tables, self.model, style)
-            for group, good in zip(groups, self.ranking(groups, evidence, strength), strict=True):
-                had_style = search.leanings.has_source_style(group[0].ids, group[0].odds)
-                found.append(good[:count] or [Found((), 0.0, had_style)])
+            read = [self._punctuated(piece) for piece in pieces[batch]]
+            sentences = self._sentences(read, fixed_in_pieces[batch], style, suggest)
+            found += self.rewrite(read, sentences, style, strength, count)
 
         in_order = iter(found)
-        bar = self.ranking.bar(strength)
+        bar = self.bar(strength)
         lines = []
         for number, of_line in enumerate(cut):
             of_pieces = list(itertools.islice(in_order, len(of_line)))
@@ -80,15 +86,14 @@ class Editor:
         return False
 
     def _sentences(
-        self, pieces: Rows, fixed: list[list[bool]], style: int, suggest: Suggest
+        self, rows: Rows, fixed: list[list[bool]], style: int, suggest: Suggest
     ) -> list[Sentence]:
-        read = [self._punctuated(piece) for piece in pieces]
-        sources = self.tables.vocabulary.encode(read, UNKNOWN)
-        suggestions = self.tables.vocabulary.encode(suggest(read, style), UNKNOWN)
+        sources = self.tables.vocabulary.encode(rows, UNKNOWN)
+        suggestions = self.tables.vocabulary.encode(suggest(rows, style), UNKNOWN)
         sentences = []
-        for piece, stays, ids, suggestion in zip(pieces, fixed, sources, suggestions, strict=True):
-            stays = [a or b for a, b in zip(stays, _units(piece), strict=True)]
-            stays += [True] * (len(ids) - len(piece))  # For a full stop that was added.
+        for row, stays, ids, suggestion in zip(rows, fixed, sources, suggestions, strict=True):
+            stays = stays + [True] * (len(row) - len(stays))  # For a full stop that was added.
+            stays = [a or b for a, b in zip(stays, _units(row), strict=True)]
             sentences.append(Sentence(ids, stays, suggestion))
         return sentences
 
@@ -108,6 +113,30 @@ class Editor:
             else:
                 read.append("." if place == len(words) else ",")
         return read
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Editor(LineEditor):
+    """The edit search, with its candidates judged by the run's own language model."""
+
+    tables: Tables
+    model: StyleLanguageModel | None  # None if the ranking asks nothing of it.
+    ranking: Ranking
+
+    def rewrite(
+        self, rows: Rows, sentences: list[Sentence], style: int, strength: float, count: int
+    ) -> list[list[Found]]:
+        search = EditSearch(self.tables, style, strength, Weights(**self.ranking.search))
+        groups = search(sentences, max(CANDIDATES, 2 * count))
+        evidence = gather_evidence(groups, self.tables, self.model, style)
+        found = []
+        for group, good in zip(groups, self.ranking(groups, evidence, strength), strict=True):
+            had_style = search.leanings.has_source_style(group[0].ids, group[0].odds)
+            found.append(good[:count] or [Found((), 0.0, had_style)])
+        return found
+
+    def bar(self, strength: float) -> float:
+        return bar_at(strength, self.ranking.bars)
 
 
 def _units(row: list[str]) -> list[bool]:

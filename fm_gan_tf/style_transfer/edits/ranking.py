@@ -14,7 +14,7 @@ Terms = Mapping[str, float]  # The weight of each name in `Evidence`.
 
 # Real text shows nothing of what becomes of a contrast when one side of it is turned, as in "the
 # patio is lovely, but the food is great". The search cannot mend it, so it is usually spoilt.
-_CHANCE_OF_A_CONTRAST = 0.25
+CHANCE_OF_A_CONTRAST = 0.25
 # Words that lean a little to the source's style are mostly its usual topics, which any style may
 # speak of. These log odds are allowed for that.
 _ODDS_OF_A_TOPIC = 2.0
@@ -46,17 +46,13 @@ class Ranking:
     least_preference: float | None = None
     search: Mapping[str, float] = dataclasses.field(default_factory=dict)  # Changes to `Weights`.
 
-    def bar(self, strength: float) -> float:
-        strengths, confidences = zip(*self.bars, strict=True)
-        return float(np.interp(strength, strengths, confidences))
-
     def __call__(self, groups: Groups, evidence: Evidence, strength: float) -> list[list[Found]]:
         """Each sentence's rewrites that are good enough, the best first."""
         evidence = evidence | {"log_confidence": self._log_confidence(evidence)}
         confidence = np.exp(evidence["log_confidence"])
-        preference = _weighed(evidence, self.preference)
-        preference += (2 * strength) ** 2 * _weighed(evidence, self.preference_for_style)
-        bar = self.bar(strength)
+        preference = weighed(evidence, self.preference)
+        preference += (2 * strength) ** 2 * weighed(evidence, self.preference_for_style)
+        bar = bar_at(strength, self.bars)
         ranked = []
         first = 0
         for group in groups:
@@ -66,7 +62,7 @@ class Ranking:
             for number in np.argsort(-preference[rows], kind="stable"):
                 candidate = group[number]
                 if candidate.edits and self._is_preferred(preference[rows][number]):
-                    chance = _CHANCE_OF_A_CONTRAST if candidate.turns_a_contrast else 1
+                    chance = CHANCE_OF_A_CONTRAST if candidate.turns_a_contrast else 1
                     found.append(Found(candidate.edits, chance * float(confidence[rows][number])))
             # Of many poor rewrites, some one usually passes by chance.
             if found and found[0].confidence < bar and not self.falls_back:
@@ -75,13 +71,13 @@ class Ranking:
         return ranked
 
     def _log_confidence(self, evidence: Evidence) -> np.ndarray:
-        logs = [log_expit(_weighed(evidence, terms)) for terms in self.needs]
+        logs = [log_expit(weighed(evidence, terms)) for terms in self.needs]
         if self.wholeness is not None:
             # The source is whole, however strange to the models. New words fit in its place at
             # least as often as they share the old words' neighbours, on the left and on the right.
-            by_models = expit(_weighed(evidence, self.wholeness))
+            by_models = expit(weighed(evidence, self.wholeness))
             logs.append(np.log(np.clip(by_models, evidence["likeness"] ** 2 + _TINY, 1)))
-        by_rest = log_expit(_weighed(evidence, self.rest) + _ODDS_OF_A_TOPIC)
+        by_rest = log_expit(weighed(evidence, self.rest) + _ODDS_OF_A_TOPIC)
         logs.append(np.minimum(by_rest - log_expit(_ODDS_OF_A_TOPIC), 0))
         return np.sum(logs, 0)
 
@@ -89,7 +85,12 @@ class Ranking:
         return self.least_preference is None or preference > self.least_preference
 
 
-def _weighed(evidence: Evidence, terms: Terms) -> np.ndarray:
+def bar_at(strength: float, bars: Sequence[Sequence[float]]) -> float:
+    strengths, confidences = zip(*bars, strict=True)
+    return float(np.interp(strength, strengths, confidences))
+
+
+def weighed(evidence: Evidence, terms: Terms) -> np.ndarray:
     total = np.zeros(len(evidence["constant"]))
     for name, weight in terms.items():
         total += weight * evidence[name]

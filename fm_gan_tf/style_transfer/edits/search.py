@@ -142,11 +142,11 @@ class EditSearch:
         all_odds = iter(self._odds(list(itertools.chain(*rewrites))))
         groups = []
         for sentence, beam, rows in zip(sentences, beams, rewrites, strict=True):
-            repeats = _repeats(sentence.ids)
+            repeats = stutters(sentence.ids)
             distinct: dict[Phrase, Candidate] = {}
             for each, row in zip(beam, rows, strict=True):
                 odds = next(all_odds)
-                if row and tuple(row) not in distinct and _repeats(row) <= repeats:
+                if row and tuple(row) not in distinct and stutters(row) <= repeats:
                     distinct[tuple(row)] = self._candidate(sentence, each, row, odds)
             groups.append(list(distinct.values()))
         return groups
@@ -167,7 +167,7 @@ class EditSearch:
         )
 
 
-def _repeats(row: list[int]) -> int:
+def stutters(row: Sequence[object]) -> int:
     """How often it stutters, as in `very very` and `good and good`."""
     count = 0
     for distance in (1, 2):

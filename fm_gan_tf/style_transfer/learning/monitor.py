@@ -9,16 +9,18 @@ from fm_gan_tf.metrics.transfer import NaiveBayes, corpus_bleu
 from fm_gan_tf.style_transfer.data.corpus import STYLES, ByStyle, Corpus
 from fm_gan_tf.training.log import Log
 
-_SENTENCES_OF_A_STYLE = 500
+DEV_SENTENCES = 500  # Of each style.
 _SENTENCES_SHOWN = 8
 
 
 class DevMonitor:
-    def __init__(self, corpus: Corpus, transfer: Callable[[Rows, int], Rows]) -> None:
+    def __init__(
+        self, corpus: Corpus, transfer: Callable[[Rows, int], Rows], sentences: int = DEV_SENTENCES
+    ) -> None:
         """`transfer` rewrites rows in the style that it is given."""
         self._transfer = transfer
         self._classifier = NaiveBayes(*corpus.train)
-        self._sources = [draw(rows, _SENTENCES_OF_A_STYLE) for rows in corpus.dev]
+        self._sources = [draw(rows, sentences) for rows in corpus.dev]
 
     def measure(self) -> tuple[dict[str, float], ByStyle]:
         """The scores, and the transfers that got them."""

@@ -1,0 +1,1 @@
+"""The rewriter that is built on a pretrained model: --method=infill."""

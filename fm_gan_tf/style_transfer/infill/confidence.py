@@ -1,0 +1,78 @@
+"""The chance that a rewrite is a whole sentence, and clearly in the target style.
+
+A run fits it on its own dev text, with no labels. The real sentences show how far the model and
+the counts can be trusted to tell the styles apart. Beside spoilt copies of themselves, they show
+how far the model can be trusted to notice a fault.
+"""
+
+import dataclasses
+
+import numpy as np
+from scipy.special import expit
+
+from fm_gan_tf.data.rows import Rows, draw
+from fm_gan_tf.data.sentences import Sentences
+from fm_gan_tf.data.vocabulary import UNKNOWN
+from fm_gan_tf.language_modeling.packed_ngrams import Trigrams, framed
+from fm_gan_tf.style_transfer.data.corpus import STYLES, ByStyle
+from fm_gan_tf.style_transfer.edits.confidence import joined, logistic_regression, trust_in
+from fm_gan_tf.style_transfer.edits.editor import LONGEST_SENTENCE
+from fm_gan_tf.style_transfer.edits.evidence import Evidence
+from fm_gan_tf.style_transfer.edits.ranking import Terms, weighed
+from fm_gan_tf.style_transfer.edits.tables import Tables
+from fm_gan_tf.style_transfer.infill.reading import Reader
+from fm_gan_tf.style_transfer.infill.spoiling import Spoiler
+
+_SENTENCES_OF_A_STYLE = 300
+# A sentence with no style at all still leans one way. It takes these log odds to have one.
+_ODDS_OF_NO_STYLE = 1.5
+# The fit has as many spoilt sentences as real ones. Of those that a search prefers, fewer are.
+_ODDS_OF_A_CHOSEN_ONE = 1.5
+
+
+@dataclasses.dataclass(frozen=True)
+class Confidence:
+    """The log odds of each thing that a good rewrite needs. Their chances multiply."""
+
+    style_by_model: Terms
+    style_by_counts: Terms
+    wholeness: Terms
+
+    def __call__(self, evidence: Evidence) -> np.ndarray:
+        has_style = expit(weighed(evidence, self.style_by_model) - _ODDS_OF_NO_STYLE)
+        has_its_words = expit(weighed(evidence, self.style_by_counts))
+        is_whole = expit(weighed(evidence, self.wholeness) + _ODDS_OF_A_CHOSEN_ONE)
+        return has_style * has_its_words * is_whole
+
+
+def gather_evidence(rows: Rows, style: int, tables: Tables, reader: Reader) -> Evidence:
+    """The log odds of `style`, by the model and by counts, and those of being spoilt."""
+    by_model, spoilt = reader.odds(rows).T
+    ids = tables.vocabulary.encode(rows, UNKNOWN)
+    by_counts = tables.style(Trigrams.of(Sentences.of(map(framed, ids))))
+    sign = 2 * style - 1
+    return {
+        "constant": np.ones(len(rows)),
+        "model_odds": sign * by_model,
+        "style_odds": sign * by_counts,
+        "spoilt_odds": spoilt,
+    }
+
+
+def fit_confidence(dev: ByStyle, tables: Tables, reader: Reader) -> Confidence:
+    spoiler = Spoiler(dev, tables)
+    rng = np.random.default_rng(0)
+    of_real = []
+    of_spoilt = []
+    for style in STYLES:
+        real = [row[:LONGEST_SENTENCE] for row in draw(dev[style], _SENTENCES_OF_A_STYLE)]
+        spoilt = [spoiler.spoilt(row, style, rng) for row in real]
+        of_real.append(gather_evidence(real, 1 - style, tables, reader))
+        of_spoilt.append(gather_evidence(spoilt, 1 - style, tables, reader))
+    both = joined(of_real + of_spoilt)
+    is_real = np.repeat([True, False], len(both["constant"]) // 2)
+    return Confidence(
+        style_by_model=trust_in(["model_odds"], joined(of_real)),
+        style_by_counts=trust_in(["style_odds"], joined(of_real)),
+        wholeness=logistic_regression(both, is_real, {"spoilt_odds": -1}),
+    )
