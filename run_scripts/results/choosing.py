@@ -41,7 +41,7 @@ ON_OUR_POOLS = {
     "word_bias": ("chance", "FMD on words"),
     "mle": ("chance", "FMD on words"),
 }
-COOLED = (0.7, 0.8, 0.9)  # The curve of MLE that ratios are taken to.
+COOLED = (0.6, 0.7, 0.8, 0.9, 1.0)  # The curve of MLE that ratios are taken to.
 COLUMNS = {"frechet_distance": ".4f", "nats": ".2f", "ratio": ".2f", "copied_or_nearly": ".1%"}
 
 Scores = dict[str, float]

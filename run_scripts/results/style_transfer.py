@@ -76,6 +76,11 @@ def yelp(options: argparse.Namespace) -> None:
     train_all({"yelp-default": shared_flags(options)}, options)
     ours = {"our default": options.runs / "yelp-default"}
     compare(ours | published(options), "yelp-compared", options)
+
+
+def yelp_ablations(options: argparse.Namespace) -> None:
+    train_all({"yelp-default": shared_flags(options)}, options)
+    ours = {"our default": options.runs / "yelp-default"}
     compare(ours | ablations(options), "yelp-ablated", options)
 
 
@@ -89,20 +94,23 @@ def words_changed(sources: Rows, rewrites: Rows) -> np.ndarray:
 
 
 def infill(options: argparse.Namespace) -> None:
-    """The pretrained rewriter, and the same run with a part left out."""
+    """The pretrained rewriter, and the same run with another strength or a part left out."""
     folder = options.runs / "yelp-infill"
     train_all({folder.name: [*shared_flags(options), "--method=infill"]}, options)
     editor = fm_gan_tf.load(folder).predictor.editor
     corpus = Corpus.load(RunFolder.open(str(folder)))
+    by_counting = replace(editor, mover=words_changed)
+    by_the_search_alone = replace(editor, propose=lambda rows, *_: [[] for _ in rows])
     variants = {
-        "no transport": replace(editor, mover=words_changed),
-        "no gaps filled": replace(editor, propose=lambda rows, *_: [[] for _ in rows]),
+        "strength 0.75": partial(editor, strength=0.75),
+        "no transport": partial(by_counting, strength=STRENGTH),
+        "no gaps filled": partial(by_the_search_alone, strength=STRENGTH),
     }
     ablated = options.runs / "infill-ablations"
     for style, rows in enumerate(corpus.test):
         for name, rewrite in variants.items():
             if not (ablated / f"{name}.{style}").exists():
-                pairs = zip(rows, rewrite(rows, 1 - style, STRENGTH), strict=True)
+                pairs = zip(rows, rewrite(rows, 1 - style), strict=True)
                 text = to_text(applied(row, best.edits) for row, (best,) in pairs)
                 storage.write_folder(str(ablated), {f"{name}.{style}": text})
     systems = {"infill": folder} | {name: ablated / name for name in variants}
@@ -176,7 +184,7 @@ def print_scores(runs: Mapping[str, list[str]], bleu: str, options: argparse.Nam
 
 
 if __name__ == "__main__":
-    every = (yelp, infill, autoencoder, shakespeare, network_critics, fmd_alone)
+    every = (yelp, yelp_ablations, infill, autoencoder, shakespeare, network_critics, fmd_alone)
     parts = {part.__name__: part for part in every}
     chosen = arguments(__doc__, parts)
     for part in chosen.parts:

@@ -1,3 +1,4 @@
+import dataclasses
 import hashlib
 import http.server
 import itertools
@@ -21,6 +22,7 @@ from fm_gan_tf.main import main
 from fm_gan_tf.models.infiller import BEGIN, END, PAD, Adapters, Infiller
 from fm_gan_tf.style_transfer.edits.proposals import Sentence
 from fm_gan_tf.style_transfer.infill import gaps
+from fm_gan_tf.style_transfer.infill.confidence import fit_confidence
 from fm_gan_tf.style_transfer.infill.packing import Row, stacked
 from fm_gan_tf.style_transfer.infill.pieces import Pieces
 
@@ -77,6 +79,13 @@ def test_a_line_with_no_good_rewrite_comes_back_and_is_reported(run, capfd):
     assert good.text != lines[3] and good.confidence > 0.5
     said = capfd.readouterr().err
     assert "no style found to change: line 1." in said and "no good rewrite found: line 3." in said
+
+
+def test_styles_that_the_model_cannot_tell_apart_get_a_higher_bar(editor):
+    mixed = [line.split() for style in (0, 1) for line in demo.sentences(40, style, seed=3)]
+    guessing = fit_confidence([mixed[::2], mixed[1::2]], editor.tables, editor.reader)
+    assert editor.bar(0.5) == 0.5
+    assert dataclasses.replace(editor, confidence=guessing).bar(0.5) == 0.95
 
 
 def test_the_model_fills_gaps_in_the_style_that_it_is_given(editor):

@@ -1,6 +1,7 @@
 """Every method on several devices. No accelerator is needed: a TPU's step is only traced."""
 
 import functools
+import importlib.util
 import json
 import types
 from pathlib import Path
@@ -169,6 +170,8 @@ def gradients_of(weights_of):
 
 
 def slow_but(quick, names):
+    if not importlib.util.find_spec("keras_hub"):
+        names = [name for name in names if name != "infill"]
     return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
 
 

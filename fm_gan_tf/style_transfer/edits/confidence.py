@@ -55,7 +55,7 @@ _PREFERENCE_FOR_STYLE = {"doubt": -0.5}
 BARS = [(0.25, 0.7), (STRENGTH, 0.5), (1.0, 0.0)]
 # Where hardly any rewrite passes, most of those that just pass do so by an error of the estimate.
 LEAST_SHARE_CHANGED = 0.1
-BARS_FOR_HARD_STYLES = [(0.25, 0.9), (STRENGTH, 0.75), (1.0, 0.0)]
+_BARS_FOR_HARD_STYLES = [(0.25, 0.9), (STRENGTH, 0.75), (1.0, 0.0)]
 
 
 def fit_ranking(tables: Tables, model: StyleLanguageModel, dev: ByStyle) -> Ranking:
@@ -102,7 +102,7 @@ def fit_ranking(tables: Tables, model: StyleLanguageModel, dev: ByStyle) -> Rank
     for groups, evidence in departures:
         passed += [bool(found) for found in ranking(groups, evidence, STRENGTH)]
     if np.mean(passed) < LEAST_SHARE_CHANGED:
-        return dataclasses.replace(ranking, bars=BARS_FOR_HARD_STYLES)
+        return dataclasses.replace(ranking, bars=_BARS_FOR_HARD_STYLES)
     return ranking
 
 

@@ -6,6 +6,7 @@ how far the model can be trusted to notice a fault.
 """
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
@@ -15,19 +16,29 @@ from fm_gan_tf.data.sentences import Sentences
 from fm_gan_tf.data.vocabulary import UNKNOWN
 from fm_gan_tf.language_modeling.packed_ngrams import Trigrams, framed
 from fm_gan_tf.style_transfer.data.corpus import STYLES, ByStyle
-from fm_gan_tf.style_transfer.edits.confidence import joined, logistic_regression, trust_in
+from fm_gan_tf.style_transfer.edits.confidence import (
+    BARS,
+    joined,
+    logistic_regression,
+    trust_in,
+)
 from fm_gan_tf.style_transfer.edits.editor import LONGEST_SENTENCE
 from fm_gan_tf.style_transfer.edits.evidence import Evidence
 from fm_gan_tf.style_transfer.edits.ranking import Terms, weighed
 from fm_gan_tf.style_transfer.edits.tables import Tables
 from fm_gan_tf.style_transfer.infill.reading import Reader
 from fm_gan_tf.style_transfer.infill.spoiling import Spoiler
+from fm_gan_tf.style_transfer.settings import STRENGTH
 
 _SENTENCES_OF_A_STYLE = 300
 # A sentence with no style at all still leans one way. It takes these log odds to have one.
 _ODDS_OF_NO_STYLE = 1.5
 # The fit has as many spoilt sentences as real ones. Of those that a search prefers, fewer are.
 _ODDS_OF_A_CHOSEN_ONE = 1.5
+# If the typical real sentence gets less, the model hardly knows the styles, and a search finds
+# wrecks that it overrates. The bars are then raised.
+_LEAST_CONFIDENCE_IN_REAL_TEXT = 0.7
+_BARS_FOR_HARD_STYLES = [(STRENGTH, 0.95), (1.0, 0.0)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +48,7 @@ class Confidence:
     style_by_model: Terms
     style_by_counts: Terms
     wholeness: Terms
+    bars: Sequence[Sequence[float]]  # Pairs of a strength and the confidence that it asks for.
 
     def __call__(self, evidence: Evidence) -> np.ndarray:
         has_style = expit(weighed(evidence, self.style_by_model) - _ODDS_OF_NO_STYLE)
@@ -71,8 +83,15 @@ def fit_confidence(dev: ByStyle, tables: Tables, reader: Reader) -> Confidence:
         of_spoilt.append(gather_evidence(spoilt, 1 - style, tables, reader))
     both = joined(of_real + of_spoilt)
     is_real = np.repeat([True, False], len(both["constant"]) // 2)
-    return Confidence(
+    confidence = Confidence(
         style_by_model=trust_in(["model_odds"], joined(of_real)),
         style_by_counts=trust_in(["style_odds"], joined(of_real)),
         wholeness=logistic_regression(both, is_real, {"spoilt_odds": -1}),
+        bars=BARS,
     )
+    in_own_style = joined(of_real)
+    for name in ("model_odds", "style_odds"):
+        in_own_style[name] = -in_own_style[name]
+    if np.median(confidence(in_own_style)) < _LEAST_CONFIDENCE_IN_REAL_TEXT:
+        return dataclasses.replace(confidence, bars=_BARS_FOR_HARD_STYLES)
+    return confidence

@@ -53,10 +53,9 @@ class InfillEditor(LineEditor):
     reader: Reader
     mover: Callable[[Rows, Rows], np.ndarray]
     confidence: Confidence
-    bars: list[tuple[float, float]]
 
     def bar(self, strength: float) -> float:
-        return bar_at(strength, self.bars)
+        return bar_at(strength, self.confidence.bars)
 
     def rewrite(
         self, rows: Rows, sentences: list[Sentence], style: int, strength: float, count: int

@@ -8,7 +8,6 @@ from fm_gan_tf.models.infiller import Adapters, Infiller
 from fm_gan_tf.runs.checkpoints import Checkpoint
 from fm_gan_tf.runs.run_folder import RunFolder
 from fm_gan_tf.style_transfer.data.corpus import STYLES
-from fm_gan_tf.style_transfer.edits.confidence import BARS
 from fm_gan_tf.style_transfer.edits.stored import RANKING_FILE
 from fm_gan_tf.style_transfer.edits.tables import Tables
 from fm_gan_tf.style_transfer.infill import bart
@@ -42,7 +41,6 @@ def load_editor(run: RunFolder) -> InfillEditor:
         reader=reader,
         mover=Mover(model, pieces),
         confidence=_confidence(run, int(checkpoint["step"]), tables, reader),
-        bars=BARS,
     )
 
 
