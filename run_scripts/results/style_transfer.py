@@ -103,6 +103,7 @@ def infill(options: argparse.Namespace) -> None:
     by_the_search_alone = replace(editor, propose=lambda rows, *_: [[] for _ in rows])
     variants = {
         "strength 0.75": partial(editor, strength=0.75),
+        "strength 1": partial(editor, strength=1.0),
         "no transport": partial(by_counting, strength=STRENGTH),
         "no gaps filled": partial(by_the_search_alone, strength=STRENGTH),
     }
