@@ -123,7 +123,7 @@ def test_piles_with_nothing_to_tell_them_apart_change_nothing():
     model = StyleLanguageModel(len(tables.vocabulary), 2)
     editor = Editor(tables, model, fit_ranking(tables, model, [[["a"]], [["a"]]]))
     assert rewrite(editor, "a b")[0] == [["a", "b"]]
-    assert editor.ranking.bar(0.5) == 0.75  # The bar for styles that a run cannot do.
+    assert editor.bar(0.5) == 0.75  # The bar for styles that a run cannot do.
 
 
 def test_a_wreck_is_trusted_less_than_a_sentence_and_is_not_returned(bare):

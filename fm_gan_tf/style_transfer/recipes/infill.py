@@ -45,6 +45,7 @@ class Settings(TrainingSettings):
     learning_rate: float = 1.5e-3
     beta1: float = 0.9
     beta2: float = 0.99
+    weight_decay: float = 0.0
     clip_norm: float = 1.0
     average_decay: float = 0.95
 
