@@ -25,8 +25,12 @@ _EXCHANGED = 0.15  # The share of the members that may leave in the first round.
 _SHORTLIST = 4
 
 
-def choose(pool: Rows, features: Features, count: int, seed: int) -> list[int]:
-    """The indices of `count` of the pool's rows, in order."""
+def choose(
+    pool: Rows, features: Features, count: int, seed: int, penalties: np.ndarray | None = None
+) -> list[int]:
+    """The indices of `count` of the pool's rows, in order. `penalties` add to the rows' slopes."""
+    if penalties is None:
+        penalties = np.zeros(len(pool))
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(pool))
     num_groups = math.ceil(count / _MEMBERS)
@@ -41,18 +45,23 @@ def choose(pool: Rows, features: Features, count: int, seed: int) -> list[int]:
         indices = np.concatenate([groups[group], candidates])
         points = features([pool[index] for index in indices])
         drawn = rng.permutation(len(features.references))[:_REFERENCES]
-        kept = _exchange(points, len(groups[group]), features.references[drawn], rng)
+        references = features.references[drawn]
+        kept = _exchange(points, penalties[indices], len(groups[group]), references, rng)
         groups[group] = indices[kept]
     return sorted(np.concatenate(groups).tolist())
 
 
 def _exchange(
-    points: np.ndarray, count: int, references: np.ndarray, rng: np.random.Generator
+    points: np.ndarray,
+    penalties: np.ndarray,
+    count: int,
+    references: np.ndarray,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """The indices of the best `count` points that it finds, starting from the first ones."""
     slopes_of = Slopes(points, np.arange(count), references)
     for number in range(_ROUNDS):
-        slopes = slopes_of()
+        slopes = slopes_of() + penalties
         members = slopes_of.members
         outside = np.setdiff1d(np.arange(len(points)), members)
         size = min(math.ceil(_EXCHANGED * count * (1 - number / _ROUNDS)), len(outside))

@@ -19,7 +19,9 @@ import fm_gan_tf
 from fm_gan_tf import random_state
 from fm_gan_tf.data.rows import Rows, draw
 from fm_gan_tf.data.tokenizer import Tokenizer
+from fm_gan_tf.generate.evaluation.choosing import penalties_for_surprise
 from fm_gan_tf.generate.evaluation.scoring import Embedder
+from fm_gan_tf.language_modeling.generator import Generator
 from fm_gan_tf.language_modeling.settings import Sampling
 from fm_gan_tf.metrics import choosing
 from fm_gan_tf.metrics.embedding_scores import frechet_distance
@@ -36,11 +38,7 @@ TARGETS = 6000  # Training sentences that every method chooses by.
 REFERENCES = 3000  # Test sentences that judge the choice.
 SEEDS = (0, 1, 2)
 TEMPERATURES = {"fm_gan": 0.6, "word_bias": 0.5, "mle": 0.7}
-ON_OUR_POOLS = {
-    "fm_gan": ("chance", "FMD on words", "DSIR", "votes on MiniLM"),
-    "word_bias": ("chance", "FMD on words"),
-    "mle": ("chance", "FMD on words"),
-}
+ON_OUR_POOLS = ("chance", "draws", "FMD on words", "DSIR", "votes on MiniLM")
 COOLED = (0.6, 0.7, 0.8, 0.9, 1.0)  # The curve of MLE that ratios are taken to.
 COLUMNS = {"frechet_distance": ".4f", "nats": ".2f", "ratio": ".2f", "copied_or_nearly": ".1%"}
 
@@ -59,6 +57,14 @@ def by_chance(pool: Rows, targets: Rows, count: int, seed: int) -> list[int]:
 
 def by_fmd(pool: Rows, targets: Rows, count: int, seed: int) -> list[int]:
     return choosing.choose(pool, Features(targets), count, seed)
+
+
+def as_draws(
+    generator: Generator, training: Rows, pool: Rows, targets: Rows, count: int, seed: int
+) -> list[int]:
+    """As `--draws` chooses, but by the same targets as the other methods."""
+    penalties = penalties_for_surprise(pool, generator, training)
+    return choosing.choose(pool, Features(targets), count, seed, penalties)
 
 
 def by_fmd_on_minilm(pool: Rows, targets: Rows, count: int, seed: int) -> list[int]:
@@ -111,21 +117,24 @@ class Trial:
         self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 
-    def scores(self, name: str, pool: Callable[[], Rows], chooser: str, seed: int = 0) -> Scores:
-        path = self._folder / f"{name}-{chooser}-{seed}.json".replace(" ", "_")
+    def scores(self, name: str, pool: Callable[[], Rows], choose: Chooser, seed: int = 0) -> Scores:
+        path = self._folder / f"{name}-{seed}.json".replace(" ", "_")
         if not path.exists():
             rows = [row for row in pool() if row]
-            if chooser != "chance":  # Every method that chooses may leave out repeats.
+            if choose is not by_chance:  # Every method that chooses may leave out repeats.
                 rows = [list(row) for row in dict.fromkeys(map(tuple, rows))]
-            chosen = CHOOSERS[chooser](rows, self._targets, self._count, seed)
+            chosen = choose(rows, self._targets, self._count, seed)
             assert len(set(chosen)) == self._count
             path.write_text(json.dumps(self._judged([rows[index] for index in chosen])))
         return json.loads(path.read_text())
 
+    @functools.cached_property
+    def _embedded_references(self) -> np.ndarray:
+        return embedder("e5")(self._references)
+
     def _judged(self, rows: Rows) -> Scores:
-        embed = embedder("e5")
         return {
-            "frechet_distance": frechet_distance(embed(rows), embed(self._references)),
+            "frechet_distance": frechet_distance(embedder("e5")(rows), self._embedded_references),
             "nats": coverage.gpt_nats(draw(rows, coverage.SAMPLES_FOR_GPT)),
             "copied_or_nearly": self._text_scorer(rows).summary()["copied_or_nearly"],
         }
@@ -165,11 +174,11 @@ def published(options: argparse.Namespace) -> None:
     others = captions[TARGETS + REFERENCES :]
     folder = options.runs / "choosing-published"
     trial = Trial(captions[:TARGETS], references, CHOSEN_OF_PUBLISHED, folder)
-    found = {("Real captions", "chance"): [trial.scores("real", others.copy, "chance")]}
+    found = {("Real captions", "chance"): [trial.scores("real-chance", others.copy, by_chance)]}
     for system in ("mle", "seqgan"):  # The settings were tuned on LeakGAN's and MaliGAN's.
         pool = read(f"published/coco_small_samples/{system}.txt")[: DRAWS * CHOSEN_OF_PUBLISHED]
-        for chooser in CHOOSERS:
-            found[system, chooser] = [trial.scores(system, pool.copy, chooser)]
+        for chooser, choose in CHOOSERS.items():
+            found[system, chooser] = [trial.scores(f"{system}-{chooser}", pool.copy, choose)]
     show(found)
 
 
@@ -180,20 +189,25 @@ def generated(corpus: str, options: argparse.Namespace) -> None:
     trial = Trial(experiment.corpus.train, experiment.corpus.test, CHOSEN, folder)
 
     @functools.cache
+    def generator(method: str, seed: int) -> Generator:
+        return fm_gan_tf.load(experiment.run(method, 0 if method == "mle" else seed)).predictor
+
+    @functools.cache
     def sampled(method: str, temperature: float, seed: int) -> Rows:
-        run = fm_gan_tf.load(experiment.run(method, 0 if method == "mle" else seed))
         sampling = Sampling(DRAWS * CHOSEN, temperature=temperature, sample_seed=seed)
-        return run.predictor.sample(sampling)
+        return generator(method, seed).sample(sampling)
 
     def scores(method: str, temperature: float, chooser: str, seed: int) -> Scores:
         pool = functools.partial(sampled, method, temperature, seed)
-        return trial.scores(f"{method}-{temperature}", pool, chooser, seed)
+        by_draws = functools.partial(as_draws, generator(method, seed), experiment.corpus.train)
+        choosers = CHOOSERS | {"draws": by_draws}
+        return trial.scores(f"{method}-{temperature}-{chooser}", pool, choosers[chooser], seed)
 
     found: dict[tuple[str, str], list[Scores]] = {}
     for seed in SEEDS:
         curve = [scores("mle", temperature, "chance", seed) for temperature in COOLED]
         for method, temperature in TEMPERATURES.items():
-            for chooser in ON_OUR_POOLS[method]:
+            for chooser in ON_OUR_POOLS:
                 measured = scores(method, temperature, chooser, seed)
                 measured["ratio"] = ratio_to(curve, measured)
                 found.setdefault((f"`{method}` at {temperature}", chooser), []).append(measured)

@@ -5,6 +5,7 @@ import pytest
 
 import fm_gan_tf
 from fm_gan_tf.data import demo
+from fm_gan_tf.generate.evaluation.choosing import penalties_for_surprise
 
 CHOOSE = "--task=generate --mode=choose --input_file=pool --reference_file=real"
 REAL = demo.sentences(200, None, 0)
@@ -58,6 +59,28 @@ def test_predict_keeps_the_draws_that_are_most_like_the_training_text(cli, store
     assert cli(predict, "--temperature=1.5").out.splitlines() == chosen
     with pytest.raises(ValueError, match="Raise --draws or --temperature"):
         run.predict(2, temperature=0, draws=2)
+
+
+@pytest.mark.usefixtures("unscored")
+def test_likely_draws_are_preferred_unless_they_are_copies():
+    run = fm_gan_tf.train(
+        "generate",
+        train_text=REAL,
+        method="mle",
+        output_dir="run",
+        hidden_size=32,
+        train_steps=150,
+        learning_rate=0.02,
+    )
+    by_fmd = fm_gan_tf.choose(run.predict(400, sample_seed=0), REAL, 50)
+    by_draws = run.predict(50, sample_seed=0, draws=8)
+    assert sum(run.score(by_draws)) < 0.97 * sum(run.score(by_fmd))
+
+    rows = [REAL[0].split(), REAL[0].split()[::-1]]
+    if_new = penalties_for_surprise(rows, run.predictor, training=[["other"]])
+    if_copied = penalties_for_surprise(rows, run.predictor, training=rows)
+    assert if_new[0] < 0 < if_new[1]
+    assert if_copied.tolist() == [0, if_new[1]]
 
 
 def test_score_gives_fmd_with_its_interval(cli):

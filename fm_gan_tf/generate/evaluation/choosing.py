@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from fm_gan_tf.data.agreement import Agreement
 from fm_gan_tf.data.rows import Rows
 from fm_gan_tf.data.text_files import TextReader, write_items
@@ -11,9 +13,13 @@ from fm_gan_tf.language_modeling.corpus import Corpus
 from fm_gan_tf.language_modeling.generator import Generator
 from fm_gan_tf.messages import UserError, note
 from fm_gan_tf.metrics import choosing
+from fm_gan_tf.metrics.copying import TrainingIndex
 from fm_gan_tf.metrics.features import Features
 from fm_gan_tf.metrics.fmd import FEWEST
+from fm_gan_tf.metrics.ngrams import Numbering
 from fm_gan_tf.runs.run_folder import RunFolder
+
+_PER_NAT = 0.02  # What a nat for each token adds to a sample's slope. Tuned on validation text.
 
 
 def choose(settings: ChooseSettings, reader: TextReader) -> None:
@@ -54,8 +60,25 @@ def like_training_text(
             f"Only {len(lines):,} of the {len(drawn):,} samples differ, which is fewer than "
             "--num_samples. Raise --draws or --temperature."
         )
-    chosen = choosing.choose(rows, Features(Corpus.load(run).train), count, seed=0)
+    training = Corpus.load(run).train
+    penalties = penalties_for_surprise(rows, generator, training)
+    chosen = choosing.choose(rows, Features(training), count, seed=0, penalties=penalties)
     return [lines[index] for index in chosen]
+
+
+def penalties_for_surprise(rows: Rows, generator: Generator, training: Rows) -> np.ndarray:
+    """FMD alone seeks out rare words, and so the samples where the generator went astray."""
+    if generator.model.latent_size:  # It has no exact likelihood.
+        return np.zeros(len(rows))
+    likelihood = generator.likelihood(rows)
+    # Each is set against the nats that its length leads us to expect, so no length is preferred.
+    expected = likelihood.per_known_token() * likelihood.known
+    surprise = (likelihood.nats[0] - expected) / likelihood.known.mean()
+    # A copy is likely because it was learned by heart, which earns it nothing.
+    number = Numbering()
+    is_copy = TrainingIndex(number(training)).copies(number(rows))["copied_or_nearly"]
+    surprise[is_copy] = np.maximum(surprise[is_copy], 0)
+    return _PER_NAT * surprise
 
 
 def _distinct(lines: list[str], rows: Iterable[list[str]]) -> tuple[list[str], Rows]:
