@@ -24,6 +24,7 @@ JUDGES = [
     "--fluency_model=openai-community/gpt2",
 ]
 SEEDS = (0, 1, 2)
+COST_OF_A_WORD = 0.86  # On dev text, this gives the count the same mean as transport's cost.
 
 
 def shared_flags(options: argparse.Namespace) -> list[str]:
@@ -90,7 +91,7 @@ def words_changed(sources: Rows, rewrites: Rows) -> np.ndarray:
     for source, rewrite in zip(sources, rewrites, strict=True):
         edits = between(source, rewrite)
         counts.append(sum(end - start + len(words) for start, end, words in edits) / 2)
-    return np.array(counts)
+    return COST_OF_A_WORD * np.array(counts)
 
 
 def infill(options: argparse.Namespace) -> None:
@@ -102,6 +103,7 @@ def infill(options: argparse.Namespace) -> None:
     by_counting = replace(editor, mover=words_changed)
     by_the_search_alone = replace(editor, propose=lambda rows, *_: [[] for _ in rows])
     variants = {
+        "strength 0.25": partial(editor, strength=0.25),
         "strength 0.75": partial(editor, strength=0.75),
         "strength 1": partial(editor, strength=1.0),
         "no transport": partial(by_counting, strength=STRENGTH),

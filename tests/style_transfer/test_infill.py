@@ -88,6 +88,15 @@ def test_styles_that_the_model_cannot_tell_apart_get_a_higher_bar(editor):
     assert dataclasses.replace(editor, confidence=guessing).bar(0.5) == 0.95
 
 
+def test_a_rewrite_that_moves_more_is_trusted_less(editor):
+    rows = [line.split() for line in demo.sentences(3, 0, seed=99)]
+    confidences = []
+    for cost in (0.5, 2.5):
+        mover = dataclasses.replace(editor, mover=lambda x, _, cost=cost: np.full(len(x), cost))
+        confidences.append([best.confidence for (best,) in mover(rows, 1, strength=1.0)])
+    assert np.all(np.less(confidences[1], confidences[0]))
+
+
 def test_the_model_fills_gaps_in_the_style_that_it_is_given(editor):
     counts = editor.tables.counts
     is_positive = (counts[0] == 0) & (counts[1] > 0)

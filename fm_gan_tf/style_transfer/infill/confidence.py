@@ -9,6 +9,7 @@ import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from fm_gan_tf.data.rows import Rows, draw
@@ -34,7 +35,14 @@ _SENTENCES_OF_A_STYLE = 300
 # A sentence with no style at all still leans one way. It takes these log odds to have one.
 _ODDS_OF_NO_STYLE = 1.5
 # The fit has as many spoilt sentences as real ones. Of those that a search prefers, fewer are.
-_ODDS_OF_A_CHOSEN_ONE = 1.5
+_ODDS_OF_A_CHOSEN_ONE = 3.0
+# The model overlooks the faults in its own writing. They grow with what a rewrite moves, and with
+# the words that it leaves to clash with the new ones. These were chosen on Yelp's dev text.
+_ODDS_PER_WORD_MOVED = -1.0
+_ODDS_PER_LOG_LENGTH = -3.0
+_USUAL_MOVE = 1.5
+_USUAL_LENGTH = 9
+_LENGTHS_TRIED = (6, 15)
 # If the typical real sentence gets less, the model hardly knows the styles, and a search finds
 # wrecks that it overrates. The bars are then raised.
 _LEAST_CONFIDENCE_IN_REAL_TEXT = 0.7
@@ -50,10 +58,16 @@ class Confidence:
     wholeness: Terms
     bars: Sequence[Sequence[float]]  # Pairs of a strength and the confidence that it asks for.
 
-    def __call__(self, evidence: Evidence) -> np.ndarray:
+    def __call__(self, evidence: Evidence, moved: ArrayLike, lengths: ArrayLike) -> np.ndarray:
+        """`moved` is each rewrite's cost of transport from its source. `lengths` count words."""
+        odds_unread = (
+            _ODDS_OF_A_CHOSEN_ONE
+            + _ODDS_PER_WORD_MOVED * np.asarray(moved, float)
+            + _ODDS_PER_LOG_LENGTH * np.log(np.clip(lengths, *_LENGTHS_TRIED) / _USUAL_LENGTH)
+        )
         has_style = expit(weighed(evidence, self.style_by_model) - _ODDS_OF_NO_STYLE)
         has_its_words = expit(weighed(evidence, self.style_by_counts))
-        is_whole = expit(weighed(evidence, self.wholeness) + _ODDS_OF_A_CHOSEN_ONE)
+        is_whole = expit(weighed(evidence, self.wholeness) + odds_unread)
         return has_style * has_its_words * is_whole
 
 
@@ -92,6 +106,7 @@ def fit_confidence(dev: ByStyle, tables: Tables, reader: Reader) -> Confidence:
     in_own_style = joined(of_real)
     for name in ("model_odds", "style_odds"):
         in_own_style[name] = -in_own_style[name]
-    if np.median(confidence(in_own_style)) < _LEAST_CONFIDENCE_IN_REAL_TEXT:
+    in_real_text = confidence(in_own_style, _USUAL_MOVE, _USUAL_LENGTH)
+    if np.median(in_real_text) < _LEAST_CONFIDENCE_IN_REAL_TEXT:
         return dataclasses.replace(confidence, bars=_BARS_FOR_HARD_STYLES)
     return confidence

@@ -150,8 +150,10 @@ class _Choice:
         editor = self._editor
         rewrites = [each.words for each in proposals]
         evidence = gather_evidence(rewrites, self._style, editor.tables, editor.reader)
+        moved = [each.moved for each in proposals]
+        chances = editor.confidence(evidence, moved, list(map(len, rewrites)))
         kept = []
-        for proposal, chance in zip(proposals, editor.confidence(evidence).tolist(), strict=True):
+        for proposal, chance in zip(proposals, chances.tolist(), strict=True):
             ids = self._sentences[proposal.number].ids
             if self._leanings.has_target_style_apart_from(ids, proposal.edits):
                 chance *= CHANCE_OF_A_CONTRAST
