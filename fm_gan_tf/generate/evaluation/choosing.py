@@ -19,7 +19,9 @@ from fm_gan_tf.metrics.fmd import FEWEST
 from fm_gan_tf.metrics.ngrams import Numbering
 from fm_gan_tf.runs.run_folder import RunFolder
 
-_PER_NAT = 0.02  # What a nat for each token adds to a sample's slope. Tuned on validation text.
+# A sample's slope rises by this if its tokens each cost one nat more than is usual in the pool.
+# It was tuned on validation text.
+_PER_NAT = 0.02
 
 
 def choose(settings: ChooseSettings, reader: TextReader) -> None:
@@ -67,7 +69,10 @@ def like_training_text(
 
 
 def penalties_for_surprise(rows: Rows, generator: Generator, training: Rows) -> np.ndarray:
-    """FMD alone seeks out rare words, and so the samples where the generator went astray."""
+    """What to add to each sample's slope, so that likely samples are preferred.
+
+    FMD alone seeks out rare words, and so the samples where the generator went astray.
+    """
     if generator.model.latent_size:  # It has no exact likelihood.
         return np.zeros(len(rows))
     likelihood = generator.likelihood(rows)

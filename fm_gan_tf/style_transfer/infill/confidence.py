@@ -40,9 +40,9 @@ _ODDS_OF_A_CHOSEN_ONE = 3.0
 # the words that it leaves to clash with the new ones. These were chosen on Yelp's dev text.
 _ODDS_PER_WORD_MOVED = -1.0
 _ODDS_PER_LOG_LENGTH = -3.0
-_USUAL_MOVE = 1.5
 _USUAL_LENGTH = 9
-_LENGTHS_TRIED = (6, 15)
+_LENGTHS_TRIED = (6, 15)  # A shorter or a longer sentence counts as the nearer of these.
+_USUAL_MOVE = 1.5  # A real sentence has no source, so it is rated as if it had moved this much.
 # If the typical real sentence gets less, the model hardly knows the styles, and a search finds
 # wrecks that it overrates. The bars are then raised.
 _LEAST_CONFIDENCE_IN_REAL_TEXT = 0.7
@@ -60,14 +60,14 @@ class Confidence:
 
     def __call__(self, evidence: Evidence, moved: ArrayLike, lengths: ArrayLike) -> np.ndarray:
         """`moved` is each rewrite's cost of transport from its source. `lengths` count words."""
-        odds_unread = (
+        prior_odds = (
             _ODDS_OF_A_CHOSEN_ONE
             + _ODDS_PER_WORD_MOVED * np.asarray(moved, float)
             + _ODDS_PER_LOG_LENGTH * np.log(np.clip(lengths, *_LENGTHS_TRIED) / _USUAL_LENGTH)
         )
         has_style = expit(weighed(evidence, self.style_by_model) - _ODDS_OF_NO_STYLE)
         has_its_words = expit(weighed(evidence, self.style_by_counts))
-        is_whole = expit(weighed(evidence, self.wholeness) + odds_unread)
+        is_whole = expit(weighed(evidence, self.wholeness) + prior_odds)
         return has_style * has_its_words * is_whole
 
 
@@ -95,17 +95,19 @@ def fit_confidence(dev: ByStyle, tables: Tables, reader: Reader) -> Confidence:
         spoilt = [spoiler.spoilt(row, style, rng) for row in real]
         of_real.append(gather_evidence(real, 1 - style, tables, reader))
         of_spoilt.append(gather_evidence(spoilt, 1 - style, tables, reader))
+    all_real = joined(of_real)
     both = joined(of_real + of_spoilt)
     is_real = np.repeat([True, False], len(both["constant"]) // 2)
     confidence = Confidence(
-        style_by_model=trust_in(["model_odds"], joined(of_real)),
-        style_by_counts=trust_in(["style_odds"], joined(of_real)),
+        style_by_model=trust_in(["model_odds"], all_real),
+        style_by_counts=trust_in(["style_odds"], all_real),
         wholeness=logistic_regression(both, is_real, {"spoilt_odds": -1}),
         bars=BARS,
     )
-    in_own_style = joined(of_real)
+    # The evidence was gathered toward the other style. Its negative is that for a sentence's own.
+    in_own_style = dict(all_real)
     for name in ("model_odds", "style_odds"):
-        in_own_style[name] = -in_own_style[name]
+        in_own_style[name] = -all_real[name]
     in_real_text = confidence(in_own_style, _USUAL_MOVE, _USUAL_LENGTH)
     if np.median(in_real_text) < _LEAST_CONFIDENCE_IN_REAL_TEXT:
         return dataclasses.replace(confidence, bars=_BARS_FOR_HARD_STYLES)
